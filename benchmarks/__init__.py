@@ -1,0 +1,1 @@
+"""Benchmarks and simulation studies. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,26 @@
+# A chunk of columns as ordered tie blocks: what `ordering` writes and every rank kernel reads.
+#
+# A row's *place* is its position when all rows are sorted by y. Column c of a chunk has a row
+# header[c] of the fields below, and owns the entries from header[c, START] on in each flat array:
+#
+#   places[i], i < LISTED   The places of the listed rows, ascending. Not written when every row
+#                           is listed. Unlisted rows are zeros of a sparse column if ZERO_BLOCK
+#                           is not -1, and missing otherwise.
+#   index[i], i < LISTED    A tie-free column: which listed row has the i-th smallest x.
+#                           Any other: the tie block of the i-th listed row.
+#   sizes[k], k < BLOCKS    The rows in block k, unlisted zeros included; blocks ascend in x.
+#                           Not written for a tie-free column.
+#   levels[k], k < BLOCKS   The value of x in block k. Written only on request.
+from libc.stdint cimport int64_t
+
+cdef enum:
+    START = 0
+    OBSERVED = 1  # rows that are not missing
+    LISTED = 2
+    BLOCKS = 3  # distinct values
+    ZERO_BLOCK = 4
+    HEADER_FIELDS = 5
+
+
+cdef inline bint is_tie_free(const int64_t* header) noexcept nogil:
+    return header[BLOCKS] == header[LISTED] and header[ZERO_BLOCK] < 0

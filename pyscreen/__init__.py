@@ -1,0 +1,30 @@
+"""Model-free feature screening and variable selection for data with far too many features."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pyscreen._version import __version__
+
+if TYPE_CHECKING:
+    from pyscreen.data.response import Survival as Survival
+
+# Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
+_HOMES = {
+    "Survival": "pyscreen.data.response",
+}
+_SUBMODULES = ("datasets", "estimators", "plots")
+
+__all__ = ["__version__"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"pyscreen.{name}")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'pyscreen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBMODULES])

@@ -1,0 +1,1 @@
+"""Measures of dependence. Each prepares y once, then scores blocks of columns."""

@@ -1,0 +1,61 @@
+"""What the screening driver asks of a measure."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.problem import Given
+from pyscreen.data.response import Response
+
+# What a measure reports for each column. Constant and empty columns have a score and log_p of 0
+# and a strength of -inf; a column that the measure cannot use because of ±inf has a score of NaN.
+SCORES = np.dtype(
+    [
+        ("score", np.float64),  # what the user sees
+        ("strength", np.float64),  # what is ranked: comparable whatever the ties and missing cells
+        ("log_p", np.float64),  # natural logarithm
+        ("observed", np.int32),  # rows that are not missing
+        ("pattern", np.int8),  # a position in PATTERNS
+    ],
+    align=True,
+)
+PATTERNS = ("", "increasing", "decreasing", "curved", "spread", "irregular", "classes")
+
+
+class Measure(ABC):
+    """Made once for a response, then called from many threads or pickled to other processes."""
+
+    name: ClassVar[str]
+    cost: ClassVar[float] = 1  # time for each cell, relative to a sort
+    takes_classes: ClassVar[bool] = False
+    takes_censored: ClassVar[bool] = False
+    takes_given: ClassVar[bool] = False
+    takes_nominal: ClassVar[bool] = False
+
+    def __init__(self, response: Response, given: Given | None, seed: int) -> None:
+        self.response = response
+        self.given = given
+        self.seed = seed
+
+    @abstractmethod
+    def score(self, block: Block) -> Array:
+        """One record for each column, with the fields of SCORES and any that `conclude` needs."""
+
+    def conclude(self, scores: Array) -> Array:
+        """Adjust the records in the light of all the columns that were scored."""
+        return scores
+
+    def notes(self, scores: Array) -> list[str]:
+        """Anything about these scores that the user should be told."""
+        return []
+
+    @abstractmethod
+    def permuted(self, block: Block, permutations: Positions) -> Floats:
+        """Strengths under the null, as an array of columns by permutations.
+
+        Under permutation b, the row at place i (see `Ranking`) is paired with the response at
+        place `permutations[b, i]`. Only each permutation's largest few strengths are used.
+        """

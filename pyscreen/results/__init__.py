@@ -1,0 +1,1 @@
+"""Plain, versioned records of what a call found."""

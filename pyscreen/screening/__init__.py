@@ -1,0 +1,1 @@
+"""Screening: the block driver, the bandit, and the rules for what to keep."""

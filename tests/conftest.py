@@ -1,0 +1,29 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the real data sets belong to others and are read from ../shared, not here")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def real_data(shared):
+    return lambda name: dict(np.load(shared / "data" / f"{name}.npz"))
+
+
+@pytest.fixture(scope="session")
+def r_outputs(shared):
+    return json.loads((shared / "reference" / "r_outputs.json").read_text())
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20270102)
