@@ -1,0 +1,22 @@
+"""The permutation threshold that screening and selection share."""
+
+import numpy as np
+
+from pyscreen._types import Floats, Positions
+
+
+def draw_permutations(rng: np.random.Generator, n: int, count: int) -> Positions:
+    """`count` random permutations of n rows, one in each row."""
+    permutations = np.tile(np.arange(n), (count, 1))
+    return rng.permuted(permutations, axis=1, out=permutations)
+
+
+def null_threshold(null: Floats, rank: int = 1, quantile: float = 0.5) -> float:
+    """The `rank`-th largest of each permutation's scores, then their `quantile`.
+
+    `null` has a row for each feature and a column for each permutation. With one permutation this
+    is the papers' threshold, the q-th largest permuted score.
+    """
+    position = max(len(null) - rank, 0)
+    ranked = np.partition(null, position, axis=0)[position]
+    return float(np.quantile(ranked, quantile, method="higher"))
