@@ -1,0 +1,122 @@
+# Reads a dense array of any type and layout as tiles of doubles, HEIGHT rows by LANES columns.
+# Each column has a vector lane to itself, so its sums have the same bits wherever it stands.
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+
+cdef extern from "panels.h":
+    enum: LANES
+    ctypedef double lanes
+    const lanes ZEROS
+    void PREFETCH(size_t address) noexcept nogil
+
+cdef enum:
+    HEIGHT = 16
+
+ctypedef fused number:
+    double
+    float
+    int8_t
+    uint8_t
+    int16_t
+    uint16_t
+    int32_t
+    uint32_t
+    int64_t
+    uint64_t
+
+
+cdef struct Layout:  # steps count cells, not bytes
+    Py_ssize_t n
+    Py_ssize_t row_step
+    Py_ssize_t column_step
+    const Py_ssize_t* rows  # NULL for all rows in order
+
+
+cdef struct Panel:
+    Py_ssize_t starts[LANES]  # of each column; the last panel repeats its last column
+    int64_t origins[LANES]  # room for LANES numbers: the value each column is measured from
+    bint adjacent
+
+
+cdef inline double offset(number value, number origin) noexcept nogil:
+    """value - origin, rounded only once."""
+    if number is int64_t or number is uint64_t:
+        if value < origin:
+            return -<double>(<uint64_t>origin - <uint64_t>value)
+        return <double>(<uint64_t>value - <uint64_t>origin)
+    else:
+        return <double>value - <double>origin
+
+
+cdef inline Py_ssize_t row_start(const Layout* layout, Py_ssize_t i) noexcept nogil:
+    return (layout.rows[i] if layout.rows else i) * layout.row_step
+
+
+cdef inline number first_finite(const number* column, const Layout* layout) noexcept nogil:
+    """Measured from one of its own cells, a column keeps its digits and a constant is all 0."""
+    cdef Py_ssize_t i
+    cdef number value
+    for i in range(layout.n):
+        value = column[row_start(layout, i)]
+        if value - value == 0:
+            return value
+    return 0
+
+
+cdef inline void open_panel(
+    Panel* panel, const number* values, const Layout* layout, const Py_ssize_t* columns,
+    Py_ssize_t first, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t lane, column
+    panel.adjacent = True
+    for lane in range(LANES):
+        column = min(first + lane, count - 1)
+        panel.starts[lane] = (columns[column] if columns else column) * layout.column_step
+        (<number*>panel.origins)[lane] = first_finite(values + panel.starts[lane], layout)
+        panel.adjacent &= panel.starts[lane] == panel.starts[0] + lane
+
+
+cdef inline void read_tile(
+    double* tile, const Panel* panel, const number* values, const Layout* layout, Py_ssize_t top
+) noexcept nogil:
+    """Rows from `top` on, less each column's origin. Rows past the end read as 0."""
+    cdef Py_ssize_t i, lane, height = min(<Py_ssize_t>HEIGHT, layout.n - top)
+    cdef const number* cells
+    cdef number origins[LANES]
+    cdef double upright[LANES * HEIGHT]
+    for lane in range(LANES):
+        origins[lane] = (<const number*>panel.origins)[lane]
+    if panel.adjacent:
+        for i in range(height):
+            cells = values + panel.starts[0] + row_start(layout, top + i)
+            PREFETCH(<size_t>cells + 256)
+            for lane in range(LANES):
+                upright[lane] = offset(cells[lane], origins[lane])
+            (<lanes*>tile)[i] = (<lanes*>upright)[0]
+    elif layout.row_step == 1 and not layout.rows and height == HEIGHT:
+        for lane in range(LANES):
+            cells = values + panel.starts[lane] + top
+            PREFETCH(<size_t>cells + 512)
+            PREFETCH(<size_t>cells + 576)
+            for i in range(HEIGHT):
+                upright[lane * HEIGHT + i] = offset(cells[i], origins[lane])
+        for i in range(HEIGHT):
+            for lane in range(LANES):
+                tile[i * LANES + lane] = upright[lane * HEIGHT + i]
+    else:
+        for i in range(height):
+            cells = values + row_start(layout, top + i)
+            for lane in range(LANES):
+                tile[i * LANES + lane] = offset(cells[panel.starts[lane]], origins[lane])
+    for i in range(height, HEIGHT):
+        (<lanes*>tile)[i] = ZEROS
+
+
+cdef inline void mark_gaps(double* tile, double* gaps) noexcept nogil:
+    """Where a cell is missing, set it to 0 and its gap to 1."""
+    cdef Py_ssize_t i
+    cdef double cell
+    for i in range(HEIGHT * LANES):
+        cell = tile[i]
+        gaps[i] = 0.0 if cell == cell else 1.0
+        tile[i] = cell if cell == cell else 0.0

@@ -1,0 +1,233 @@
+# pyscreen: vectorised
+"""One pass over columns for their moments and their standardised products with weights.
+
+Each column gets a row of `out`: the fields below, a product for each of the first k columns of
+`weights`, and then for every column of `weights` its sum over the missing rows.
+"""
+from libc.math cimport NAN, sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memset
+from panels cimport (
+    HEIGHT, LANES, ZEROS, Layout, Panel, first_finite, lanes, mark_gaps, number, offset, open_panel,
+    read_tile,
+)
+
+import numpy as np
+
+cdef enum:  # of a row of `out`
+    OBSERVED = 0
+    MEAN = 1
+    SPREAD = 2  # NaN if the column's powers leave the range of doubles
+    SKEWNESS = 3
+    KURTOSIS = 4
+    FIELDS = 5
+
+cdef enum:  # of a column's running sums, which go on as its row of `out` does
+    POWERS = 0  # the first four
+    MAGNIFIED = 4  # squares so scaled that they cannot underflow
+    MISSING = 5
+    SUMS = 6
+
+cdef enum:
+    STRIP_BYTES = 1 << 18  # running sums held at once while reading along rows
+
+
+cdef struct Weights:
+    const double* values
+    const double* totals
+    Py_ssize_t k
+    Py_ssize_t width
+
+
+cdef inline void add_products(
+    lanes* sums, const lanes* tile, const double* weights, Py_ssize_t count, Py_ssize_t width,
+    Py_ssize_t height
+) noexcept nogil:
+    cdef Py_ssize_t i, j, first = 0
+    cdef lanes partial[4]
+    while first + 4 <= count:
+        for j in range(4):
+            partial[j] = ZEROS
+        for i in range(height):
+            for j in range(4):
+                partial[j] += tile[i] * weights[i * width + first + j]
+        for j in range(4):
+            sums[first + j] += partial[j]
+        first += 4
+    for j in range(first, count):
+        partial[0] = ZEROS
+        for i in range(height):
+            partial[0] += tile[i] * weights[i * width + j]
+        sums[j] += partial[0]
+
+
+cdef inline bint has_nan(const lanes* tile) noexcept nogil:
+    cdef lanes total = (tile[0] + tile[1]) + (tile[2] + tile[3])
+    cdef Py_ssize_t i
+    cdef double across = 0
+    for i in range(4, HEIGHT, 4):
+        total += (tile[i] + tile[i + 1]) + (tile[i + 2] + tile[i + 3])
+    for i in range(LANES):
+        across += (<double*>&total)[i]
+    return across != across
+
+
+cdef void add_tile(
+    lanes* sums, lanes* tile, const Weights* weights, Py_ssize_t top, Py_ssize_t height
+) noexcept nogil:
+    cdef lanes gaps[HEIGHT]
+    cdef lanes first = ZEROS, second = ZEROS, third = ZEROS, fourth = ZEROS, large = ZEROS
+    cdef lanes cell, square, missing = ZEROS
+    cdef const double* rows = weights.values + top * weights.width
+    cdef Py_ssize_t i
+    if has_nan(tile):
+        mark_gaps(<double*>tile, <double*>gaps)
+        for i in range(HEIGHT):
+            missing += gaps[i]
+        sums[MISSING] += missing
+        add_products(sums + SUMS + weights.k, gaps, rows, weights.width, weights.width, height)
+    for i in range(HEIGHT):
+        cell = tile[i]
+        square = cell * cell
+        first += cell
+        second += square
+        third += square * cell
+        fourth += square * square
+        cell = cell * 1e180
+        large += cell * cell
+    sums[POWERS] += first
+    sums[POWERS + 1] += second
+    sums[POWERS + 2] += third
+    sums[POWERS + 3] += fourth
+    sums[MAGNIFIED] += large
+    add_products(sums + SUMS, tile, rows, weights.k, weights.width, height)
+
+
+cdef void standardise(
+    double* out, const double* sums, Py_ssize_t step, double origin, Py_ssize_t n,
+    const Weights* weights
+) noexcept nogil:
+    cdef double observed = n - sums[MISSING * step], share = 1 / max(observed, 1)
+    cdef double mean = sums[POWERS * step] * share, second = sums[(POWERS + 1) * step] * share
+    cdef double third = sums[(POWERS + 2) * step] * share
+    cdef double fourth = sums[(POWERS + 3) * step] * share
+    cdef double variance = second - mean * mean, unit = 0, correction = sqrt(1 - share)
+    cdef double* gaps = out + FIELDS + weights.k
+    cdef Py_ssize_t j
+    if sums[MAGNIFIED * step] == 0:
+        out[SPREAD] = 0
+    elif variance > 1e-130 and fourth < 1e280:
+        unit = 1 / sqrt(variance)
+        out[SPREAD] = variance * unit / correction
+    else:
+        out[SPREAD] = unit = NAN
+    (<int64_t*>out)[OBSERVED] = <int64_t>observed
+    out[MEAN] = origin + mean
+    out[SKEWNESS] = (third - mean * (3 * variance + mean * mean)) * unit * unit * unit
+    out[KURTOSIS] = (
+        fourth - mean * (4 * third - mean * (6 * second - 3 * mean * mean))
+    ) * (unit * unit) * (unit * unit)
+    for j in range(weights.width):
+        gaps[j] = sums[(SUMS + weights.k + j) * step]
+    for j in range(weights.k):
+        out[FIELDS + j] = (
+            sums[(SUMS + j) * step] - mean * (weights.totals[j] - gaps[j])
+        ) * unit * correction
+
+
+cdef Weights as_weights(const double[:, ::1] weights, const double[::1] totals):
+    cdef Weights described = Weights(NULL, NULL, totals.shape[0], weights.shape[1])
+    if described.width:
+        described.values = &weights[0, 0]
+    if described.k:
+        described.totals = &totals[0]
+    return described
+
+
+cdef const Py_ssize_t* picked(const Py_ssize_t[::1] picks) noexcept:
+    if picks is None:
+        return NULL
+    return &picks[0]
+
+
+def dense_products(
+    const number[:, :] values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns,
+    const double[:, ::1] weights, const double[::1] totals, double[:, ::1] out
+):
+    """`totals` has the sums of the first k columns of `weights`. The picks may be None."""
+    cdef Weights w = as_weights(weights, totals)
+    cdef Py_ssize_t size = sizeof(number), count = out.shape[0], depth = SUMS + w.k + w.width
+    cdef const Py_ssize_t* order = picked(rows)
+    cdef Py_ssize_t row_step = values.strides[0] // size, column_step = values.strides[1] // size
+    cdef Layout layout = Layout(weights.shape[0], row_step, column_step, order)
+    cdef const Py_ssize_t* picks = picked(columns)
+    cdef Py_ssize_t strip = 1, first = 0, top, height, used, panel, column
+    if abs(layout.column_step) < abs(layout.row_step):
+        strip = min(STRIP_BYTES // (depth * <Py_ssize_t>sizeof(lanes)), count // LANES) + 1
+    cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + depth * sizeof(lanes)))
+    if not panels:
+        raise MemoryError
+    cdef lanes* sums = <lanes*>(panels + strip)
+    cdef lanes tile[HEIGHT]
+    cdef const number* cells = &values[0, 0]
+    with nogil:
+        while first < count:
+            used = min(strip, (count - first + LANES - 1) // LANES)
+            memset(sums, 0, used * depth * sizeof(lanes))
+            for panel in range(used):
+                open_panel(panels + panel, cells, &layout, picks, first + panel * LANES, count)
+            top = 0
+            while top < layout.n:
+                height = min(<Py_ssize_t>HEIGHT, layout.n - top)
+                for panel in range(used):
+                    read_tile(<double*>tile, panels + panel, cells, &layout, top)
+                    add_tile(sums + panel * depth, tile, &w, top, height)
+                top += HEIGHT
+            for column in range(min(used * LANES, count - first)):
+                panel = column // LANES
+                standardise(
+                    &out[first + column, 0], <double*>(sums + panel * depth) + column % LANES,
+                    LANES, (<number*>panels[panel].origins)[column % LANES], layout.n, &w
+                )
+            first += used * LANES
+    free(panels)
+
+
+def sparse_products(
+    const number[::1] values, const int32_t[::1] rows, const Py_ssize_t[::1] starts,
+    const double[:, ::1] weights, const double[::1] totals, double[:, ::1] out
+):
+    """The same for the three arrays of a CSC matrix."""
+    cdef Weights w = as_weights(weights, totals)
+    cdef Layout layout = Layout(weights.shape[0], 1, 0, NULL)
+    cdef double[::1] sums = np.empty(SUMS + w.k + w.width)
+    cdef Py_ssize_t column, entry, j
+    cdef double cell, square, first, second, third, fourth
+    cdef bint varies
+    cdef number origin
+    with nogil:
+        for column in range(out.shape[0]):
+            sums[:] = 0
+            first = second = third = fourth = origin = 0
+            varies = False
+            if starts[column + 1] - starts[column] == layout.n:
+                origin = first_finite(&values[starts[column]], &layout)
+            for entry in range(starts[column], starts[column + 1]):
+                cell = offset(values[entry], origin)
+                if cell != cell:
+                    sums[MISSING] += 1
+                    for j in range(w.width):
+                        sums[SUMS + w.k + j] += weights[rows[entry], j]
+                    continue
+                square = cell * cell
+                first += cell
+                second += square
+                third += square * cell
+                fourth += square * square
+                varies |= cell != 0
+                for j in range(w.k):
+                    sums[SUMS + j] += cell * weights[rows[entry], j]
+            sums[POWERS], sums[POWERS + 1], sums[POWERS + 2] = first, second, third
+            sums[POWERS + 3], sums[MAGNIFIED] = fourth, varies
+            standardise(&out[column, 0], &sums[0], 1, origin, layout.n, &w)

@@ -1,0 +1,80 @@
+"""X·w for standardised columns, in one pass and without a copy of X."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from pyscreen._kernels.products import dense_products, sparse_products
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+
+_COPIED_CELLS = 1 << 18
+
+
+def column_products(block: Block, weights: Floats, k: int | None = None) -> Array:
+    """A record for each column: its moments, and its products with `weights` (rows by k).
+
+    `observed` counts the cells that are not NaN, and `mean`, `spread` (the sample standard
+    deviation), `skewness` and `kurtosis` (3 for a normal law) describe them. `products` are those
+    of the column less its mean over its spread, with 0 for a missing cell. A constant or empty
+    column has a spread and products of 0; one that holds ±inf has NaN. `gaps` are the sums of the
+    weights over the missing rows. If `k` is given, only the first k weights get a product.
+    """
+    weights = np.ascontiguousarray(weights, dtype=np.float64)
+    totals = np.einsum("ij->j", weights[:, :k])
+    records = _one_pass(block, weights, totals)
+    for chosen, part in copied_columns(block, np.flatnonzero(np.isnan(records["spread"]))):
+        exponents = rescale(part)
+        again = _one_pass(part, weights, totals)
+        with np.errstate(over="ignore"):
+            again["mean"] = np.ldexp(again["mean"], exponents)
+            again["spread"] = np.ldexp(again["spread"], exponents)
+        records[chosen] = again
+    return records
+
+
+def copied_columns(block: Block, columns: Positions) -> Iterator[tuple[Positions, Block]]:
+    """Copies of these columns of the block, a few at a time. Sparse ones stay sparse."""
+    if not len(columns):
+        return
+    width = len(columns) if block.is_sparse else max(1, _COPIED_CELLS // block.shape[0])
+    for start in range(0, len(columns), width):
+        chosen = columns[start : start + width]
+        picks = chosen if block.columns is None else block.columns[chosen]
+        part = Block(block.values, block.positions[chosen], block.rows, picks)
+        yield chosen, Block(part.gathered(), part.positions)
+
+
+def rescale(copy: Block) -> Array:
+    """Divide each column of floats by a power of 2 that brings it near 1; return the exponents."""
+    values = copy.values
+    if copy.is_sparse:
+        exponents = np.frexp(np.fmax.reduceat(np.abs(values.data), values.indptr[:-1]))[1]
+        np.ldexp(values.data, -np.repeat(exponents, np.diff(values.indptr)), out=values.data)
+    else:
+        exponents = np.frexp(np.fmax.reduce(np.abs(values), axis=0))[1]
+        np.ldexp(values, -exponents, out=values)
+    return exponents
+
+
+@cache
+def _record_type(k: int, width: int) -> np.dtype:
+    moments = [(name, np.float64) for name in ("mean", "spread", "skewness", "kurtosis")]
+    sums = [("products", np.float64, (k,)), ("gaps", np.float64, (width,))]
+    return np.dtype([("observed", np.int64), *moments, *sums])
+
+
+def _one_pass(block: Block, weights: Floats, totals: Floats) -> Array:
+    n, count = block.shape
+    if len(weights) != n:
+        raise ValueError(f"weights has {len(weights)} rows, but the block has {n}")
+    record = _record_type(len(totals), weights.shape[1])
+    out = np.empty((count, record.itemsize // 8))
+    values = block.values
+    if block.is_sparse:
+        rows, starts = values.indices.astype(np.int32, copy=False), values.indptr.astype(np.intp)
+        sparse_products(np.ascontiguousarray(values.data), rows, starts, weights, totals, out)
+    else:
+        dense_products(values, block.rows, block.columns, weights, totals, out)
+    return out.view(record)[:, 0]
