@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 from pyscreen._version import __version__
 
 if TYPE_CHECKING:
+    from pyscreen.data.column import Categorical as Categorical
     from pyscreen.data.response import Survival as Survival
+    from pyscreen.data.table import Table as Table
 
 # Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
 _HOMES = {
+    "Categorical": "pyscreen.data.column",
     "Survival": "pyscreen.data.response",
+    "Table": "pyscreen.data.table",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 

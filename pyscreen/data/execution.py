@@ -1,7 +1,8 @@
 """How the blocks of one call are run: threads, memory and progress."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,6 +12,9 @@ from pyscreen._options import whole_number
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", re.IGNORECASE)
+_MIN_MEMORY = 1 << 10  # anything less is a unit left out
+
 
 @dataclass(frozen=True)
 class Execution:
@@ -19,14 +23,26 @@ class Execution:
     progress: bool = False
 
     def run(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        if self.threads == 1 or len(items) == 1:
-            return [work(item) for item in items]
+        if self.threads == 1 or len(items) <= 1:
+            return list(self.tracked(map(work, items), len(items)))
         # A pool for each call: one kept at module level hangs in a forked child.
         pool = ThreadPoolExecutor(min(self.threads, len(items)))
+        interrupted = False
         try:
-            return list(pool.map(work, items))
+            return list(self.tracked(pool.map(work, items), len(items)))
+        except KeyboardInterrupt:
+            interrupted = True  # so the blocks under way are left to finish on their own
+            raise
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+    def tracked(self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
+        """`outcomes`, with a progress bar if one was asked for and they are slow to come."""
+        if not self.progress or total <= 1:
+            return outcomes
+        from tqdm import tqdm
+
+        return tqdm(outcomes, total=total, unit="block", delay=0.3, leave=False)
 
 
 def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False) -> Execution:
@@ -34,5 +50,21 @@ def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False)
     if n_jobs is None or n_jobs == -1:
         has_affinity = hasattr(os, "sched_getaffinity")
         n_jobs = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    budget = Execution.memory if memory is None else whole_number("memory", memory, 1)
-    return Execution(whole_number("n_jobs", n_jobs, 1), budget, progress)
+    budget = Execution.memory if memory is None else _as_bytes(memory)
+    return Execution(whole_number("n_jobs", n_jobs, 1), budget, bool(progress))
+
+
+def _as_bytes(memory: Any) -> int:
+    size = memory
+    if isinstance(memory, str):
+        size = 0
+        if match := _SIZE.fullmatch(memory):
+            amount, prefix, binary = match.groups()
+            power = " kmgt".index(prefix.lower() or " ")
+            size = int(float(amount) * (1024 if binary else 1000) ** power)
+    if whole_number("memory", size) < _MIN_MEMORY:
+        raise ValueError(
+            f'memory must be a size such as "512MB" or "2GiB", or at least {_MIN_MEMORY} as a '
+            f"number of bytes, not {memory!r}"
+        )
+    return int(size)

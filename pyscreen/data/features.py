@@ -3,17 +3,22 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Self
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
+from pyscreen.data.column import Categorical, Column, as_column, listing
 from pyscreen.data.execution import Execution
 
 Task = Callable[[Block], Array]
 
-_BLOCK_CELLS = 1 << 22  # some 10 ms of sorting
+BLOCK_CELLS = 1 << 22  # some 10 ms of sorting
+_COPY_BYTES = 8 << 20  # a copy this small stays in the cache, and the allocator reuses its pages
+_LANES = 16  # kernels take this many columns at once
 
 
 class Features(ABC):
@@ -21,11 +26,22 @@ class Features(ABC):
         self.n_rows, self.n_columns = shape
         self.names = names
         self.classes: Mapping[int, tuple[str, ...]] = {}  # each nominal column's labels, by code
+        self.grades: Mapping[int, tuple[str, ...]] = {}  # the same for ordered categories
+        self.text: Mapping[int, Column] = {}  # the nominal columns that came as plain strings
+        self.samples: Any = None  # the rows' labels
+        self.annotations: Any = {}  # columns by name that are no features, but may be y or given
         self.rows: Positions | None = None
 
     @abstractmethod
     def read(self, columns: Positions) -> Block:
         """These columns, given in ascending order, on `self.rows`."""
+
+    def width(self, execution: Execution, cost: float) -> int:
+        """How many columns make a good block. This one suits a `read` that copies."""
+        column_bytes = 8 * self.n_rows
+        quick = min(_COPY_BYTES // column_bytes, int(BLOCK_CELLS / cost / self.n_rows))
+        # Reading may need a second copy for a moment.
+        return min(quick, execution.memory // (2 * execution.threads * column_bytes))
 
     def with_rows(self, rows: Positions) -> Self:
         """The same features on these rows only, given in ascending order. Nothing is copied."""
@@ -41,6 +57,14 @@ class Features(ABC):
             return np.empty((self.n_rows, 0))
         return self.read(distinct).dense()[:, inverse]
 
+    def column(self, position: int) -> Column:
+        """One column in its own type, with its classes if it has any."""
+        block = self.read(np.array([position]))
+        values = block.values if block.is_sparse else block.gathered()
+        if (levels := self.classes.get(position, self.grades.get(position))) is not None:
+            values = Categorical(values, levels, position in self.grades)
+        return as_column(values, f"column {self.name(position)!r} of X")
+
     def map(
         self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
     ) -> Array:
@@ -53,14 +77,61 @@ class Features(ABC):
         if columns is None:
             columns = np.arange(self.n_columns)
         blocks = self.split(columns, execution, cost)
-        return np.concatenate(execution.run(lambda block: task(self.read(block)), blocks))
+        outcomes = execution.run(lambda block: task(self.marked(self.read(block))), blocks)
+        if len(blocks) == 1:
+            return outcomes[0]
+        joined = np.concatenate(outcomes)
+        if all(before[-1] < after[0] for before, after in pairwise(blocks)):
+            return joined
+        return joined[np.argsort(np.concatenate(blocks))]
 
     def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
-        """Blocks of equal width, and as many for one thread as for another."""
-        work = self.n_rows * len(columns) * cost / _BLOCK_CELLS
-        threads = execution.threads if work > 0.1 else 1
-        count = threads * max(1, round(work / threads))
-        return np.array_split(columns, max(1, min(count, len(columns))))
+        """Blocks of nearly equal width, and as many for one thread as for another."""
+        total = len(columns)
+        count = -(-total // max(1, self.width(execution, cost)))
+        if self.n_rows * total * cost > BLOCK_CELLS / 10:
+            count = min(total, execution.threads * -(-count // execution.threads))
+        if count <= 1:
+            return [columns]
+        step = _LANES if total >= _LANES * count else 1
+        steps = -(-total // step)
+        cuts = (step * (steps * k // count) for k in range(count + 1))
+        return [columns[start:stop] for start, stop in pairwise(cuts)]
+
+    def marked(self, block: Block) -> Block:
+        """`block`, told which of its columns are nominal."""
+        if not self.classes:
+            return block
+        nominal = np.array([position in self.classes for position in block.positions.tolist()])
+        if not nominal.any():
+            return block
+        return Block(block.values, block.positions, block.rows, block.columns, nominal)
 
     def name(self, position: int) -> str:
         return f"x{position}" if self.names is None else self.names[position]
+
+    def find(self, name: str, what: str) -> int | None:
+        """The position of the column called `name`, or None if that is an annotation."""
+        names = self.names or ()
+        count = names.count(name)
+        if count > 1:
+            raise ValueError(
+                f"{what} names {name!r}, but {count} columns have that name; rename them"
+            )
+        if count or name in self.annotations:
+            return names.index(name) if count else None
+        known = [*map(str, self.annotations), *names]
+        if not known:
+            raise ValueError(
+                f"{what} names the column {name!r}, but X has no column names; pass its values"
+            )
+        folded = {other.casefold(): other for other in known}
+        nearest = [folded[match] for match in get_close_matches(name.casefold(), folded)]
+        hint = f"did you mean {listing(nearest)}?" if nearest else f"there are {listing(known)}"
+        raise ValueError(f"{what} names {name!r}, but there is no such column; {hint}")
+
+
+def as_index(columns: Positions) -> slice | Positions:
+    """A slice, if these ascending columns are a run."""
+    first, last = int(columns[0]), int(columns[-1])
+    return slice(first, last + 1) if last - first + 1 == len(columns) else columns

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 
 from pyscreen._options import choice
-from pyscreen._types import Floats, Positions
-from pyscreen.data.dense import DenseFeatures
+from pyscreen._types import Positions
+from pyscreen.data.column import Column, listing
 from pyscreen.data.features import Features
-from pyscreen.data.response import Response, Survival
+from pyscreen.data.given import Given as Given
+from pyscreen.data.given import as_given, find_covariates
+from pyscreen.data.matching import Matcher
+from pyscreen.data.response import Response, as_response, find_response
+from pyscreen.data.sources import as_features as as_features
+from pyscreen.data.text import is_identifier, stray_word
 
-
-@dataclass(frozen=True)
-class Given:
-    """Covariates to condition on, complete and finite, with classes as 0/1 indicator columns."""
-
-    values: Floats
-    names: tuple[str, ...]
+MIN_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,10 @@ class Problem:
     features: Features
     response: Response
     given: Given | None
-    candidates: Positions  # the columns of X that are not given, ascending
+    candidates: Positions  # the columns of X that are not y, given or identifiers, ascending
     rows: Positions | None = None  # the user's rows in use, if some were left out
-    n_dropped: int = 0  # rows left out for a missing y
+    n_dropped: int = 0  # rows left out for a missing y or covariate
+    notes: tuple[str, ...] = ()  # what the user should be told about the data
 
     def with_rows(self, rows: Positions) -> "Problem":
         """The same problem on these rows, given in ascending order."""
@@ -39,30 +39,76 @@ class Problem:
             rows=rows if self.rows is None else self.rows[rows],
         )
 
-
-def as_features(X: Any) -> Features:
-    values = np.asarray(X)
-    return DenseFeatures(values[:, None] if values.ndim == 1 else values)
+    def require_numbers(self, method: str) -> None:
+        """Refuse nominal features, for a method that cannot use them."""
+        if not self.features.classes:
+            return
+        nominal = np.intersect1d(list(self.features.classes), self.candidates).tolist()
+        if nominal:
+            raise ValueError(
+                f"X has unordered classes in {listing([self.features.name(k) for k in nominal])}, "
+                f'which {method!r} cannot use; screen with method="omnibus", pass them in given, '
+                "encode them as numbers or leave them out"
+            )
 
 
 def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Problem:
     choice("response", response, ("auto", "ordered", "classes"))
     features = as_features(X)
-    if isinstance(y, Survival):
-        outcome = Response("censored", np.asarray(y.time), np.asarray(y.event, dtype=bool))
-    elif response == "classes" or np.asarray(y).dtype.kind in "US":
-        labels, codes = np.unique(y, return_inverse=True)
-        outcome = Response(
-            "classes" if len(labels) > 2 else "ordered", codes, labels=tuple(map(str, labels))
-        )
-    else:
-        outcome = Response("ordered", np.asarray(y) * 1)
+    if not features.n_columns:
+        raise ValueError("X has no columns; pass a column for each feature")
+    _require_rows(features.n_rows, "X has")
+    matcher = Matcher(features)
+    outcome = find_response(y, matcher)
+    covariates = [] if given is None else find_covariates(given, matcher)
+    rows = _complete_rows([*outcome, *(covariate.column for covariate in covariates)])
+    covariate_values, notes = as_given(covariates, rows) if covariates else (None, ())
+
     candidates = np.arange(features.n_columns)
-    covariates = None
-    if isinstance(given, list):
-        covariates = Given(features.take(np.array(given)), tuple(map(features.name, given)))
-        candidates = np.setdiff1d(candidates, given)
-    elif given is not None:
-        values = np.asarray(given, dtype=float).reshape(features.n_rows, -1)
-        covariates = Given(values, tuple(f"given{k}" for k in range(values.shape[1])))
-    return Problem(features, outcome, covariates, candidates)
+    identifiers = _identifiers(features, matcher.used)
+    if identifiers:
+        names = listing([features.name(position) for position in identifiers])
+        notes += (f"Not scored, as the text in each row is different: {names}.",)
+    if matcher.used or identifiers:
+        candidates = np.delete(candidates, matcher.used + identifiers)
+        if not len(candidates):
+            raise ValueError("X has no columns besides y, given and identifiers; add the features")
+    return Problem(
+        features if rows is None else features.with_rows(rows),
+        as_response([column.with_rows(rows) for column in outcome], response),
+        covariate_values,
+        candidates,
+        rows,
+        0 if rows is None else features.n_rows - len(rows),
+        notes,
+    )
+
+
+def _require_rows(count: int, subject: str) -> None:
+    if count < MIN_ROWS:
+        raise ValueError(
+            f"{subject} {count} rows, but at least {MIN_ROWS} are needed, one for each sample"
+        )
+
+
+def _complete_rows(columns: list[Column]) -> Positions | None:
+    gaps = [column.missing for column in columns if column.missing is not None]
+    if not gaps:
+        return None
+    rows = np.flatnonzero(~np.logical_or.reduce(gaps))
+    _require_rows(len(rows), "leaving out those where y or given is missing leaves")
+    return rows
+
+
+def _identifiers(features: Features, used: list[int]) -> list[int]:
+    """The text columns that name the rows. Those that were meant as numbers are refused."""
+    text = {position: column for position, column in features.text.items() if position not in used}
+    for position, column in text.items():
+        if (row := stray_word(column)) is not None:
+            assert column.levels is not None
+            raise ValueError(
+                f"column {features.name(position)!r} of X holds numbers as text, with "
+                f"{column.levels[column.values[row]]!r} in row {row}; convert it to numbers, with "
+                "NaN where missing, or to a categorical type if they are classes"
+            )
+    return [position for position, column in text.items() if is_identifier(column)]

@@ -7,12 +7,19 @@ from typing import Any, Literal
 import numpy as np
 
 from pyscreen._types import Array, Bools, Positions
+from pyscreen.data.column import Column, listing
+from pyscreen.data.matching import Matcher
 from pyscreen.data.ranking import Ranking, rank_response
 
 
 @dataclass(frozen=True)
 class Survival:
-    """A right-censored response: `event` is 1 where `time` is an event, 0 where it is censored."""
+    """A right-censored response: `event` is 1 where `time` is an event, 0 where it is censored.
+
+    Each is an array, or the name of a column of X.
+
+    >>> y = Survival([2.0, 4.5, 7.0, 9.1], [1, 0, 1, 1])
+    """
 
     time: Any
     event: Any
@@ -63,3 +70,72 @@ class Response:
             return f"{len(self.labels)} classes"
         shape = "two classes" if len(self.labels) == 2 else "ordered categories"
         return f"{shape}, {self.labels[-1]!r} is high"
+
+
+def find_response(y: Any, matcher: Matcher) -> list[Column]:
+    """y as one column, or as time and event."""
+    if y is None:
+        raise TypeError("y is None; pass a value for each row, or the name of a column of X")
+    if isinstance(y, np.ndarray) and y.dtype.names:
+        # scikit-survival's form
+        flags = [name for name in y.dtype.names if y.dtype[name].kind == "b"]
+        if len(y.dtype.names) != 2 or len(flags) != 1:
+            raise ValueError(
+                "a structured y must have a bool field for the event and one for the time; or "
+                "pass Survival(time, event)"
+            )
+        y = Survival(y[next(name for name in y.dtype.names if name not in flags)], y[flags[0]])
+    if isinstance(y, Survival):
+        return [matcher.column(y.time, "time"), matcher.column(y.event, "event")]
+    return [matcher.column(y, "y")]
+
+
+def as_response(columns: list[Column], kind: str) -> Response:
+    """What `find_response` found, once its missing rows are gone. `kind` is the user's option."""
+    if len(columns) == 2:
+        if kind == "classes":
+            raise ValueError('y is censored, so it cannot be response="classes"; leave that out')
+        return _censored(*columns)
+    (column,) = columns
+    values, levels = column.values, column.levels
+    if values.min() == values.max():
+        only = values[0].item() if levels is None else levels[values[0]]
+        raise ValueError(f"y is constant (always {only!r}), so nothing can predict it; check y")
+    if levels is None and kind != "classes":
+        return Response("ordered", values)
+    found, first, codes = np.unique(values, return_index=True, return_inverse=True)
+    labels = [str(value) if levels is None else levels[value] for value in found.tolist()]
+    if len(labels) == 2 or (column.ordered and kind != "classes"):
+        return Response("ordered", codes, labels=tuple(labels))
+    if kind == "ordered":
+        raise ValueError(
+            f'response="ordered", but the classes of y ({listing(labels)}) have no stated order; '
+            "pass numbers or ordered categories"
+        )
+    if len(labels) == len(values):
+        raise ValueError(
+            f"every row of y is a class of its own ({listing(labels)}); if they are quantities, "
+            "pass them as numbers"
+        )
+    # Coded in order of appearance, so that not even rounding depends on the classes' names.
+    order = np.argsort(first)
+    return Response("classes", np.argsort(order)[codes], labels=tuple(labels[k] for k in order))
+
+
+def _censored(time: Column, event: Column) -> Response:
+    if time.levels is not None:
+        raise TypeError(f"time must hold numbers, not {listing(time.levels)}")
+    if event.levels is not None or not np.isin(event.values, (0, 1)).all():
+        raise ValueError(
+            f"event holds {listing(event.levels or np.unique(event.values).tolist())}; recode it "
+            "as 1 or True for an event, and 0 or False for a censored time"
+        )
+    events = event.values == 1
+    if not events.any():
+        raise ValueError("y has no events: every time is censored; event must be 1 for an event")
+    first = time.values[events].min()
+    if not ((time.values > first) | ((time.values == first) & ~events)).any():
+        raise ValueError(
+            "no row of y outlives an event, so no two times can be compared; check time and event"
+        )
+    return Response("censored", time.values, events)

@@ -1,0 +1,166 @@
+"""Features whose columns have types of their own: data frames, and columns given one by one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pyscreen._types import Array, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtype, library_of
+from pyscreen.data.dense import DenseFeatures
+from pyscreen.data.execution import Execution
+from pyscreen.data.features import Features, as_index
+
+Bulk = Callable[[Positions], Array]
+
+
+class MixedFeatures(Features):
+    """Columns fall into groups of one type. A block stays within a group, and so stays exact.
+
+    `readers` has a function for each group, which returns some of its columns as a matrix.
+    """
+
+    def __init__(self, shape: tuple[int, int], names: tuple[str, ...] | None) -> None:
+        super().__init__(shape, names)
+        self.groups = np.zeros(shape[1], dtype=np.intp)
+        self.readers: list[Bulk] = []
+
+    def add_group(self, positions: Any, reader: Bulk) -> None:
+        self.groups[positions] = len(self.readers)
+        self.readers.append(reader)
+
+    def add_columns(self, values: Iterable[tuple[int, Any]]) -> None:
+        """Take in the columns that have to be converted one at a time."""
+        columns: dict[int, Column] = {}
+        by_type: dict[np.dtype, list[int]] = {}
+        for position, value in values:
+            what = f"column {self.name(position)!r} of X"
+            column = columns[position] = as_column(value, what)
+            if len(column) != self.n_rows:
+                raise ValueError(f"{what} has {len(column)} rows, but the first has {self.n_rows}")
+            complete = column.missing is None
+            by_type.setdefault(column.values.dtype if complete else np.dtype(float), []).append(
+                position
+            )
+        for positions in by_type.values():
+            self.add_group(positions, lambda at: np.array([columns[k].numbers() for k in at]).T)
+        coded = [(k, c, c.levels) for k, c in columns.items() if c.levels is not None]
+        self.classes = {k: levels for k, column, levels in coded if not column.ordered}
+        self.grades = {k: levels for k, column, levels in coded if column.ordered}
+        self.text = {k: column for k, column, _ in coded if column.is_text}
+
+    def read(self, columns: Positions) -> Block:
+        groups = self.groups[columns]
+        if (groups == groups[0]).all():
+            values = self.readers[groups[0]](columns)
+            return Block(np.require(values, kernel_dtype(values.dtype), "A"), columns, self.rows)
+        parts = {group: self.read(columns[groups == group]).values for group in np.unique(groups)}
+        values = np.empty((len(parts[groups[0]]), len(columns)), order="F")
+        for group, part in parts.items():
+            values[:, groups == group] = part
+        return Block(values, columns, self.rows)
+
+    def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
+        groups = self.groups[columns]
+        blocks = []
+        for group in np.flatnonzero(np.bincount(groups)):
+            blocks += super().split(columns[groups == group], execution, cost)
+        return blocks
+
+
+def from_columns(columns: Sequence[Any], names: tuple[str, ...] | None) -> Features:
+    first = as_column(columns[0] if len(columns) else [], "the first column of X")
+    features = MixedFeatures((len(first), len(columns)), names)
+    features.add_columns(enumerate(columns))
+    features.samples = first.samples
+    return features
+
+
+def from_frame(frame: Any) -> Features:
+    """A pandas, Polars or Arrow table.
+
+    Numeric columns go through each library's own bulk conversion, and types are looked at once
+    each, since a wrapper for every column of a wide frame would cost more than screening it.
+    """
+    library = library_of(frame)
+    names, types, read = {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}[library](frame)
+    features: Features
+    if library == "pandas" and (whole := _pandas_view(frame, types)) is not None:
+        features = DenseFeatures(whole, names)
+    else:
+        features = MixedFeatures(frame.shape, names)
+        singly: list[int] = []
+        for positions in _by_type(types):
+            if _is_plain_number(column_of_frame(frame, int(positions[0]))):
+                features.add_group(positions, read)
+            else:
+                singly += positions.tolist()
+        features.add_columns((k, column_of_frame(frame, k)) for k in sorted(singly))
+    features.samples = frame.index if library == "pandas" else None
+    return features
+
+
+def _by_type(types: list[Any]) -> list[Positions]:
+    codes = {dtype: code for code, dtype in enumerate(dict.fromkeys(types))}
+    if len(codes) == 1:
+        return [np.arange(len(types))]
+    groups = np.fromiter(map(codes.__getitem__, types), np.intp, len(types))
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups)))[:-1]
+
+
+def _is_plain_number(series: Any) -> bool:
+    if library_of(series) == "pandas":
+        return series.dtype.kind in "biuf"
+    import narwhals as nw
+
+    dtype = nw.from_native(series, series_only=True).dtype
+    return (dtype.is_integer() or dtype.is_float()) and dtype not in (nw.Int128, nw.UInt128)
+
+
+def _pandas(frame: Any) -> tuple[tuple[str, ...] | None, list[Any], Bulk]:
+    def read(columns: Positions) -> Array:
+        part = frame.iloc[:, as_index(columns)]
+        dtype = part.dtypes.iloc[0]
+        if isinstance(dtype, np.dtype):
+            return part.to_numpy()
+        if part.isna().to_numpy().any():
+            return part.astype("float64").to_numpy(na_value=np.nan)
+        return part.to_numpy(getattr(dtype, "numpy_dtype", None) or dtype.subtype)
+
+    labels = frame.columns
+    unnamed = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
+    return None if unnamed else tuple(map(str, labels.tolist())), frame.dtypes.tolist(), read
+
+
+def _pandas_view(frame: Any, types: list[Any]) -> Array | None:
+    """The matrix that the frame wraps, if it is just one."""
+    if not types or not isinstance(types[0], np.dtype) or types[0].kind not in "biuf":
+        return None
+    if types.count(types[0]) < len(types):
+        return None
+    top = frame.iloc[:1].to_numpy()
+    return frame.to_numpy() if np.may_share_memory(top, frame.iloc[:, 0].to_numpy()) else None
+
+
+def _polars(frame: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
+    def read(columns: Positions) -> Array:
+        return frame[:, as_index(columns)].to_numpy()
+
+    return tuple(frame.columns), frame.dtypes, read
+
+
+def _arrow(table: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
+    def read(columns: Positions) -> Array:
+        batches = table.select(columns.tolist()).to_batches()
+        parts = [_arrow_matrix(batch) for batch in batches if len(batch)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    return tuple(table.schema.names), table.schema.types, read
+
+
+def _arrow_matrix(batch: Any) -> Array:
+    try:
+        return batch.to_tensor(row_major=False).to_numpy()
+    except TypeError:  # it has nulls; asking for NaN at once would round large integers
+        return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()

@@ -1,0 +1,147 @@
+"""Covariates to condition on: found, encoded as numbers, and rid of redundancy."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyscreen._options import whole_number
+from pyscreen._types import Bools, Floats, Positions
+from pyscreen.data.column import Column, listing, recoded
+from pyscreen.data.matching import Matcher
+from pyscreen.data.sources import as_features
+
+_COLLINEAR = 1e-7  # the share of a covariate's spread that the earlier ones must leave unexplained
+_MAX_COVARIATES = 2000
+
+
+@dataclass(frozen=True)
+class Given:
+    """Covariates to condition on, complete and finite, with classes as 0/1 indicator columns.
+
+    None is constant, or a linear combination of the others.
+    """
+
+    values: Floats
+    names: tuple[str, ...]
+    encoding: tuple[dict[str, Any], ...] = ()  # plain data from which `encoded` repeats the values
+
+
+class Covariate(NamedTuple):
+    name: str
+    column: Column
+    in_x: bool = False  # as one of its columns or annotations
+    position: int | None = None
+
+
+def find_covariates(given: Any, matcher: Matcher) -> list[Covariate]:
+    if isinstance(given, str | Real):
+        given = [given]
+    if isinstance(given, list | tuple | range) and all(isinstance(k, str | Real) for k in given):
+        return [_in_features(key, matcher) for key in given]
+    try:
+        table = as_features(given)
+    except (TypeError, ValueError) as error:
+        raise type(error)(str(error).replace("X", "given", 1)) from None
+    if table.n_rows != matcher.features.n_rows:
+        raise ValueError(
+            f"given has {table.n_rows:,} rows, but X has {matcher.features.n_rows:,}; pass values "
+            "with a row for each sample, or a list of names or positions of columns of X"
+        )
+    _require_few(table.n_columns, _MAX_COVARIATES)
+    covariates = []
+    for position in range(table.n_columns):
+        column = table.column(position)
+        labelled = replace(column, samples=table.samples)
+        name = table.names[position] if table.names else f"given{position}"
+        covariates.append(Covariate(name, matcher.column(labelled, "given")))
+    return covariates
+
+
+def _in_features(key: Any, matcher: Matcher) -> Covariate:
+    features = matcher.features
+    if isinstance(key, str):
+        return Covariate(key, matcher.column(key, "given"), True, features.find(key, "given"))
+    position = whole_number("a position in given (pass values as an array, not a list)", key)
+    if position >= features.n_columns:
+        raise ValueError(
+            f"given holds the position {position}, but X has {features.n_columns} columns, "
+            "counted from 0; pass a name as a string, and values as an array"
+        )
+    return Covariate(features.name(position), matcher.at(position), True, position)
+
+
+def as_given(
+    covariates: list[Covariate], rows: Positions | None
+) -> tuple[Given | None, tuple[str, ...]]:
+    """The covariates on `rows`, where they must be complete, and a note of any left out."""
+    parts, names = [], []
+    encoding: list[dict[str, Any]] = []
+    for name, column, in_x, position in covariates:
+        column = column.with_rows(rows)
+        levels = None
+        if column.levels is not None:
+            levels = tuple(column.levels[code] for code in np.unique(column.values))
+        # The first class is the baseline.
+        names += [name] if levels is None else [f"{name}={level}" for level in levels[1:]]
+        _require_few(len(names), min(len(column) - 3, _MAX_COVARIATES), name)
+        parts.append(encoded(column, levels, name))
+        encoding.append({"name": name, "in_x": in_x, "position": position, "levels": levels})
+    values = np.hstack(parts)
+    kept = _independent(values)
+    start = 0
+    for entry, part in zip(encoding, parts, strict=True):
+        own = np.flatnonzero(kept[start : start + part.shape[1]])
+        means = (part[:, own] / len(part)).sum(axis=0)
+        entry |= {"kept": tuple(own.tolist()), "means": tuple(means.tolist())}
+        start += part.shape[1]
+    idle = list(compress(names, ~kept))
+    idle += [c.name for c, part in zip(covariates, parts, strict=True) if not part.shape[1]]
+    notes = (f"Left out of given, as constant or implied by the rest: {listing(idle)}.",)
+    kept_names = tuple(compress(names, kept))
+    given = Given(np.ascontiguousarray(values[:, kept]), kept_names, tuple(encoding))
+    return given if kept_names else None, notes if idle else ()
+
+
+def encoded(column: Column, levels: tuple[str, ...] | None, name: str) -> Floats:
+    """Numbers as one column and classes as indicators, with NaN in the missing rows."""
+    what = f"column {name!r} of given"
+    if levels is not None:
+        codes = recoded(column, levels, what).numbers()[:, None]
+        return np.where(np.isnan(codes), np.nan, codes == np.arange(1, len(levels)))
+    if column.levels is not None:
+        raise TypeError(f"{what} must hold numbers, as it did in the fit")
+    values = column.numbers().astype(np.float64)[:, None]
+    if np.isinf(values).any():
+        raise ValueError(f"{what} holds an infinite value; make it finite, or NaN if it is missing")
+    return values
+
+
+def _require_few(count: int, most: int, name: str | None = None) -> None:
+    if count > most:
+        where = "" if name is None else f" by the end of {name!r}, with one for each class"
+        raise ValueError(
+            f"given has {count:,} columns{where}, but at most {most:,} can be used here; "
+            "condition on fewer, or merge rare classes"
+        )
+
+
+def _independent(values: Floats) -> Bools:
+    """Which columns are neither constant nor linear in those before them, by Gram-Schmidt."""
+    kept = np.zeros(values.shape[1], dtype=bool)
+    basis = np.empty(values.shape[::-1])
+    size = 0
+    for k, column in enumerate(values.T):
+        if column.min() == column.max():
+            continue
+        rest = column / np.abs(column).max()
+        rest -= rest.mean()
+        rest /= np.linalg.norm(rest)
+        for _ in range(2):  # once leaves too much rounding
+            rest -= (basis[:size] @ rest) @ basis[:size]
+        if (length := np.linalg.norm(rest)) > _COLLINEAR:
+            kept[k], basis[size] = True, rest / length
+            size += 1
+    return kept

@@ -1,0 +1,126 @@
+"""Which kind of Features an X becomes."""
+
+import copy
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pyscreen.data.column import Categorical, library_of
+from pyscreen.data.dense import DenseFeatures, MaskedFeatures
+from pyscreen.data.features import Features
+from pyscreen.data.frames import from_columns, from_frame
+from pyscreen.data.table import Table
+
+MAX_ROWS = MAX_COLUMNS = 2**31 - 1  # kernels count rows in 32 bits
+
+
+def as_features(X: Any) -> Features:
+    """X behind the block interface. Its numbers are not read."""
+    if type(X) is np.ndarray:
+        return _from_array(X)
+    if isinstance(X, Features):
+        return X
+    if isinstance(X, Table):
+        return _from_table(X)
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(f"X must be data, not a path; pass pyscreen.read({str(X)!r})")
+    if isinstance(X, Mapping):
+        return from_columns(list(X.values()), tuple(map(str, X)))
+    if isinstance(X, Categorical):
+        return from_columns([X], None)
+    if library_of(X):
+        return _from_library(X)
+    if _is_a(X, "anndata", "AnnData"):
+        if X.X is None:
+            raise ValueError("X is an AnnData without .X; assign one of its layers to .X")
+        return _from_table(Table(X.X, X.var_names, samples=X.obs_names, annotations=X.obs))
+    if _is_a(X, "anndata.abc", "CSRDataset") or _is_a(X, "anndata.abc", "CSCDataset"):
+        X = X.to_memory()
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
+        from pyscreen.data.sparse import SparseFeatures
+
+        X = X.reshape((-1, 1)) if X.ndim == 1 else X
+        return SparseFeatures(_checked(X))
+    if np.ma.is_masked(X):
+        X = _matrix(X)
+        return MaskedFeatures(X) if X.dtype.kind in "biuf" else from_columns(list(X.T), None)
+    try:
+        values = np.asarray(X)
+    except ValueError as error:
+        raise ValueError("X must be a table, but its rows differ in length") from error
+    # In a list of rows with some strings, the numbers must stay numbers.
+    return _from_array(np.asarray(X, object) if values.dtype.kind == "U" else values)
+
+
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """isinstance, without importing the library."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _from_array(values: Any) -> Features:
+    if values.dtype.names:
+        return from_columns([values[name] for name in values.dtype.names], values.dtype.names)
+    values = _matrix(values)
+    if values.dtype.kind in "biuf":
+        return DenseFeatures(values)
+    return from_columns(list(values.T), None)
+
+
+def _matrix(values: Any) -> Any:
+    if values.ndim == 0:
+        raise TypeError(f"X must be an array, a data frame or a sparse matrix, not {values!s:.60}")
+    return _checked(values[:, None] if values.ndim == 1 else values)
+
+
+def _checked(matrix: Any) -> Any:
+    shape = matrix.shape
+    if len(shape) != 2:
+        raise ValueError(f"X must have rows and columns, but has shape {shape}; reshape it")
+    if shape[0] > MAX_ROWS or shape[1] > MAX_COLUMNS:
+        raise ValueError(
+            f"X has shape {shape}, beyond the limits of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} "
+            "columns; sample the rows, or screen the columns in parts"
+        )
+    if matrix.dtype.kind == "c":
+        raise TypeError("X holds complex numbers; pass their real parts or their magnitudes")
+    return matrix
+
+
+def _from_library(X: Any) -> Features:
+    if _is_a(X, "polars", "LazyFrame"):
+        raise TypeError("X is a LazyFrame; call .collect() on it first")
+    if _is_a(X, "pyarrow", "RecordBatch"):
+        X = sys.modules["pyarrow"].Table.from_batches([X])
+    if len(getattr(X, "shape", ())) == 2:
+        return from_frame(X)
+    name = getattr(X, "name", None)
+    return from_columns([X], None if name in (None, "") else (str(name),))
+
+
+def _from_table(table: Table) -> Features:
+    features = copy.copy(as_features(table.values))
+    for what, labels, count in (
+        ("names", table.names, features.n_columns),
+        ("samples", table.samples, features.n_rows),
+    ):
+        if labels is not None and (isinstance(labels, str) or len(labels) != count):
+            raise ValueError(f"the Table's {what} must be a list of {count} labels")
+    if table.names is not None:
+        features.names = tuple(map(str, table.names))
+    if table.samples is not None:
+        features.samples = table.samples
+    if table.classes:
+        levels = {int(k): tuple(map(str, labels)) for k, labels in table.classes.items()}
+        if not all(0 <= position < features.n_columns for position in levels):
+            raise ValueError(f"the Table's classes must be at positions below {features.n_columns}")
+        ordered = set(map(int, table.ordered))
+        features.classes = {**features.classes, **{k: levels[k] for k in levels.keys() - ordered}}
+        features.grades = {**features.grades, **{k: levels[k] for k in levels.keys() & ordered}}
+        for position in levels:
+            features.column(position)  # checks the codes
+    if len(list(table.annotations)):
+        features.annotations = table.annotations
+    return features

@@ -1,0 +1,59 @@
+"""Each kind of input that X may be, made from a float array and a scratch folder."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+from scipy import sparse
+
+import pyscreen as ps
+
+
+def names(X):
+    return [f"x{k}" for k in range(X.shape[1])]
+
+
+def read_only(X):
+    X = X.copy()
+    X.setflags(write=False)
+    return X
+
+
+def unaligned(X):
+    return np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(X.shape)
+
+
+def in_pieces(X):
+    frame = pd.DataFrame(X, columns=names(X))
+    return pd.concat([frame.iloc[:, :3].copy(), frame.iloc[:, 3:].copy()], axis=1, copy=False)
+
+
+def arrow(X):
+    table = pa.table([pa.array(column, from_pandas=True) for column in X.T], names(X))
+    return pa.concat_tables([table[:7], table[7:]])
+
+
+IN_MEMORY = {
+    "fortran": np.asfortranarray,
+    "strided": lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2],
+    "read-only": read_only,
+    "swapped": lambda X: X.astype(X.dtype.newbyteorder()),
+    "unaligned": unaligned,
+    "lists": np.ndarray.tolist,
+    "objects": lambda X: np.where(np.isnan(X), None, X),
+    "masked": lambda X: np.ma.array(np.nan_to_num(X, nan=9), mask=np.isnan(X)),
+    "columns": lambda X: dict(zip(names(X), X.T, strict=True)),
+    "table": lambda X: ps.Table(X, names(X)),
+    "pandas": lambda X: pd.DataFrame(X, columns=names(X)),
+    "pandas in pieces": in_pieces,
+    "pandas nullable": lambda X: pd.DataFrame(X).astype("Float64"),
+    "pandas sparse": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+    "polars": lambda X: pl.DataFrame(X, names(X), orient="row").fill_nan(None),
+    "arrow": arrow,
+    "csc": sparse.csc_array,
+    "csr": sparse.csr_matrix,
+    "coo": sparse.coo_array,
+    "anndata": lambda X: anndata.AnnData(sparse.csr_matrix(X)),
+}
+KINDS = {name: lambda X, folder, make=make: make(X) for name, make in IN_MEMORY.items()}
