@@ -1,0 +1,107 @@
+"""The C-index and the smoothed C-statistic: sums over the pairs of rows that y puts in order."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyscreen._kernels.pairs import Sweep, count_pairs
+from pyscreen._options import number
+from pyscreen._types import Array, Floats
+from pyscreen.data.problem import Problem, as_problem
+from pyscreen.data.response import Response
+
+
+class Pairs(NamedTuple):
+    """Which pairs are comparable, in the form that the kernels read."""
+
+    rows: Array  # the row at each place
+    bounds: Array  # the first place of each run that ties in y and in event, then n
+    event: Array  # at each place
+
+
+def comparable_pairs(response: Response) -> Pairs:
+    rows, ranks = response.ranking.rows, response.ranking.ranks
+    event = np.ones(len(rows), bool) if response.event is None else response.event[rows]
+    starts = np.ones(len(rows) + 1, bool)
+    starts[1:-1] = (ranks[1:] != ranks[:-1]) | (event[1:] != event[:-1])
+    return Pairs(rows, np.flatnonzero(starts).astype(np.int32), event.view(np.uint8))
+
+
+def pair_counts(score: Array, pairs: Pairs) -> tuple[Array, Array]:
+    """At each place, concordant less discordant pairs, and comparable pairs. `score` is by place."""
+    order = score.argsort()
+    ordered = score[order]
+    levels, net, count = np.zeros((3, len(score)), np.int32)
+    levels[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
+    count_pairs(pairs.bounds, pairs.event, levels, net, count)
+    return net, count
+
+
+def c_index(score: Array, pairs: Pairs) -> float:
+    """Of a score by place. NaN if no pair is comparable."""
+    net, count = (int(part.sum(dtype=np.int64)) for part in pair_counts(score, pairs))
+    return (net + count) / (2 * count) if count else np.nan
+
+
+def concordance(score: Any, y: Any, *, reverse: bool = False) -> Any:
+    """Harrell's C-index: the share of comparable pairs that `score` puts in the order of y.
+
+    A higher score goes with a higher y or a longer life, or with `reverse=True` a lower one. A tie
+    in the score counts half. Rows where the score or y is missing are left out. A score of several
+    columns gives an array with an index for each.
+
+    >>> from pyscreen import Survival
+    >>> round(11 * concordance([1, 5, 2, 3, 3, 6], Survival([2, 4, 4, 4, 7, 9], [1, 1, 0, 1, 0, 1])), 9)
+    7.5
+    """
+    problem = _scores_and_response(score, y, "score", "concordance")
+    response = problem.response
+    complete = comparable_pairs(response)
+    indices = np.full(len(problem.candidates), np.nan)
+    for k in range(len(indices)):
+        block = problem.features.read(problem.candidates[k : k + 1])
+        values = (block.values.toarray() if block.is_sparse else block.gathered())[:, 0]
+        observed, pairs = np.flatnonzero(values == values), complete
+        if len(observed) < 2:
+            continue
+        if len(observed) < len(values):
+            values, pairs = values[observed], comparable_pairs(response.with_rows(observed))
+        indices[k] = c_index(values[pairs.rows], pairs)
+    indices = 1 - indices if reverse else indices
+    return float(indices[0]) if len(indices) == 1 else indices
+
+
+def smoothed_concordance(z: Any, y: Any, h: float) -> tuple[float, Floats]:
+    """C_s = Σ I(y_i > y_j) Φ((z_i − z_j)/h) / (n(n − 1)), and its gradient in z, in linear time.
+
+    For a censored y, a pair counts when its shorter time is an event. Rows where y is missing are
+    left out, and have a gradient of 0.
+
+    >>> value, gradient = smoothed_concordance([0.1, 0.2, 0.3, 0.4], [1, 2, 3, 4], 1e-3)
+    >>> round(value, 12)
+    0.5
+    """
+    h = number("h", h, 1e-305)
+    problem = _scores_and_response(z, y, "z", "smoothed_concordance")
+    if len(problem.candidates) != 1:
+        raise ValueError(f"z must be one column, not {len(problem.candidates)}")
+    pairs = comparable_pairs(problem.response)
+    index = problem.features.read(problem.candidates).dense()[:, 0][pairs.rows]
+    if not np.isfinite(index).all():
+        raise ValueError("z holds a missing or infinite value; make it finite, or leave the row out")
+    by_place = np.empty(len(index))
+    value = Sweep(pairs.bounds, pairs.event, h).statistic(index, by_place)
+    gradient = np.zeros(len(index) + problem.n_dropped)
+    gradient[pairs.rows if problem.rows is None else problem.rows[pairs.rows]] = by_place
+    return value, gradient
+
+
+def _scores_and_response(score: Any, y: Any, name: str, function: str) -> Problem:
+    try:
+        problem = as_problem(score, y)
+    except (TypeError, ValueError) as error:
+        raise type(error)(re.sub(r"\bX\b", name, str(error))) from None
+    problem.response.require_order(function, allow_censored=True)
+    problem.require_numbers(function)
+    return problem
