@@ -61,7 +61,8 @@ cdef inline double total(lanes values) noexcept nogil:
 
 cdef void* allocated(void* memory) except NULL nogil:
     if memory == NULL:
-        raise MemoryError()
+        with gil:
+            raise MemoryError()
     return memory
 
 
@@ -100,7 +101,8 @@ cdef int lay_grid(Grid* grid, const double* z) except -1 nogil:
     cdef Point* points
     for row in range(grid.n):
         if z[row] - z[row] != 0:
-            raise OverflowError("the index is not finite")
+            with gil:
+                raise OverflowError("the index is not finite")
         low, high = min(low, z[row]), max(high, z[row])
     grid.nodes = 0
     if (high - low) / grid.bandwidth < SPACING * (grid.n + 4096):

@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from pyscreen.data.column import Categorical as Categorical
     from pyscreen.data.response import Survival as Survival
     from pyscreen.data.table import Table as Table
+    from pyscreen.measures.pairs import concordance as concordance
+    from pyscreen.measures.pairs import smoothed_concordance as smoothed_concordance
 
 # Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
 _HOMES = {
     "Categorical": "pyscreen.data.column",
     "Survival": "pyscreen.data.response",
     "Table": "pyscreen.data.table",
+    "concordance": "pyscreen.measures.pairs",
+    "smoothed_concordance": "pyscreen.measures.pairs",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 

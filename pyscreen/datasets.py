@@ -145,4 +145,4 @@ def _independent_features(n: int, p: int, least_p: int, seed: int) -> tuple[Floa
 
 
 def _unit_vector(leading: tuple[float, ...], length: int) -> Floats:
-    return np.pad(leading / np.linalg.norm(leading), (0, length - len(leading)))
+    return np.pad(np.array(leading) / np.linalg.norm(leading), (0, length - len(leading)))
