@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyscreen._types import Floats
+from pyscreen._types import Array, Floats
 from pyscreen.data.block import Block
 from pyscreen.measures.products import column_products
 
@@ -31,6 +31,16 @@ def project_off(basis: Floats, values: Floats) -> Floats:
     return centred - basis @ (basis.T @ centred)
 
 
+def studentised(products: Floats, explained: Floats, observed: Array, freedom: int) -> Floats:
+    """Scale `products` (columns by projected weights of length 1) to unit null variance.
+
+    `explained` is each column's sum of squared products with the covariates' orthonormal basis.
+    """
+    total = np.maximum(observed - 1, 1)
+    left = total - explained
+    return products * np.sqrt(freedom / np.where(left > IN_SPAN * total, left, np.inf))[:, None]
+
+
 class ConditionalScore:
     """X_k·w with both projected off [1, covariates], studentised, for each column of `weights`.
 
@@ -51,7 +61,5 @@ class ConditionalScore:
         """Columns by weights; 0 in the span of the covariates, and NaN for a column with ±inf."""
         records = column_products(block, self.directions)
         explained, products = np.split(records["products"], [self.rank], axis=1)
-        total = np.maximum(records["observed"] - 1, 1)
-        left = total - np.einsum("ij,ij->i", explained, explained)
-        scale = np.sqrt(self.freedom / np.where(left > IN_SPAN * total, left, np.inf))
-        return products * scale[:, None]
+        squares = np.einsum("ij,ij->i", explained, explained)
+        return studentised(products, squares, records["observed"], self.freedom)
