@@ -24,6 +24,7 @@ if sys.platform == "win32":
     TARGET_FLAGS = {"portable": [], "avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
 else:
     COMMON_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
+    COMMON_FLAGS += ["-Wno-unused-function"]
     AVX2 = ["-mavx2", "-mfma"]
     AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
     TARGET_FLAGS = {"portable": [], "avx2": AVX2, "avx512": AVX512}
@@ -65,6 +66,7 @@ def extensions() -> list[Extension]:
             "initializedcheck": MODE != "release",
             "wraparound": False,
             "cdivision": True,
+            "auto_pickle": False,
         },
     )
     return [

@@ -11,7 +11,7 @@
 #   sizes[k], k < BLOCKS    The rows in block k, unlisted zeros included; blocks ascend in x.
 #                           Not written for a tie-free column.
 #   levels[k], k < BLOCKS   The value of x in block k. Written only on request.
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 cdef enum:
     START = 0
@@ -24,3 +24,16 @@ cdef enum:
 
 cdef inline bint is_tie_free(const int64_t* header) noexcept nogil:
     return header[BLOCKS] == header[LISTED] and header[ZERO_BLOCK] < 0
+
+
+cdef inline bint rank_observed(
+    const int32_t* ranks, const int32_t* places, Py_ssize_t listed, int32_t* out
+) noexcept nogil:
+    """Rank y again among an incomplete column's listed rows, and say whether it has ties there."""
+    cdef Py_ssize_t i
+    cdef int32_t rank = 0, above = 0, ties = 0
+    for i in range(listed - 1, -1, -1):
+        rank = rank if ranks[places[i]] == above else <int32_t>i + 1
+        ties |= rank != i + 1
+        out[i], above = rank, ranks[places[i]]
+    return ties

@@ -11,9 +11,15 @@ if TYPE_CHECKING:
     from pyscreen.data.table import Table as Table
     from pyscreen.measures.pairs import concordance as concordance
     from pyscreen.measures.pairs import smoothed_concordance as smoothed_concordance
+    from pyscreen.results.screening import ScreenResult as ScreenResult
+    from pyscreen.screening.screen import screen as screen
+    from pyscreen.screening.xi import xi as xi
 
 # Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
 _HOMES = {
+    "screen": "pyscreen.screening.screen",
+    "xi": "pyscreen.screening.xi",
+    "ScreenResult": "pyscreen.results.screening",
     "Categorical": "pyscreen.data.column",
     "Survival": "pyscreen.data.response",
     "Table": "pyscreen.data.table",

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyscreen._types import Array, Bools
+from pyscreen._kernels.ordering import rank
+from pyscreen._types import Array, Bools, Floats
 
 
 class Ranking(NamedTuple):
@@ -18,9 +19,20 @@ class Ranking(NamedTuple):
 
 
 def rank_response(values: Array, event: Bools | None) -> Ranking:
-    rows = np.argsort(values, kind="stable") if event is None else np.lexsort((~event, values))
-    places = np.empty(len(rows), dtype=np.int32)
-    places[rows] = np.arange(len(rows))
-    ordered = values[rows]
-    ranks = np.searchsorted(ordered, ordered, side="right").astype(np.int32)
-    return Ranking(rows.astype(np.int32), places, ranks, bool((ordered[1:] == ordered[:-1]).any()))
+    doubles = exact_doubles(values)
+    if event is None:
+        return Ranking(*rank(doubles))
+    events_first = np.argsort(~event, kind="stable").astype(np.int32)
+    rows, shuffled_places, ranks, tied = rank(doubles[events_first])
+    places = np.empty_like(shuffled_places)
+    places[events_first] = shuffled_places
+    return Ranking(events_first[rows], places, ranks, tied)
+
+
+def exact_doubles(values: Array) -> Floats:
+    """Doubles with the same order, ties and signs: the values themselves, unless they are huge."""
+    is_long = values.dtype.kind in "iu" and values.dtype.itemsize == 8
+    if is_long and values.size and max(int(values.max()), -int(values.min())) > 2**53:
+        levels, codes = np.unique(np.append(values, values.dtype.type(0)), return_inverse=True)
+        values = codes[:-1] - np.searchsorted(levels, 0)
+    return np.ascontiguousarray(values, dtype=np.float64)

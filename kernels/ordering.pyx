@@ -1,0 +1,273 @@
+# pyscreen: vectorised
+"""Rank sorting: dense, sparse and incomplete columns as the tie blocks of tie_blocks.pxd."""
+from libc.stdint cimport (
+    INT64_MAX, UINT32_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
+    uint64_t, uintptr_t
+)
+from libc.string cimport memchr, memcpy, memset
+
+from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+
+import numpy as np
+
+include "network.pxi"
+include "sorting.pxi"
+include "counting.pxi"
+include "reading.pxi"
+include "shuffling.pxi"
+
+cdef enum:
+    PANEL_CELLS = 1 << 15  # of a row-major X, transposed at a time; it stays in the L2 cache
+    TALL_PANEL_CELLS = 1 << 23  # the most, when whole cache lines of each row need more
+
+
+cdef void* aligned(list owner, Py_ssize_t size) except NULL:
+    """Memory on a cache line's boundary, which lives as long as `owner`."""
+    owner.append(np.empty(size + 64, dtype=np.uint8))
+    cdef uint8_t[::1] memory = owner[len(owner) - 1]
+    return <void*>((<uintptr_t>&memory[0] + 63) & ~<uintptr_t>63)
+
+
+cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
+    return Sorter(
+        aligned(owner, 8 * padded_size(n, 16)),
+        <double*>aligned(owner, 8 * n),
+        <uint8_t*>aligned(owner, n),
+        0,
+        0,
+    )
+
+
+def rank(const double[::1] values):
+    """For values without NaN: (rows, places, ranks, tied), as in `pyscreen.data.ranking`."""
+    cdef Py_ssize_t i, n = values.shape[0]
+    cdef list owner = []
+    cdef Sorter sorter = new_sorter(owner, n)
+    arrays = np.empty(n, np.int32), np.arange(n, dtype=np.int32), np.empty(n, np.int32)
+    cdef int32_t[::1] rows = arrays[0], places = arrays[1], ranks = arrays[2]
+    cdef Column column = Column(&values[0], &places[0], &places[0], n, 0, 0)
+    cdef bint tied
+    with nogil:
+        find_range(&column)
+        tied = sort_column(&sorter, &column, &rows[0])
+        for i in range(n):
+            places[rows[i]] = i
+            ranks[i] = i + 1
+        if tied:
+            for i in range(n - 1, 0, -1):
+                ranks[i - 1] = ranks[i] if sorter.tied[i] else i
+    return (*arrays, tied)
+
+
+cdef class Orderer:
+    """Scratch space for one thread, and the chunk of tie blocks that it fills."""
+
+    cdef list memory
+    cdef const int32_t[::1] row_at, place_of
+    cdef int64_t[:, ::1] header
+    cdef int32_t[::1] places, index, sizes
+    cdef double[::1] levels
+    cdef Py_ssize_t n
+    cdef Sorter sorter
+    cdef Counter counter
+    cdef bint try_counting
+    cdef int32_t* identity  # 0, 1, 2, ..., filled as far as `identity_size`
+    cdef Py_ssize_t identity_size
+    cdef int32_t* order
+    cdef double* listed_values
+    cdef double* panel
+    cdef Py_ssize_t panel_size
+    # Whether a value may have been an integer too large for a double to tell from its neighbours.
+    cdef readonly bint saw_huge
+
+    def __init__(self, row_at, place_of, header, places, index, sizes, levels):
+        self.row_at, self.place_of, self.header = row_at, place_of, header
+        self.places, self.index, self.sizes, self.levels = places, index, sizes, levels
+        self.n = n = len(row_at)
+        self.memory = []
+        self.sorter = new_sorter(self.memory, n)
+        self.order = <int32_t*>aligned(self.memory, 4 * n)
+        self.identity = <int32_t*>aligned(self.memory, 4 * n)
+        self.listed_values = <double*>aligned(self.memory, 8 * n)
+        cells = min(n, MOST_CELLS)
+        self.counter.counts = <int32_t*>memset(aligned(self.memory, 4 * cells), 0, 4 * cells)
+        self.counter.levels = <double*>aligned(self.memory, 8 * cells)
+        self.counter.cells = self.order
+        self.try_counting = True
+
+    def dense(self, values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] offsets):
+        """Order the columns of `values` that start at these byte offsets, on these rows or all."""
+        cdef Source source = Source(
+            <const char*><uintptr_t>values.__array_interface__["data"][0],
+            values.strides[0],
+            values.strides[1],
+            NULL,
+            self.n,
+            type_code(values.dtype),
+        )
+        cdef Py_ssize_t j, first = 0, count = offsets.shape[0], width = 1
+        cdef Py_ssize_t spacing = (self.n + 7) // 8 * 8 | 8  # odd in cache lines, to spread them
+        cdef bint in_place = source.code == 0 and source.row_stride == 8 and rows is None
+        if rows is not None:
+            source.rows = &rows[0]
+        if abs(source.column_stride) < abs(source.row_stride):
+            width = min(128 // values.itemsize, max(1, TALL_PANEL_CELLS // spacing))
+            width = min(count, max(width, PANEL_CELLS // spacing))
+        if width * spacing > self.panel_size and not in_place:
+            self.panel_size = width * spacing
+            self.panel = <double*>aligned(self.memory, 8 * self.panel_size)
+        with nogil:
+            while first < count:
+                width = min(width, count - first)
+                if not in_place:
+                    read_columns(&source, &offsets[first], width, self.panel, spacing)
+                for j in range(width):
+                    self.header[first + j, START] = (first + j) * self.n
+                    self.order_dense(
+                        <const double*>(source.data + offsets[first + j])
+                        if in_place else self.panel + j * spacing,
+                        &self.header[first + j, 0],
+                    )
+                first += width
+
+    def sparse(self, const double[::1] data, const int32_t[::1] rows, const int64_t[::1] starts):
+        """Order as many of a CSC matrix's columns as the chunk holds, and return how many."""
+        cdef Py_ssize_t column = 0, used = 0, first, stored, i
+        cdef Py_ssize_t most = min(starts.shape[0] - 1, self.header.shape[0])
+        cdef int64_t* header
+        cdef int missing
+        with nogil:
+            while column < most:
+                first, stored = starts[column], starts[column + 1] - starts[column]
+                missing = 0
+                for i in range(first, first + stored):
+                    missing += data[i] != data[i]
+                if used + (self.n if missing else stored + 1) > self.index.shape[0]:
+                    break
+                header = &self.header[column, 0]
+                header[START] = used
+                if missing:  # y has to be ranked again among the observed rows, zeros included
+                    memset(self.sorter.gathered, 0, 8 * self.n)
+                    for i in range(first, first + stored):
+                        self.sorter.gathered[rows[i]] = data[i]
+                    self.order_incomplete(self.sorter.gathered, header)
+                elif stored:
+                    self.order_sparse(&data[first], &rows[first], stored, header)
+                else:
+                    self.order_sparse(NULL, NULL, 0, header)
+                used += max(header[LISTED], header[BLOCKS], 1)
+                column += 1
+        return column
+
+    cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
+        cdef Column column = Column(values, &self.place_of[0], &self.row_at[0], self.n, 0, 0)
+        find_range(&column)
+        if column.highest > INFINITE or column.lowest < -INFINITE:
+            self.order_incomplete(values, header)
+        else:
+            self.order_column(&column, header)
+
+    cdef void order_incomplete(self, const double* values, int64_t* header) noexcept nogil:
+        cdef int32_t* places = &self.places[header[START]]
+        cdef const int32_t* row_at = &self.row_at[0]
+        cdef double* listed_values = self.listed_values
+        cdef Py_ssize_t place, listed = 0
+        cdef double value
+        for place in range(self.n):
+            value = values[row_at[place]]
+            listed_values[listed], places[listed] = value, <int32_t>place
+            listed += value == value
+        self.order_listed(listed, header)
+
+    cdef void order_sparse(
+        self, const double* values, const int32_t* rows, Py_ssize_t stored, int64_t* header
+    ) noexcept nogil:
+        cdef int32_t* places = &self.places[header[START]]
+        cdef double* nonzero = self.sorter.gathered
+        cdef Py_ssize_t i, listed = 0, negative = 0
+        for i in range(stored):
+            places[listed], nonzero[listed] = self.place_of[rows[i]], values[i]
+            listed += values[i] != 0
+        sort_places(&self.sorter, places, listed, self.n, self.order)
+        for i in range(listed):
+            self.listed_values[i] = nonzero[self.order[i]]
+            negative += self.listed_values[i] < 0
+        self.order_listed(listed, header)
+        if listed < self.n:
+            self.add_zero_block(negative, header)
+
+    cdef void add_zero_block(self, Py_ssize_t negative, int64_t* header) noexcept nogil:
+        cdef Blocks out = self.blocks_at(header)
+        cdef Py_ssize_t i, listed = header[LISTED], blocks = header[BLOCKS], zero = 0
+        if blocks == listed:
+            for i in range(listed):
+                self.order[out.index[i]] = <int32_t>i
+                out.sizes[i] = 1
+            memcpy(out.index, self.order, 4 * listed)
+        while negative:
+            negative -= out.sizes[zero]
+            zero += 1
+        for i in range(listed):
+            out.index[i] += out.index[i] >= zero
+        for i in range(blocks, zero, -1):
+            out.sizes[i] = out.sizes[i - 1]
+            if out.levels != NULL:
+                out.levels[i] = out.levels[i - 1]
+        out.sizes[zero] = <int32_t>(self.n - listed)
+        if out.levels != NULL:
+            out.levels[zero] = 0
+        header[OBSERVED], header[BLOCKS], header[ZERO_BLOCK] = self.n, blocks + 1, zero
+
+    cdef void order_listed(self, Py_ssize_t listed, int64_t* header) noexcept nogil:
+        """Order `listed_values`, which are in the order of their places."""
+        cdef Column column = Column(self.listed_values, self.identity, self.identity, listed, 0, 0)
+        while self.identity_size < listed:
+            self.identity[self.identity_size] = <int32_t>self.identity_size
+            self.identity_size += 1
+        find_range(&column)
+        self.order_column(&column, header)
+
+    cdef Blocks blocks_at(self, const int64_t* header) noexcept nogil:
+        cdef Py_ssize_t start = header[START]
+        cdef double* levels = &self.levels[start] if self.levels.shape[0] else NULL
+        return Blocks(&self.index[start], &self.sizes[start], levels)
+
+    cdef void order_column(self, const Column* column, int64_t* header) noexcept nogil:
+        cdef Blocks out = self.blocks_at(header)
+        cdef Py_ssize_t blocks = 0, count = column.count
+        if count:
+            self.saw_huge |= max(column.highest, -column.lowest) >= ordinal(2.0 ** 53)
+            if column.lowest == column.highest:
+                memset(out.index, 0, 4 * count)
+                out.sizes[0], blocks = <int32_t>count, 1
+                if out.levels != NULL:
+                    out.levels[0] = column.values[0]
+            else:
+                if self.try_counting or count > NARROW_LIMIT:
+                    blocks = count_column(&self.counter, column, out)
+                blocks = blocks or self.sort_into_blocks(column, out)
+                self.try_counting = blocks <= count // 8  # neighbouring columns tend to be alike
+        header[OBSERVED] = header[LISTED] = count
+        header[BLOCKS], header[ZERO_BLOCK] = blocks, -1
+
+    cdef Py_ssize_t sort_into_blocks(self, const Column* column, Blocks out) noexcept nogil:
+        cdef const uint8_t* tied = self.sorter.tied
+        cdef int32_t* order = self.order
+        cdef int32_t block = -1
+        cdef Py_ssize_t i, count = column.count
+        cdef bint has_ties = sort_column(&self.sorter, column, out.index)
+        if out.levels != NULL:
+            for i in range(count):
+                block += not (has_ties and tied[i])
+                out.levels[block] = column.values[column.slots[out.index[i]]]
+        if not has_ties:
+            return count
+        memcpy(order, out.index, 4 * count)
+        block = -1
+        for i in range(count):
+            block += 1 - tied[i]
+            out.index[order[i]] = block
+            out.sizes[block] = <int32_t>i + 1
+        for i in range(block, 0, -1):
+            out.sizes[i] -= out.sizes[i - 1]
+        return block + 1

@@ -1,0 +1,62 @@
+/* SIMD vectors of sort keys: `narrow` holds 32-bit keys and `wide` 64-bit ones.
+ * zip_low and zip_high interleave the first and the second halves of two vectors. */
+#include <stdint.h>
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+typedef __m512i narrow;
+typedef __m512i wide;
+#define narrow_min _mm512_min_epu32
+#define narrow_max _mm512_max_epu32
+#define NARROW_ZIP(i) _mm512_setr_epi32(i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19, \
+                                        i + 4, i + 20, i + 5, i + 21, i + 6, i + 22, i + 7, i + 23)
+#define narrow_zip_low(a, b) _mm512_permutex2var_epi32(a, NARROW_ZIP(0), b)
+#define narrow_zip_high(a, b) _mm512_permutex2var_epi32(a, NARROW_ZIP(8), b)
+#define narrow_reverse(a) _mm512_permutexvar_epi32( \
+    _mm512_set_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), a)
+#define wide_min _mm512_min_epu64
+#define wide_max _mm512_max_epu64
+#define WIDE_ZIP(i) _mm512_setr_epi64(i, i + 8, i + 1, i + 9, i + 2, i + 10, i + 3, i + 11)
+#define wide_zip_low(a, b) _mm512_permutex2var_epi64(a, WIDE_ZIP(0), b)
+#define wide_zip_high(a, b) _mm512_permutex2var_epi64(a, WIDE_ZIP(4), b)
+#define wide_reverse(a) _mm512_permutexvar_epi64(_mm512_set_epi64(0, 1, 2, 3, 4, 5, 6, 7), a)
+
+#elif defined(__AVX2__)
+#include <immintrin.h>
+typedef __m256i narrow;
+typedef __m256d wide; /* AVX2 has no 64-bit integer minimum; the keys are positive doubles too */
+#define narrow_min _mm256_min_epu32
+#define narrow_max _mm256_max_epu32
+#define NARROW_ZIP(a, b, half) \
+    _mm256_permute2x128_si256(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b), half)
+#define narrow_zip_low(a, b) NARROW_ZIP(a, b, 0x20)
+#define narrow_zip_high(a, b) NARROW_ZIP(a, b, 0x31)
+#define narrow_reverse(a) _mm256_permutevar8x32_epi32(a, _mm256_set_epi32(0, 1, 2, 3, 4, 5, 6, 7))
+#define wide_min _mm256_min_pd
+#define wide_max _mm256_max_pd
+#define WIDE_ZIP(a, b, half) \
+    _mm256_permute2f128_pd(_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), half)
+#define wide_zip_low(a, b) WIDE_ZIP(a, b, 0x20)
+#define wide_zip_high(a, b) WIDE_ZIP(a, b, 0x31)
+#define wide_reverse(a) _mm256_permute4x64_pd(a, 0x1B)
+
+#else /* one lane, in which there is nothing to move */
+typedef uint32_t narrow;
+typedef uint64_t wide;
+#define narrow_min(a, b) ((a) < (b) ? (a) : (b))
+#define narrow_max(a, b) ((a) < (b) ? (b) : (a))
+#define narrow_zip_low(a, b) (a)
+#define narrow_zip_high(a, b) (b)
+#define narrow_reverse(a) (a)
+#define wide_min narrow_min
+#define wide_max narrow_max
+#define wide_zip_low narrow_zip_low
+#define wide_zip_high narrow_zip_high
+#define wide_reverse narrow_reverse
+#endif
+
+#if defined(__GNUC__)
+#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#else
+#define PREFETCH(address)
+#endif

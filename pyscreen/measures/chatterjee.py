@@ -1,0 +1,76 @@
+"""Chatterjee's rank correlation: ξ with ties averaged, and the CR-SIS paper's ω̂."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyscreen._kernels.neighbours import Neighbours
+from pyscreen._kernels.ordering import break_ties
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.measures.measure import SCORES, Measure
+from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
+
+_EXPANDED_CELLS = 1 << 20
+
+
+class Xi(Measure):
+    """ξ = 1 − nS/(2D), averaged over all orders of the rows that tie in x."""
+
+    name = "xi"
+    paper = False
+
+    def chunks(self, block: Block) -> Iterator[Chunk]:
+        return tie_blocks(block, self.response.ranking)
+
+    def score(self, block: Block) -> Array:
+        scores = np.zeros(block.shape[1], SCORES)
+        neighbours = Neighbours(self.response.ranking, self.paper)
+        for chunk in self.chunks(block):
+            part = scores[chunk.columns]
+            neighbours.score(chunk, part["score"], part["strength"], part["log_p"])
+            part["observed"] = chunk.header[:, OBSERVED]
+        return scores
+
+    def permuted(self, block: Block, permutations: Positions) -> Floats:
+        ranking = self.response.ranking
+        neighbours = Neighbours(ranking, self.paper)
+        ranks = np.ascontiguousarray(ranking.ranks[permutations].T)
+        strengths = np.empty((block.shape[1], len(permutations)))
+        for chunk in self.chunks(block):
+            part, plain = strengths[chunk.columns], chunk.is_plain(len(ranks))
+            neighbours.permuted_z(chunk, np.flatnonzero(plain), ranks, part)
+            if not plain.all():
+                others = chunk._replace(header=chunk.header[~plain])
+                scores, z = np.empty((2, len(others.header)))
+                for number, moved in enumerate(others.permuted(permutations)):
+                    neighbours.score(moved, scores, z)
+                    part[~plain, number] = z
+        return strengths
+
+
+class CrSis(Xi):
+    """ω̂ = D/n³ − S/(2n²) + (r_n − r_1)/(2n²), with ties in x broken at random."""
+
+    name = "cr-sis"
+    paper = True
+
+    def chunks(self, block: Block) -> Iterator[Chunk]:
+        seed = int(np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0])
+        for first, part in _with_every_row(block):
+            for chunk in super().chunks(part):
+                break_ties(chunk, seed, np.ascontiguousarray(part.positions[chunk.columns]))
+                columns = slice(first + chunk.columns.start, first + chunk.columns.stop)
+                yield chunk._replace(columns=columns)
+
+
+def _with_every_row(block: Block) -> Iterator[tuple[int, Block]]:
+    """Dense parts and their first columns: a random order of a column needs its zeros too."""
+    if not block.is_sparse:
+        yield 0, block
+        return
+    n, p = block.shape
+    width = max(1, _EXPANDED_CELLS // n)
+    for first in range(0, p, width):
+        columns = slice(first, first + width)
+        yield first, Block(block.values[:, columns].toarray(order="F"), block.positions[columns])

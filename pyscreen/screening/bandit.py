@@ -1,0 +1,116 @@
+"""BanditCR-SIS: halve the field on nested subsamples, then score the survivors on all rows."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pyscreen._types import Array, Positions
+from pyscreen.data.execution import Execution
+from pyscreen.data.problem import Problem
+from pyscreen.data.response import Response
+from pyscreen.measures.measure import Measure
+from pyscreen.screening.driver import best_first, score_columns
+
+# The adaptive schedule's costs, in units of the time to sort one cell.
+_PICK_COST = 1.0  # of fetching a cell that is not next to the last one
+_ROUND_COST = 200_000
+_ROUND_COST_PER_ROW = 10
+_FEWEST_ROWS = 30  # in an adaptive round
+_MOST_STRATA = 64
+
+
+class Round(NamedTuple):
+    rows: int
+    features: int  # that are scored in it
+
+
+class Race(NamedTuple):
+    """What screening knows of each candidate, whether or not the bandit dropped any."""
+
+    scores: Array  # from the last round in which it was scored
+    finalists: Positions  # scored on all rows; ascending
+    dropped: Positions  # best first
+    rounds: list[Round]
+    first_log_p: Array  # of all candidates, before any selection
+
+
+@dataclass(frozen=True)
+class Bandit:
+    alpha: float
+    eta: float
+    adaptive: bool
+
+    def schedule(self, n: int, p: int, keep: int, cost: float) -> list[Round]:
+        """The rounds, of which the last has all the rows."""
+        rounds, alpha = [], self.alpha
+        while p > keep:
+            rows = math.ceil(n * (alpha**2 + 1) / (alpha**2 * math.sqrt(n) + 1))
+            rounds.append(Round(min(n, max(rows, _FEWEST_ROWS if self.adaptive else 4)), p))
+            p, alpha = (p + keep) // 2, alpha / self.eta
+        rounds.append(Round(n, p))
+        if not self.adaptive:
+            return rounds
+        # Stop halving where one exact pass over the rest makes the whole cheapest.
+        spent, totals = 0.0, [n * rounds[0].features * cost]
+        for this, following in itertools.pairwise(rounds):
+            spent += this.rows * this.features * (cost + _PICK_COST)
+            spent += _ROUND_COST + _ROUND_COST_PER_ROW * n
+            totals.append(spent + n * following.features * (cost + _PICK_COST))
+        played = totals.index(min(totals))
+        return [*rounds[:played], Round(n, rounds[played].features)]
+
+
+def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Execution) -> Race:
+    """Score the candidates round by round. With one round this is the full screen."""
+    n, alive = len(problem.response), np.arange(len(problem.candidates))
+    rng = np.random.default_rng([measure.seed, 2]) if len(rounds) > 1 else None
+    turns = None if rng is None else _turns(problem.response, rng)
+    dropped: list[Positions] = [alive[:0]]
+    for number, (rows, _) in enumerate(rounds):
+        part, scorer = problem, measure
+        if turns is not None and rows < n:
+            part = problem.with_rows(np.flatnonzero(turns < rows))
+            scorer = type(measure)(part.response, part.given, measure.seed)
+        latest = score_columns(part.features, scorer, problem.candidates[alive], execution)
+        latest = scorer.conclude(latest)
+        if number == 0:
+            scores, first_log_p = latest, latest["log_p"].copy()
+        else:
+            scores[alive] = latest
+        if number + 1 < len(rounds):
+            order, survivors = alive[best_first(latest["strength"])], rounds[number + 1].features
+            dropped.insert(0, order[survivors:])
+            alive = np.sort(order[:survivors])
+    return Race(scores, alive, np.concatenate(dropped), rounds, first_log_p)
+
+
+def _turns(response: Response, rng: np.random.Generator) -> Positions:
+    """When each row joins the subsample. Rare classes and rare events join ahead of their share."""
+    strata = _strata(response)
+    sizes = np.bincount(strata)
+    pace = np.maximum(sizes, len(strata) / (2 * len(sizes)))
+    arrival = np.empty(len(strata))
+    for stratum, size in enumerate(sizes):
+        arrival[strata == stratum] = (rng.permutation(size) + 0.5) / pace[stratum]
+    turns = np.empty(len(strata), dtype=np.intp)
+    turns[best_first(-arrival)] = np.arange(len(strata))
+    return turns
+
+
+def _strata(response: Response) -> Positions:
+    """Events and censorings; or each value of a few-valued y; or its commonest and the rest."""
+    ranking = response.ranking
+    if response.event is not None:
+        return response.event.astype(np.intp)
+    if not ranking.tied:
+        return np.zeros(len(response), dtype=np.intp)
+    ranks = ranking.ranks[ranking.places]
+    sizes = np.bincount(ranks)
+    if np.count_nonzero(sizes) <= _MOST_STRATA:
+        return (np.cumsum(sizes > 0) - 1)[ranks]
+    if 2 * sizes.max() > len(ranks):
+        return (ranks != sizes.argmax()).astype(np.intp)
+    return np.zeros(len(response), dtype=np.intp)

@@ -1,0 +1,55 @@
+"""Runs a measure over the blocks of X, and ranks what comes back."""
+
+from functools import partial
+
+import numpy as np
+
+from pyscreen._kernels.ordering import rank
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.execution import Execution
+from pyscreen.data.features import Features
+from pyscreen.measures.measure import Measure
+from pyscreen.screening.permutation import draw_permutations, null_threshold, ranked_null
+
+_NULL_CELLS = 1 << 24  # the most permuted scores, or permuted rows, that are held at once
+
+
+def score_columns(
+    features: Features, measure: Measure, columns: Positions, execution: Execution
+) -> Array:
+    scores = features.map(measure.score, execution, columns, measure.cost)
+    unusable = np.isnan(scores["score"])
+    if unusable.any():
+        raise ValueError(
+            f"X has an infinite value in column {features.name(columns[unusable][0])!r}, but "
+            f"method {measure.name!r} needs means and variances here; replace the value, or use "
+            'a rank method such as "omnibus" or "xi"'
+        )
+    return scores
+
+
+def best_first(strengths: Floats) -> Positions:
+    """Positions by descending strength; equal ones stay in order."""
+    return rank(-strengths)[0].astype(np.intp)
+
+
+def permuted_threshold(
+    features: Features,
+    measure: Measure,
+    columns: Positions,
+    execution: Execution,
+    *,
+    count: int,
+    null_rank: int,
+    quantile: float,
+) -> float:
+    """The strength that the `null_rank`-th best column reaches when y is shuffled."""
+    rng = np.random.default_rng([measure.seed, 1])
+    batch = max(1, _NULL_CELLS // max(features.n_rows, len(columns)))
+    ranked = []
+    for done in range(0, count, batch):
+        permutations = draw_permutations(rng, features.n_rows, min(batch, count - done))
+        task = partial(measure.permuted, permutations=permutations)
+        null = features.map(task, execution, columns, measure.cost * (1 + len(permutations) / 4))
+        ranked.append(ranked_null(null, null_rank))
+    return null_threshold(np.concatenate(ranked)[None], 1, quantile)

@@ -1,0 +1,228 @@
+"""`screen`: score every feature against y, and keep the best."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pyscreen._options import choice, flag, number, whole_number
+from pyscreen._types import Array, Positions
+from pyscreen._version import __version__
+from pyscreen.data.execution import Execution, as_execution
+from pyscreen.data.problem import Problem, as_problem
+from pyscreen.measures.measure import PATTERNS, Measure
+from pyscreen.results.screening import ScreenResult
+from pyscreen.screening.bandit import Bandit, Round, race
+from pyscreen.screening.clumping import clump_leaders
+from pyscreen.screening.driver import best_first, permuted_threshold
+from pyscreen.screening.methods import METHODS, check_suits
+from pyscreen.screening.significance import adjusted, deflated, inflation
+
+
+def screen(
+    X: Any,
+    y: Any,
+    method: str = "xi",
+    *,
+    keep: int | None = None,
+    fdr: float | None = None,
+    fdr_method: str = "bh",
+    threshold: float | None = None,
+    permutations: int | None = None,
+    null_rank: int = 1,
+    null_quantile: float = 0.5,
+    max_correlation: float | None = None,
+    genomic_control: bool = False,
+    given: Any = None,
+    response: str = "auto",
+    bandit: bool = False,
+    bandit_alpha: float = 0.35,
+    bandit_eta: float = 1.4,
+    bandit_schedule: str = "adaptive",
+    seed: int = 0,
+    n_jobs: int | None = None,
+    memory: int | str | None = None,
+    progress: bool = False,
+) -> ScreenResult:
+    """Score each column of X against y, one at a time, and keep the best.
+
+    The rules `keep`, `fdr`, `threshold` and `permutations` intersect. With none of them,
+    ⌊n / log n⌋ features are kept.
+
+    Parameters
+    ----------
+    X : array, data frame, sparse matrix or on-disk array
+        A row for each sample. Each column is scored on the rows in which it is observed.
+    y : array, Survival or column name
+        The response. Rows in which it is missing are left out.
+    method : {"omnibus", "xi", "cr-sis", "concordance", "pearson", "spearman", "dcor"}
+        The measure of dependence.
+    keep : int
+        Keep at most this many features.
+    fdr : float
+        Keep features whose q-value is at most this.
+    fdr_method : {"bh", "by"}
+        Benjamini–Hochberg, or Benjamini–Yekutieli, which holds under any dependence.
+    threshold : float
+        Keep features whose score is at least this.
+    permutations : int
+        Shuffle y this many times, and keep features that beat the shuffles' best.
+    null_rank : int
+        Which of each shuffle's scores to beat: 1 is the largest.
+    null_quantile : float
+        The quantile of those scores over the shuffles. 0.95 admits noise in 5% of screens.
+    max_correlation : float
+        Skip a feature whose absolute correlation with a better, kept one exceeds this.
+    genomic_control : bool
+        Divide the test statistics by their inflation factor, as related samples need.
+    given : list of columns of X, or an array or frame of values
+        Covariates to condition on.
+    response : {"auto", "ordered", "classes"}
+        How to read y. Under "auto", numbers are ordered and strings are classes.
+    bandit : bool
+        Drop weak features on growing subsamples of the rows (BanditCR-SIS).
+    bandit_alpha : float
+        A larger α starts from a smaller subsample: faster, and riskier.
+    bandit_eta : float
+        α is divided by this after each round.
+    bandit_schedule : {"adaptive", "paper"}
+        Stop halving as soon as one exact pass is cheaper, or play all of the paper's rounds.
+    seed : int
+        For broken ties, subsamples and shuffles.
+    n_jobs : int
+        Threads; by default, every core that the process may use.
+    memory : int or str
+        How much of X may be copied at a time, in bytes or as in "512MB".
+    progress : bool
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> import numpy as np, pyscreen as ps
+    >>> X = np.random.default_rng(0).normal(size=(200, 1000))
+    >>> ps.screen(X, X[:, 7] ** 2, keep=1).selected
+    array([7])
+    """
+    measure_class = METHODS[choice("method", method, METHODS)]
+    settings: dict[str, Any] = {
+        "keep": _optional(whole_number, "keep", keep, 1),
+        "fdr": _optional(number, "fdr", fdr, 0, 1),
+        "fdr_method": choice("fdr_method", fdr_method, ("bh", "by")),
+        "threshold": _optional(number, "threshold", threshold),
+        "permutations": _optional(whole_number, "permutations", permutations, 1),
+        "null_rank": whole_number("null_rank", null_rank, 1),
+        "null_quantile": number("null_quantile", null_quantile, 0, 1),
+        "max_correlation": _optional(number, "max_correlation", max_correlation, 0, 1),
+        "genomic_control": flag("genomic_control", genomic_control),
+        "bandit": flag("bandit", bandit),
+        "bandit_alpha": number("bandit_alpha", bandit_alpha, 0, 1e6),
+        "bandit_eta": number("bandit_eta", bandit_eta, 1),
+        "bandit_schedule": choice("bandit_schedule", bandit_schedule, ("adaptive", "paper")),
+        "seed": whole_number("seed", seed),
+    }
+    execution = as_execution(n_jobs, memory, progress)
+    problem = as_problem(X, y, given, response)
+    check_suits(measure_class, problem)
+    measure = measure_class(problem.response, problem.given, settings["seed"])
+    return _screen(problem, measure, settings, execution)
+
+
+def _optional(check: Any, name: str, value: Any, *limits: float) -> Any:
+    return None if value is None else check(name, value, *limits)
+
+
+def _screen(
+    problem: Problem, measure: Measure, settings: dict[str, Any], execution: Execution
+) -> ScreenResult:
+    n, p, candidates = len(problem.response), problem.features.n_columns, problem.candidates
+    count = settings["keep"] or int(n / math.log(n))
+    rounds = [Round(n, len(candidates))]
+    if settings["bandit"]:
+        adaptive = settings["bandit_schedule"] == "adaptive"
+        bandit = Bandit(settings["bandit_alpha"], settings["bandit_eta"], adaptive)
+        rounds = bandit.schedule(n, len(candidates), count, measure.cost)
+    outcome = race(problem, measure, rounds, execution)
+    scores = outcome.scores
+    varies = scores["strength"] > -np.inf
+
+    factor = inflation(outcome.first_log_p[varies])
+    log_p = np.array(scores["log_p"])
+    log_p[outcome.dropped] = 0  # a test that was abandoned finds nothing
+    if settings["genomic_control"] and factor > 1:
+        log_p = deflated(log_p, factor)
+    pvalues = np.exp(log_p)
+    qvalues = adjusted(pvalues, settings["fdr_method"])
+
+    finalists = outcome.finalists[best_first(scores["strength"][outcome.finalists])]
+    passing = finalists[varies[finalists]]
+    ranking = np.concatenate([passing, outcome.dropped, finalists[len(passing) :]])
+    selected = _apply_rules(problem, measure, settings, execution, scores, qvalues, passing, count)
+
+    def in_column_order(values: Array, for_given: float) -> Array:
+        if len(candidates) == p:
+            return np.ascontiguousarray(values)
+        spread = np.full(p, for_given, dtype=values.dtype)
+        spread[candidates] = values
+        return spread
+
+    if len(candidates) < p:
+        ranking = np.concatenate([candidates[ranking], np.setdiff1d(np.arange(p), candidates)])
+    return ScreenResult(
+        method=measure.name,
+        scores=in_column_order(scores["score"], 0),
+        ranking=ranking,
+        selected=selected,
+        pvalues=in_column_order(pvalues, 1),
+        log_pvalues=in_column_order(log_p, 0),
+        qvalues=in_column_order(qvalues, 1),
+        n_observed=in_column_order(scores["observed"], n),
+        pattern_codes=in_column_order(scores["pattern"], 0),
+        pattern_labels=PATTERNS,
+        feature_names=problem.features.names,
+        n_samples=n,
+        n_dropped=problem.n_dropped,
+        n_tested=len(candidates),
+        n_constant=len(candidates) - int(np.count_nonzero(varies)),
+        response=problem.response.describe(),
+        given_names=problem.given.names if problem.given else (),
+        inflation=factor,
+        round_rows=np.array([each.rows for each in rounds]),
+        round_features=np.array([each.features for each in rounds]),
+        settings=settings,
+        notes=tuple(measure.notes(scores)),
+        version=__version__,
+    )
+
+
+def _apply_rules(
+    problem: Problem,
+    measure: Measure,
+    settings: dict[str, Any],
+    execution: Execution,
+    scores: Array,
+    qvalues: Array,
+    passing: Positions,
+    count: int,
+) -> Positions:
+    """The columns of X among the `passing` candidates that every rule keeps, best first."""
+    if any(settings[rule] is not None for rule in ("fdr", "threshold", "permutations")):
+        count = settings["keep"] or len(passing)
+    if settings["fdr"] is not None:
+        passing = passing[qvalues[passing] <= settings["fdr"]]
+    if settings["threshold"] is not None:
+        passing = passing[scores["score"][passing] >= settings["threshold"]]
+    if settings["permutations"] is not None:
+        to_beat = permuted_threshold(
+            problem.features,
+            measure,
+            problem.candidates,
+            execution,
+            count=settings["permutations"],
+            null_rank=settings["null_rank"],
+            quantile=settings["null_quantile"],
+        )
+        passing = passing[scores["strength"][passing] > to_beat]
+    if settings["max_correlation"] is None:
+        return problem.candidates[passing[:count]]
+    ranked, limit = problem.candidates[passing], settings["max_correlation"]
+    return clump_leaders(problem.features, ranked, limit, count, execution.memory)
