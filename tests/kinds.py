@@ -1,10 +1,13 @@
 """Each kind of input that X may be, made from a float array and a scratch folder."""
 
 import anndata
+import dask.array as da
+import h5py
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import zarr
 from scipy import sparse
 
 import pyscreen as ps
@@ -34,6 +37,37 @@ def arrow(X):
     return pa.concat_tables([table[:7], table[7:]])
 
 
+def memmap(X, folder):
+    np.save(folder / "X.npy", X)
+    return np.load(folder / "X.npy", mmap_mode="r")
+
+
+def hdf5(X, folder, **storage):
+    return h5py.File(folder / "X.h5", "w", userblock_size=512).create_dataset(
+        "X", data=X, **storage
+    )
+
+
+def zarr_array(X, folder, chunks):
+    array = zarr.open(folder / "X.zarr", mode="w", shape=X.shape, chunks=chunks, dtype=X.dtype)
+    array[:] = X
+    return array
+
+
+def backed(X, folder):
+    anndata.AnnData(X).write_h5ad(folder / "X.h5ad")
+    return anndata.read_h5ad(folder / "X.h5ad", backed="r")
+
+
+ON_DISK = {
+    "memmap": memmap,
+    "hdf5": hdf5,
+    "hdf5 by rows": lambda X, folder: hdf5(X, folder, chunks=(4, X.shape[1]), compression="lzf"),
+    "hdf5 by columns": lambda X, folder: hdf5(X.astype(">f8"), folder, chunks=(len(X), 4)),
+    "zarr": lambda X, folder: zarr_array(X, folder, (len(X) // 2 + 1, X.shape[1] // 2)),
+    "anndata on disk": backed,
+    "sparse anndata on disk": lambda X, folder: backed(sparse.csr_matrix(X), folder),
+}
 IN_MEMORY = {
     "fortran": np.asfortranarray,
     "strided": lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2],
@@ -54,6 +88,8 @@ IN_MEMORY = {
     "csc": sparse.csc_array,
     "csr": sparse.csr_matrix,
     "coo": sparse.coo_array,
+    "dask": lambda X: da.from_array(X, chunks=(-1, 25)),
+    "dask by rows": lambda X: da.from_array(X, chunks=(17, -1)),
     "anndata": lambda X: anndata.AnnData(sparse.csr_matrix(X)),
 }
-KINDS = {name: lambda X, folder, make=make: make(X) for name, make in IN_MEMORY.items()}
+KINDS = ON_DISK | {name: lambda X, folder, make=make: make(X) for name, make in IN_MEMORY.items()}

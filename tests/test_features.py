@@ -12,6 +12,7 @@ from scipy import sparse
 import pyscreen as ps
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import as_features
+from pyscreen.data.stored import StoredFeatures
 from tests.kinds import KINDS
 
 
@@ -123,7 +124,10 @@ def test_a_large_csr_matrix_is_turned_in_stripes(monkeypatch, rng):
     np.testing.assert_array_equal(features.take([5, 0]), values[:, [5, 0]])
 
 
-@pytest.mark.parametrize("kind", ["swapped", "masked", "pandas", "pandas in pieces", "csc"])
+@pytest.mark.parametrize(
+    "kind",
+    ["swapped", "masked", "pandas", "pandas in pieces", "csc", "memmap", "hdf5", "hdf5 by rows"],
+)
 def test_no_whole_copy(kind, rng, tmp_path):
     values = rng.normal(size=(2000, 400))
     values[0, 0] = np.nan
@@ -133,6 +137,23 @@ def test_no_whole_copy(kind, rng, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < values.nbytes / 4
+
+
+def test_a_file_stored_by_rows_is_read_once_however_many_passes(rng):
+    class Counting:
+        def __init__(self, values):
+            self.values, self.shape, self.dtype, self.read = values, values.shape, values.dtype, 0
+
+        def __getitem__(self, index):
+            self.read += self.values[index[0]].size  # whole rows, as from a chunk
+            return self.values[index]
+
+    source = Counting(rng.normal(size=(203, 90)))
+    features = StoredFeatures(source, (5, 90))
+    for subset in (features, features.with_rows(np.arange(50))):
+        found = subset.map(cells, Execution(2, memory=40_000))
+        np.testing.assert_array_equal(found.T, source.values[: subset.n_rows])
+    assert source.read == source.values.size
 
 
 def test_memory_sizes():

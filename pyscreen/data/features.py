@@ -2,7 +2,8 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any, Self
@@ -30,6 +31,7 @@ class Features(ABC):
         self.text: Mapping[int, Column] = {}  # the nominal columns that came as plain strings
         self.samples: Any = None  # the rows' labels
         self.annotations: Any = {}  # columns by name that are no features, but may be y or given
+        self.notes: tuple[str, ...] = ()
         self.rows: Positions | None = None
 
     @abstractmethod
@@ -77,7 +79,7 @@ class Features(ABC):
         if columns is None:
             columns = np.arange(self.n_columns)
         blocks = self.split(columns, execution, cost)
-        outcomes = execution.run(lambda block: task(self.marked(self.read(block))), blocks)
+        outcomes = execution.run(lambda at: task(marked(self.read(at), self.classes)), blocks)
         if len(blocks) == 1:
             return outcomes[0]
         joined = np.concatenate(outcomes)
@@ -97,15 +99,6 @@ class Features(ABC):
         steps = -(-total // step)
         cuts = (step * (steps * k // count) for k in range(count + 1))
         return [columns[start:stop] for start, stop in pairwise(cuts)]
-
-    def marked(self, block: Block) -> Block:
-        """`block`, told which of its columns are nominal."""
-        if not self.classes:
-            return block
-        nominal = np.array([position in self.classes for position in block.positions.tolist()])
-        if not nominal.any():
-            return block
-        return Block(block.values, block.positions, block.rows, block.columns, nominal)
 
     def name(self, position: int) -> str:
         return f"x{position}" if self.names is None else self.names[position]
@@ -129,6 +122,14 @@ class Features(ABC):
         nearest = [folded[match] for match in get_close_matches(name.casefold(), folded)]
         hint = f"did you mean {listing(nearest)}?" if nearest else f"there are {listing(known)}"
         raise ValueError(f"{what} names {name!r}, but there is no such column; {hint}")
+
+
+def marked(block: Block, nominal: Collection[int]) -> Block:
+    """`block`, told which of its columns are among the `nominal` positions of X."""
+    if not nominal:
+        return block
+    flags = np.array([position in nominal for position in block.positions.tolist()])
+    return replace(block, nominal=flags) if flags.any() else block
 
 
 def as_index(columns: Positions) -> slice | Positions:

@@ -80,7 +80,7 @@ def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Pro
         candidates,
         rows,
         0 if rows is None else features.n_rows - len(rows),
-        notes,
+        features.notes + notes,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pyscreen.data.column import Categorical, library_of
+from pyscreen.data.column import Categorical, library_of, listing
 from pyscreen.data.dense import DenseFeatures, MaskedFeatures
 from pyscreen.data.features import Features
 from pyscreen.data.frames import from_columns, from_frame
@@ -39,6 +39,14 @@ def as_features(X: Any) -> Features:
         return _from_table(Table(X.X, X.var_names, samples=X.obs_names, annotations=X.obs))
     if _is_a(X, "anndata.abc", "CSRDataset") or _is_a(X, "anndata.abc", "CSCDataset"):
         X = X.to_memory()
+    if _is_a(X, "dask.array", "Array"):
+        from pyscreen.data.cluster import DaskFeatures
+
+        return DaskFeatures(_numeric(_matrix(X)))
+    if isinstance(X, np.memmap) or _is_a(X, "h5py", "Dataset") or _is_a(X, "zarr", "Array"):
+        return _from_disk(X)
+    if _is_a(X, "h5py", "Group") or _is_a(X, "zarr", "Group"):
+        raise TypeError(f"X is a group; pass one of its arrays: {listing(list(X))}")
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
         from pyscreen.data.sparse import SparseFeatures
 
@@ -89,6 +97,25 @@ def _checked(matrix: Any) -> Any:
     return matrix
 
 
+def _numeric(matrix: Any) -> Any:
+    if matrix.dtype.kind not in "biuf":
+        raise TypeError(f"X has type {matrix.dtype}; on disk or on a cluster it must hold numbers")
+    return matrix
+
+
+def _from_disk(X: Any) -> Features:
+    from pyscreen.data import stored
+
+    if X.ndim == 1 or not X.size:
+        return _from_array(np.asarray(X[...]))
+    _numeric(_checked(X))
+    if isinstance(X, np.memmap):
+        return as_features(stored.from_memmap(X))
+    if _is_a(X, "h5py", "Dataset"):
+        return as_features(stored.from_hdf5(X))
+    return stored.StoredFeatures(X, X.chunks)
+
+
 def _from_library(X: Any) -> Features:
     if _is_a(X, "polars", "LazyFrame"):
         raise TypeError("X is a LazyFrame; call .collect() on it first")
@@ -123,4 +150,5 @@ def _from_table(table: Table) -> Features:
             features.column(position)  # checks the codes
     if len(list(table.annotations)):
         features.annotations = table.annotations
+    features.notes += tuple(table.notes)
     return features

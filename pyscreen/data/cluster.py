@@ -1,0 +1,78 @@
+"""Features in a Dask array. Tasks go to the data, on the active client if there is one."""
+
+import sys
+from typing import Any
+
+import dask
+import numpy as np
+
+from pyscreen._types import Array, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.execution import Execution
+from pyscreen.data.features import Features, Task
+from pyscreen.data.slab import SlabJob
+from pyscreen.data.sources import as_features
+
+
+class DaskFeatures(Features):
+    def __init__(self, array: Any) -> None:
+        if np.isnan(array.shape).any():
+            raise ValueError("X has chunks of unknown size; call X.compute_chunk_sizes() first")
+        super().__init__(array.shape)
+        self.array = array
+        self.slabs: list[Any] = []  # made on first use, and shared with every subset of the rows
+        self.starts: list[int] = []
+
+    def read(self, columns: Positions) -> Block:
+        few = as_features(self.array[:, columns].compute())
+        if self.rows is not None:
+            few = few.with_rows(self.rows)
+        return Block(few.read(np.arange(len(columns))).gathered(), columns)
+
+    def map(
+        self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
+    ) -> Array:
+        if columns is None:
+            columns = np.arange(self.n_columns)
+        client = _active_client()
+        if not self.slabs:
+            self.cut_into_slabs(persist=client is not None)
+        # In the graph rather than scattered, so that it outlives the worker that first held it.
+        job = dask.delayed(SlabJob(task, self.rows, self.classes, execution, cost), traverse=False)
+        groups = np.split(columns, np.searchsorted(columns, self.starts[1:]))
+        run = dask.delayed(SlabJob.run, pure=False)
+        parts = [
+            run(job, slab, start, group)
+            for slab, start, group in zip(self.slabs, self.starts, groups, strict=True)
+            if len(group)
+        ]
+        if client is None:
+            return np.concatenate(dask.compute(*parts, num_workers=execution.threads))
+        futures = client.compute(parts)
+        try:
+            if execution.progress:
+                finished = sys.modules["distributed"].as_completed(futures)
+                for _ in execution.tracked(finished, len(futures)):
+                    pass
+            return np.concatenate(client.gather(futures))
+        except BaseException:
+            client.cancel(futures)
+            raise
+
+    def cut_into_slabs(self, persist: bool) -> None:
+        array = self.array
+        if array.numblocks[0] > 1:
+            # Ranks need whole columns. The workers trade pieces once, not on every pass.
+            array = array.rechunk({0: -1, 1: "auto"})
+            array = array.persist() if persist else array
+        self.starts[:] = np.cumsum([0, *array.chunks[1][:-1]]).tolist()
+        self.slabs[:] = array.to_delayed()[0]
+
+
+def _active_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        return sys.modules["distributed"].get_client()
+    except ValueError:
+        return None
