@@ -102,7 +102,7 @@ cdef class Sweep:
         cdef int32_t* starts = <int32_t*>(below + grid.nodes)  # a tree of the bumps' first nodes
         cdef lanes scratch[VECTORS]
         cdef lanes other[VECTORS]
-        cdef lanes* bump
+        cdef lanes* bump = scratch
         cdef lanes* window
         cdef lanes near = ZEROS, density, moment
         cdef double far = 0, read, unit = self.unit if rising else -self.unit
