@@ -260,10 +260,16 @@ cdef inline bint needs_values(double r, const Scores* a, const Scores* b) noexce
     return z > BODY and z > moment_reach(a, b)
 
 
+cdef inline double two_valued_step(const Scores* s) noexcept nogil:
+    """The gap between the two values, if the moments say that there are hardly more; else 0."""
+    cdef double square = s.skewness * s.skewness
+    return sqrt(4 + square) if s.kurtosis < 1.15 * square + 1.5 else 0
+
+
 cdef inline double log_body_tail(double z, const Scores* a, const Scores* b) noexcept nogil:
     cdef double square = z * z
     if is_lumpy(a, b):
-        z = max(z - 0.5 * a.step * b.step / sqrt(a.n), 0)
+        z = max(z - 0.5 * two_valued_step(a) * two_valued_step(b) / sqrt(a.n), 0)
     else:  # Edgeworth's terms of order 1/n
         z -= z * (
             excess_kurtosis(a, b) * (square - 3) * (1.0 / 24)

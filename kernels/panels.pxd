@@ -1,6 +1,7 @@
 # Reads a dense array of any type and layout as tiles of doubles, HEIGHT rows by LANES columns.
 # Each column has a vector lane to itself, so its sums have the same bits wherever it stands.
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport llabs
 
 
 cdef extern from "panels.h":
@@ -11,6 +12,7 @@ cdef extern from "panels.h":
 
 cdef enum:
     HEIGHT = 16
+    STRIP_BYTES = 1 << 18  # of running sums held at once while reading along rows
 
 ctypedef fused number:
     double
@@ -36,6 +38,30 @@ cdef struct Panel:
     Py_ssize_t starts[LANES]  # of each column; the last panel repeats its last column
     int64_t origins[LANES]  # room for LANES numbers: the value each column is measured from
     bint adjacent
+
+
+cdef inline const Py_ssize_t* picked(const Py_ssize_t[::1] picks) noexcept:
+    if picks is None:
+        return NULL
+    return &picks[0]
+
+
+cdef inline Layout layout_of(const number[:, :] values, const Py_ssize_t[::1] rows) noexcept:
+    cdef Layout layout
+    layout.n = values.shape[0] if rows is None else rows.shape[0]
+    layout.row_step = values.strides[0] // <Py_ssize_t>sizeof(number)
+    layout.column_step = values.strides[1] // <Py_ssize_t>sizeof(number)
+    layout.rows = picked(rows)
+    return layout
+
+
+cdef inline Py_ssize_t strip_panels(
+    const Layout* layout, Py_ssize_t columns, Py_ssize_t depth
+) noexcept nogil:
+    """How many panels, of `depth` running sums each, to take down the rows together."""
+    if llabs(layout.column_step) >= llabs(layout.row_step):
+        return 1
+    return min(STRIP_BYTES // (depth * <Py_ssize_t>sizeof(lanes)), columns // LANES) + 1
 
 
 cdef inline double offset(number value, number origin) noexcept nogil:

@@ -9,8 +9,8 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 from panels cimport (
-    HEIGHT, LANES, ZEROS, Layout, Panel, first_finite, lanes, mark_gaps, number, offset, open_panel,
-    read_tile,
+    HEIGHT, LANES, ZEROS, Layout, Panel, first_finite, lanes, layout_of, mark_gaps, number, offset,
+    open_panel, picked, read_tile, strip_panels,
 )
 
 import numpy as np
@@ -21,16 +21,15 @@ cdef enum:  # of a row of `out`
     SPREAD = 2  # NaN if the column's powers leave the range of doubles
     SKEWNESS = 3
     KURTOSIS = 4
-    FIELDS = 5
+    SQUARES = 5  # on request, the product of the squared cells with the last of the k weights
+    FIELDS = 6
 
 cdef enum:  # of a column's running sums, which go on as its row of `out` does
     POWERS = 0  # the first four
     MAGNIFIED = 4  # squares so scaled that they cannot underflow
     MISSING = 5
-    SUMS = 6
-
-cdef enum:
-    STRIP_BYTES = 1 << 18  # running sums held at once while reading along rows
+    WEIGHTED_SQUARES = 6
+    SUMS = 7
 
 
 cdef struct Weights:
@@ -38,6 +37,7 @@ cdef struct Weights:
     const double* totals
     Py_ssize_t k
     Py_ssize_t width
+    bint squares
 
 
 cdef inline void add_products(
@@ -102,6 +102,10 @@ cdef void add_tile(
     sums[POWERS + 3] += fourth
     sums[MAGNIFIED] += large
     add_products(sums + SUMS, tile, rows, weights.k, weights.width, height)
+    if weights.squares:
+        for i in range(HEIGHT):
+            tile[i] *= tile[i]
+        add_products(sums + WEIGHTED_SQUARES, tile, rows + weights.k - 1, 1, weights.width, height)
 
 
 cdef void standardise(
@@ -134,10 +138,17 @@ cdef void standardise(
         out[FIELDS + j] = (
             sums[(SUMS + j) * step] - mean * (weights.totals[j] - gaps[j])
         ) * unit * correction
+    out[SQUARES] = 0
+    if weights.squares:
+        j = weights.k - 1
+        out[SQUARES] = (
+            sums[WEIGHTED_SQUARES * step]
+            - mean * (2 * sums[(SUMS + j) * step] - mean * (weights.totals[j] - gaps[j]))
+        ) * (unit * correction) ** 2
 
 
-cdef Weights as_weights(const double[:, ::1] weights, const double[::1] totals):
-    cdef Weights described = Weights(NULL, NULL, totals.shape[0], weights.shape[1])
+cdef Weights as_weights(const double[:, ::1] weights, const double[::1] totals, bint squares):
+    cdef Weights described = Weights(NULL, NULL, totals.shape[0], weights.shape[1], squares)
     if described.width:
         described.values = &weights[0, 0]
     if described.k:
@@ -145,26 +156,17 @@ cdef Weights as_weights(const double[:, ::1] weights, const double[::1] totals):
     return described
 
 
-cdef const Py_ssize_t* picked(const Py_ssize_t[::1] picks) noexcept:
-    if picks is None:
-        return NULL
-    return &picks[0]
-
-
 def dense_products(
     const number[:, :] values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns,
-    const double[:, ::1] weights, const double[::1] totals, double[:, ::1] out
+    const double[:, ::1] weights, const double[::1] totals, bint squares, double[:, ::1] out
 ):
     """`totals` has the sums of the first k columns of `weights`. The picks may be None."""
-    cdef Weights w = as_weights(weights, totals)
-    cdef Py_ssize_t size = sizeof(number), count = out.shape[0], depth = SUMS + w.k + w.width
-    cdef const Py_ssize_t* order = picked(rows)
-    cdef Py_ssize_t row_step = values.strides[0] // size, column_step = values.strides[1] // size
-    cdef Layout layout = Layout(weights.shape[0], row_step, column_step, order)
+    cdef Weights w = as_weights(weights, totals, squares)
+    cdef Py_ssize_t count = out.shape[0], depth = SUMS + w.k + w.width
+    cdef Layout layout = layout_of(values, rows)
     cdef const Py_ssize_t* picks = picked(columns)
-    cdef Py_ssize_t strip = 1, first = 0, top, height, used, panel, column
-    if abs(layout.column_step) < abs(layout.row_step):
-        strip = min(STRIP_BYTES // (depth * <Py_ssize_t>sizeof(lanes)), count // LANES) + 1
+    cdef Py_ssize_t strip = strip_panels(&layout, count, depth), first = 0
+    cdef Py_ssize_t top, height, used, panel, column
     cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + depth * sizeof(lanes)))
     if not panels:
         raise MemoryError
@@ -196,10 +198,10 @@ def dense_products(
 
 def sparse_products(
     const number[::1] values, const int32_t[::1] rows, const Py_ssize_t[::1] starts,
-    const double[:, ::1] weights, const double[::1] totals, double[:, ::1] out
+    const double[:, ::1] weights, const double[::1] totals, bint squares, double[:, ::1] out
 ):
     """The same for the three arrays of a CSC matrix."""
-    cdef Weights w = as_weights(weights, totals)
+    cdef Weights w = as_weights(weights, totals, squares)
     cdef Layout layout = Layout(weights.shape[0], 1, 0, NULL)
     cdef double[::1] sums = np.empty(SUMS + w.k + w.width)
     cdef Py_ssize_t column, entry, j
@@ -228,6 +230,11 @@ def sparse_products(
                 varies |= cell != 0
                 for j in range(w.k):
                     sums[SUMS + j] += cell * weights[rows[entry], j]
+                if squares:
+                    sums[WEIGHTED_SQUARES] += square * weights[rows[entry], w.k - 1]
             sums[POWERS], sums[POWERS + 1], sums[POWERS + 2] = first, second, third
             sums[POWERS + 3], sums[MAGNIFIED] = fourth, varies
             standardise(&out[column, 0], &sums[0], 1, origin, layout.n, &w)
+
+
+include "observed_pairs.pxi"

@@ -6,8 +6,24 @@ def dense_products(
     columns: Positions | None,
     weights: Floats,
     totals: Floats,
+    squares: bool,
     out: Floats,
 ) -> None: ...
 def sparse_products(
-    values: Array, rows: Array, starts: Positions, weights: Floats, totals: Floats, out: Floats
+    values: Array,
+    rows: Array,
+    starts: Positions,
+    weights: Floats,
+    totals: Floats,
+    squares: bool,
+    out: Floats,
+) -> None: ...
+def observed_pair_sums(
+    values: Array,
+    rows: Positions,
+    columns: Positions,
+    closes: Array,
+    observed: Floats,
+    units: Floats,
+    out: Floats,
 ) -> None: ...

@@ -12,7 +12,9 @@ from pyscreen.data.block import Block
 _COPIED_CELLS = 1 << 18
 
 
-def column_products(block: Block, weights: Floats, k: int | None = None) -> Array:
+def column_products(
+    block: Block, weights: Floats, k: int | None = None, *, squares: bool = False
+) -> Array:
     """A record for each column: its moments, and its products with `weights` (rows by k).
 
     `observed` counts the cells that are not NaN, and `mean`, `spread` (the sample standard
@@ -20,13 +22,14 @@ def column_products(block: Block, weights: Floats, k: int | None = None) -> Arra
     of the column less its mean over its spread, with 0 for a missing cell. A constant or empty
     column has a spread and products of 0; one that holds ±inf has NaN. `gaps` are the sums of the
     weights over the missing rows. If `k` is given, only the first k weights get a product.
+    `squares`, on request, is the product of the squared standardised column with the last of those.
     """
     weights = np.ascontiguousarray(weights, dtype=np.float64)
     totals = np.einsum("ij->j", weights[:, :k])
-    records = _one_pass(block, weights, totals)
+    records = _one_pass(block, weights, totals, squares)
     for chosen, part in copied_columns(block, np.flatnonzero(np.isnan(records["spread"]))):
         exponents = rescale(part)
-        again = _one_pass(part, weights, totals)
+        again = _one_pass(part, weights, totals, squares)
         with np.errstate(over="ignore"):
             again["mean"] = np.ldexp(again["mean"], exponents)
             again["spread"] = np.ldexp(again["spread"], exponents)
@@ -34,16 +37,22 @@ def column_products(block: Block, weights: Floats, k: int | None = None) -> Arra
     return records
 
 
-def copied_columns(block: Block, columns: Positions) -> Iterator[tuple[Positions, Block]]:
-    """Copies of these columns of the block, a few at a time. Sparse ones stay sparse."""
+def copied_columns(
+    block: Block, columns: Positions, *, dense: bool = False
+) -> Iterator[tuple[Positions, Block]]:
+    """Copies of these columns of the block, a few at a time. Sparse ones stay so unless `dense`."""
     if not len(columns):
         return
-    width = len(columns) if block.is_sparse else max(1, _COPIED_CELLS // block.shape[0])
+    width = len(columns) if block.is_sparse and not dense else _COPIED_CELLS // block.shape[0] + 1
     for start in range(0, len(columns), width):
         chosen = columns[start : start + width]
         picks = chosen if block.columns is None else block.columns[chosen]
         part = Block(block.values, block.positions[chosen], block.rows, picks)
-        yield chosen, Block(part.gathered(), part.positions)
+        values = part.gathered()
+        yield (
+            chosen,
+            Block(values.toarray() if dense and part.is_sparse else values, part.positions),
+        )
 
 
 def rescale(copy: Block) -> Array:
@@ -60,12 +69,12 @@ def rescale(copy: Block) -> Array:
 
 @cache
 def _record_type(k: int, width: int) -> np.dtype:
-    moments = [(name, np.float64) for name in ("mean", "spread", "skewness", "kurtosis")]
+    moments = [(name, np.float64) for name in ("mean", "spread", "skewness", "kurtosis", "squares")]
     sums = [("products", np.float64, (k,)), ("gaps", np.float64, (width,))]
     return np.dtype([("observed", np.int64), *moments, *sums])
 
 
-def _one_pass(block: Block, weights: Floats, totals: Floats) -> Array:
+def _one_pass(block: Block, weights: Floats, totals: Floats, squares: bool) -> Array:
     n, count = block.shape
     if len(weights) != n:
         raise ValueError(f"weights has {len(weights)} rows, but the block has {n}")
@@ -74,7 +83,9 @@ def _one_pass(block: Block, weights: Floats, totals: Floats) -> Array:
     values = block.values
     if block.is_sparse:
         rows, starts = values.indices.astype(np.int32, copy=False), values.indptr.astype(np.intp)
-        sparse_products(np.ascontiguousarray(values.data), rows, starts, weights, totals, out)
+        sparse_products(
+            np.ascontiguousarray(values.data), rows, starts, weights, totals, squares, out
+        )
     else:
-        dense_products(values, block.rows, block.columns, weights, totals, out)
+        dense_products(values, block.rows, block.columns, weights, totals, squares, out)
     return out.view(record)[:, 0]

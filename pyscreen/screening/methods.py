@@ -4,11 +4,15 @@ import numpy as np
 
 from pyscreen.data.problem import Problem
 from pyscreen.measures.chatterjee import CrSis, Xi
+from pyscreen.measures.concordance import Concordance
 from pyscreen.measures.measure import Measure
+from pyscreen.measures.pearson import Pearson
 
 _MEASURES: tuple[type[Measure], ...] = (
     Xi,
     CrSis,
+    Concordance,
+    Pearson,
 )
 METHODS = {measure.name: measure for measure in _MEASURES}
 

@@ -1,0 +1,178 @@
+"""Measures that are the product of a standardised column with weights made from y."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from pyscreen._kernels.linear import summarise_weights, tails_from_moments, tails_from_values
+from pyscreen._types import Array, Bools, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.problem import Given
+from pyscreen.data.response import Response
+from pyscreen.measures.measure import PATTERNS, SCORES, Measure
+from pyscreen.measures.products import column_products, copied_columns, rescale
+
+# A column is dominated if one cell holds about half of its variance or more.
+LINEAR_SCORES = np.dtype(
+    [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", bool)], align=True
+)
+
+# Rows of an array of sums over each column's observed rows, with z the standardised column:
+# of z w, of z² times the variance of w, and of w², w³ and w⁴.
+PRODUCT, VARIANCE, SQUARES, CUBES, FOURTHS = range(5)
+
+
+class LinearMeasure(Measure):
+    cost = 0.05
+
+    def __init__(self, response: Response, given: Given | None, seed: int) -> None:
+        super().__init__(response, given, seed)
+        weights, variances = self.weights_among(None)
+        self.weights = weights[:, 0]
+        self.is_guarded = variances is not None
+        self.directions = weights if variances is None else np.hstack([weights, variances])
+        self.squares = float(np.einsum("i,i", self.weights, self.weights))
+        self.summary = summarise_weights(self.weights)
+
+    @abstractmethod
+    def weights_among(self, observed: Bools | None) -> tuple[Floats, Floats | None]:
+        """Centred weights for each column of `observed`, or one column for all rows.
+
+        If the rows' weights may differ in variance under the null, that comes second.
+        """
+
+    @abstractmethod
+    def incomplete_sums(self, block: Block, records: Array, columns: Positions) -> Floats:
+        """The sums for these columns, with a NaN product where there is no quick way to them."""
+
+    @abstractmethod
+    def scaled(self, product: Floats, r: Floats, observed: Floats) -> Floats:
+        """The score that the user sees."""
+
+    def products(self, block: Block) -> Array:
+        return column_products(block, self.directions, squares=self.is_guarded)
+
+    def score(self, block: Block) -> Array:
+        records = self.products(block)
+        observed = records["observed"].astype(np.float64)
+        product, squares = records["products"][:, 0].copy(), np.full(len(records), self.squares)
+        variance, shapes = records["squares"], np.zeros((2, len(records)))
+        varies = records["spread"] > 0
+        incomplete = varies & (observed < len(self.weights))
+        if incomplete.any():
+            columns = np.flatnonzero(incomplete)
+            sums = self.incomplete_sums(block, records, columns)
+            slow = np.isnan(sums[PRODUCT])
+            sums[:, slow] = self._plain_sums(block, columns[slow])
+            product[columns], variance[columns], squares[columns] = sums[: SQUARES + 1]
+            share = observed[columns] / np.where(sums[SQUARES] > 0, sums[SQUARES], np.inf)
+            shapes[0, columns] = sums[CUBES] * share * np.sqrt(share) / observed[columns]
+            shapes[1, columns] = sums[FOURTHS] * share * share / observed[columns]
+        varies &= squares > 0
+        freedom = np.maximum(observed - 1, 1)
+        squares[~varies] = 1
+        r = product / np.sqrt(squares * freedom)
+        scores = np.empty(len(records), LINEAR_SCORES)
+        scores["score"] = self.scaled(np.abs(product), np.abs(r), observed)
+        if self.is_guarded:
+            r /= np.sqrt(np.maximum(variance * observed / (squares * freedom), 1))
+        scores["strength"] = np.where(varies, np.abs(r) * np.sqrt(freedom), -np.inf)
+        scores["observed"] = records["observed"]
+        scores["pattern"] = signed_pattern(r)
+        kurtosis, log_p = records["kurtosis"], scores["log_p"]
+        scores["dominated"] = kurtosis > np.maximum(observed / 4, 10)
+        tails_from_moments(r, observed, records["skewness"], kurtosis, shapes, self.summary, log_p)
+        if (unsettled := np.isnan(log_p)).any():
+            self._read_tails(block, np.flatnonzero(unsettled & ~incomplete), r, log_p)
+            self._read_incomplete_tails(block, np.flatnonzero(unsettled & incomplete), r, log_p)
+        return scores
+
+    def _incomplete_parts(self, part: Block) -> tuple[Floats, Bools, Floats, Floats | None]:
+        values = _near_one(part).values
+        seen = ~np.isnan(values)
+        return values, seen, *self.weights_among(seen)
+
+    def _plain_sums(self, block: Block, columns: Positions) -> Floats:
+        sums = np.zeros((5, len(columns)))
+        for chosen, part in copied_columns(block, columns, dense=True):
+            values, seen, weights, variances = self._incomplete_parts(part)
+            z = centred_among(values, seen)
+            z *= np.sqrt((seen.sum(axis=0) - 1) / (z * z).sum(axis=0))
+            squares, guard = weights * weights, z * z * (0 if variances is None else variances)
+            terms = z * weights, guard, squares, squares * weights, squares * squares
+            sums[:, np.searchsorted(columns, chosen)] = [term.sum(axis=0) for term in terms]
+        return sums
+
+    def _read_tails(self, block: Block, columns: Positions, r: Floats, log_p: Floats) -> None:
+        for chosen, part in copied_columns(block, columns):
+            values = _near_one(part).values
+            if part.is_sparse:
+                cells, starts = values.data, values.indptr.astype(np.intp)
+            else:
+                cells, starts = values.ravel("F"), np.arange(len(chosen) + 1) * len(values)
+            log_p[chosen] = tails_from_values(r[chosen], cells, starts, None, self.summary)
+
+    def _read_incomplete_tails(
+        self, block: Block, columns: Positions, r: Floats, log_p: Floats
+    ) -> None:
+        for chosen, part in copied_columns(block, columns, dense=True):
+            values, seen, weights, _ = self._incomplete_parts(part)
+            starts = np.concatenate([[0], np.cumsum(seen.sum(axis=0))])
+            cells, own = values.T[seen.T], weights.T[seen.T]
+            log_p[chosen] = tails_from_values(r[chosen], cells, starts, own, self.summary)
+
+    def permuted(self, block: Block, permutations: Positions) -> Floats:
+        ranking = self.response.ranking
+        shuffled = self.weights[ranking.rows][permutations[:, ranking.places]].T
+        records = column_products(block, shuffled)
+        products, observed = np.abs(records["products"]), records["observed"]
+        strengths = products / np.sqrt(self.squares)
+        columns = np.flatnonzero(observed < len(shuffled))
+        if len(columns):  # scale by the spread of the weights that fell on the observed rows
+            picks = columns if block.columns is None else block.columns[columns]
+            part = Block(block.values, block.positions[columns], block.rows, picks)
+            part = Block(part.gathered(), part.positions) if part.is_sparse else part
+            left = self.squares - column_products(part, shuffled**2, 0)["gaps"]
+            left -= records["gaps"][columns] ** 2 / np.maximum(observed[columns, None], 1)
+            left[left < 1e-10 * self.squares] = np.inf
+            strengths[columns] = products[columns] / np.sqrt(left)
+        return strengths
+
+    def notes(self, scores: Array) -> list[str]:
+        count = int(np.count_nonzero(scores["dominated"]))
+        if count <= len(scores) / 10:
+            return []
+        return [
+            f"In {count:,} of {len(scores):,} features one or two rows hold most of the variance, "
+            f'and so decide the {self.name!r} score; "spearman" and "omnibus" resist outliers.'
+        ]
+
+
+def signed_pattern(r: Floats) -> Array:
+    increasing, decreasing = (
+        np.int8(PATTERNS.index(name)) for name in ("increasing", "decreasing")
+    )
+    return (r > 0) * increasing + (r < 0) * decreasing
+
+
+def centred_among(values: Floats, observed: Bools) -> Floats:
+    """Each column less its mean over the observed rows, and 0 in the others or if constant."""
+    shifted = np.where(observed, values, np.nan)
+    shifted -= np.fmin.reduce(shifted, axis=0)
+    shifted[~observed] = 0
+    return (shifted - shifted.sum(axis=0) / observed.sum(axis=0)) * observed
+
+
+def as_doubles(values: Array) -> Floats:
+    """A copy with the same distances down each column, even between integers beyond 2^53."""
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8:
+        values = (values - values.min(axis=0)).view(np.uint64)
+    return values.astype(np.float64, order="F")
+
+
+def _near_one(copy: Block) -> Block:
+    values = copy.values.astype(np.float64) if copy.is_sparse else as_doubles(copy.values)
+    doubles = Block(values, copy.positions)
+    if copy.values.dtype == np.float64:
+        rescale(doubles)
+    return doubles

@@ -1,0 +1,54 @@
+"""Sure independence screening (SIS) by the absolute Pearson correlation."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pyscreen._types import Array, Bools, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.response import Response
+from pyscreen.measures.conditional import unit_columns
+from pyscreen.measures.linear import LinearMeasure, as_doubles, centred_among
+from pyscreen.measures.products import column_products
+
+
+class Pearson(LinearMeasure):
+    name = "pearson"
+
+    def weights_among(self, observed: Bools | None) -> tuple[Floats, None]:
+        values = finite_values(self.response)
+        if observed is None:
+            return unit_columns(values), None
+        return unit_columns(centred_among(values / (2 * len(values)), observed)) * observed, None
+
+    @cached_property
+    def powers(self) -> Floats:
+        return np.cumprod(np.repeat(self.directions, 4, axis=1), axis=1)
+
+    def products(self, block: Block) -> Array:
+        return column_products(block, self.powers, 1)
+
+    def incomplete_sums(self, block: Block, records: Array, columns: Positions) -> Floats:
+        totals, observed = np.einsum("ij->j", self.powers), records["observed"][columns]
+        first, second, third, fourth = (totals - records["gaps"][columns]).T
+        mean = first / observed
+        squares = second - mean * first
+        cubes = third - mean * (3 * second - 2 * mean * first)
+        fourths = fourth - mean * (4 * third - mean * (6 * second - 3 * mean * first))
+        # Subtraction leaves too few digits if nearly all of y's variance is in the missing rows.
+        is_exact = (squares > 1e-5 * totals[1]) & (fourths > 1e-7 * totals[3])
+        product = np.where(is_exact, records["products"][columns, 0], np.nan)
+        return np.array([product, squares, squares, cubes, fourths])
+
+    def scaled(self, product: Floats, r: Floats, observed: Floats) -> Floats:
+        return np.minimum(r, 1)
+
+
+def finite_values(response: Response) -> Floats:
+    """y as one column of doubles."""
+    if np.isinf(response.values).any():
+        raise ValueError(
+            "y holds an infinite value, but method 'pearson' needs its mean and variance; "
+            'replace the value, or use a rank method such as "omnibus" or "concordance"'
+        )
+    return as_doubles(response.values[:, None])
