@@ -173,12 +173,12 @@ cdef class Neighbours:
         self.reals = np.empty((3, n + 2))
         self.rank_sums = None
 
-    def score(self, chunk, double[:] score, double[:] z, double[:] log_p=None):
-        """Write each column's ξ or ω̂, its z under permutation, and its log p-value."""
+    def score(self, chunk, double[:] score, double[:] z, double[:] log_p=None, double[:] skew=None):
+        """Write each column's ξ or ω̂, its z under permutation, its log p and its null skewness."""
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
         cdef Py_ssize_t j, start
-        cdef bint wants_p = log_p is not None
+        cdef bint wants_p = log_p is not None, wants_skew = skew is not None
         cdef Column column
         cdef double skewness
         if self.rank_sums is None and chunk.header[:, ZERO_BLOCK].max() >= 0:
@@ -191,6 +191,8 @@ cdef class Neighbours:
                 )
                 score[j], z[j] = 0, -INFINITY
                 skewness = self.score_column(&column, &score[j], &z[j])
+                if wants_skew:
+                    skew[j] = skewness
                 if wants_p:
                     log_p[j] = log_skewed_tail(z[j], skewness) if skewness == skewness else 0
 

@@ -4,5 +4,12 @@ from pyscreen._types import Array, Floats, Positions
 
 class Neighbours:
     def __init__(self, ranking: Any, paper: bool = False) -> None: ...
-    def score(self, chunk: Any, score: Floats, z: Floats, log_p: Floats | None = None) -> None: ...
+    def score(
+        self,
+        chunk: Any,
+        score: Floats,
+        z: Floats,
+        log_p: Floats | None = None,
+        skew: Floats | None = None,
+    ) -> None: ...
     def permuted_z(self, chunk: Any, columns: Positions, ranks: Array, z: Floats) -> None: ...

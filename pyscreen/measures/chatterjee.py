@@ -6,7 +6,7 @@ import numpy as np
 
 from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._kernels.ordering import break_ties
-from pyscreen._types import Array, Floats, Positions
+from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.measures.measure import SCORES, Measure
 from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
@@ -38,14 +38,8 @@ class Xi(Measure):
         ranks = np.ascontiguousarray(ranking.ranks[permutations].T)
         strengths = np.empty((block.shape[1], len(permutations)))
         for chunk in self.chunks(block):
-            part, plain = strengths[chunk.columns], chunk.is_plain(len(ranks))
-            neighbours.permuted_z(chunk, np.flatnonzero(plain), ranks, part)
-            if not plain.all():
-                others = chunk._replace(header=chunk.header[~plain])
-                scores, z = np.empty((2, len(others.header)))
-                for number, moved in enumerate(others.permuted(permutations)):
-                    neighbours.score(moved, scores, z)
-                    part[~plain, number] = z
+            every = np.ones(len(chunk.header), dtype=bool)
+            permuted_xi(neighbours, chunk, every, permutations, ranks, strengths[chunk.columns])
         return strengths
 
 
@@ -62,6 +56,26 @@ class CrSis(Xi):
                 break_ties(chunk, seed, np.ascontiguousarray(part.positions[chunk.columns]))
                 columns = slice(first + chunk.columns.start, first + chunk.columns.stop)
                 yield chunk._replace(columns=columns)
+
+
+def permuted_xi(
+    neighbours: Neighbours,
+    chunk: Chunk,
+    wanted: Bools,
+    permutations: Positions,
+    ranks: Array,
+    z: Floats,
+) -> None:
+    """Write the wanted columns' z under each permutation; `ranks` has a column for each."""
+    plain = chunk.is_plain(len(ranks))
+    neighbours.permuted_z(chunk, np.flatnonzero(wanted & plain), ranks, z)
+    rest = wanted & ~plain
+    if rest.any():
+        others = chunk._replace(header=chunk.header[rest])
+        scores, found = np.empty((2, len(others.header)))
+        for number, moved in enumerate(others.permuted(permutations)):
+            neighbours.score(moved, scores, found)
+            z[rest, number] = found
 
 
 def _with_every_row(block: Block) -> Iterator[tuple[int, Block]]:

@@ -89,7 +89,9 @@ def smoothed_concordance(z: Any, y: Any, h: float) -> tuple[float, Floats]:
     pairs = comparable_pairs(problem.response)
     index = problem.features.read(problem.candidates).dense()[:, 0][pairs.rows]
     if not np.isfinite(index).all():
-        raise ValueError("z holds a missing or infinite value; make it finite, or leave the row out")
+        raise ValueError(
+            "z holds a missing or infinite value; make it finite, or leave the row out"
+        )
     by_place = np.empty(len(index))
     value = Sweep(pairs.bounds, pairs.event, h).statistic(index, by_place)
     gradient = np.zeros(len(index) + problem.n_dropped)

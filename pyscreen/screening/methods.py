@@ -7,12 +7,15 @@ from pyscreen.measures.chatterjee import CrSis, Xi
 from pyscreen.measures.concordance import Concordance
 from pyscreen.measures.measure import Measure
 from pyscreen.measures.pearson import Pearson
+from pyscreen.measures.omnibus import Omnibus, Spearman
 
 _MEASURES: tuple[type[Measure], ...] = (
+    Omnibus,
     Xi,
     CrSis,
     Concordance,
     Pearson,
+    Spearman,
 )
 METHODS = {measure.name: measure for measure in _MEASURES}
 

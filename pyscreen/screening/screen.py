@@ -22,7 +22,7 @@ from pyscreen.screening.significance import adjusted, deflated, inflation
 def screen(
     X: Any,
     y: Any,
-    method: str = "xi",
+    method: str = "omnibus",
     *,
     keep: int | None = None,
     fdr: float | None = None,

@@ -1,0 +1,188 @@
+# pyscreen: vectorised
+"""Correlations between scores of the ranks of x and of y, and the tests that are built on them."""
+from libc.math cimport INFINITY, M_LN2, NAN, lgamma, log, sqrt
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libc.string cimport memset
+
+from linear_tail cimport (
+    Scores, condense_scores, describe_scores, log_linear_tail, needs_values, set_shape
+)
+from mantel cimport log_skewed_tail
+from panels cimport lanes
+from rank_scores cimport (
+    PADDING, TIERS, X_DEGREE, Y_DEGREE, Polynomials, Side, across, dimension, orthonormalise,
+    padded, power_sums, set_midranks, set_scores, tier_degree
+)
+from rank_terms cimport (
+    CLASSES, TERMS, XI, Correlations, above_floor, combine_terms, joint_third_moment,
+    log_deviance_tail, log_squares_tail, name_pattern, third_moment
+)
+from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+
+import numpy as np
+
+include "rank_margins.pxi"
+include "rank_tables.pxi"
+
+cdef double FAR_TAIL = -4  # the log p-value from which a term's direction is looked at
+
+
+cdef class Scanner:
+    """One response's scores, with scratch space for one thread.
+
+    `groups` numbers the distinct responses, by place. For a censored response, `events` says which
+    groups are events. With `classes` the groups have no order. Only the first `tiers` are tested.
+    """
+
+    cdef const int32_t[::1] groups
+    cdef const uint8_t[::1] events
+    cdef bint classes
+    cdef int tiers
+    cdef Margin x, whole, part
+    cdef Table table
+    cdef object reals, integers
+
+    def __init__(self, groups, events, bint classes, int tiers):
+        self.groups, self.events, self.classes, self.tiers = groups, events, classes, tiers
+        cdef Py_ssize_t n = len(groups)
+        cdef double[:, ::1] reals = np.empty((13, n + PADDING))
+        cdef int32_t[:, ::1] integers = np.empty((6, n + 1), np.int32)
+        cdef double[:, ::1] sums = np.empty((n + 1, X_DEGREE))
+        self.reals, self.integers = (reals, sums), integers
+        self.x = new_margin(reals[0:4], integers[0])
+        self.whole = new_margin(reals[4:8], integers[1])
+        self.part = new_margin(reals[8:12], integers[2])
+        self.table.sums = <double(*)[X_DEGREE]>&sums[0, 0]
+        self.table.values, self.table.labels = &reals[12, 0], &integers[3, 0]
+        self.table.chain, self.table.heads = &integers[4, 0], &integers[5, 0]
+        with nogil:
+            self.read_response(&self.whole, NULL, n)
+
+    cdef void read_response(self, Margin* y, const int32_t* places, Py_ssize_t n) noexcept nogil:
+        cdef const uint8_t* events = NULL
+        cdef Py_ssize_t rows = self.groups.shape[0]
+        if self.events is not None:
+            events = &self.events[0]
+        if self.groups[rows - 1] == rows - 1 and events == NULL and not self.classes:
+            set_tie_free(y, n, Y_DEGREE)
+            y.values = y.side.levels
+        else:
+            set_response(y, &self.groups[0], places, n, events, self.classes)
+
+    def score(
+        self, chunk, const uint8_t[::1] nominal, const double[:, ::1] xi, double[:] correlation,
+        double[:] log_p, float[:, :] terms, int8_t[:] pattern
+    ):
+        """Test each column on its observed rows. One that cannot be tested gets a log_p of inf.
+
+        The rows of `xi` are ξ, its standard score and its null skewness; NaN leaves that term out.
+        """
+        cdef const int64_t[:, ::1] header = chunk.header
+        cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
+        cdef Py_ssize_t i, j, start, n = self.groups.shape[0]
+        # Incomplete columns of one length share their scores, so they are taken together.
+        cdef const Py_ssize_t[::1] order = np.argsort(chunk.header[:, OBSERVED], kind="stable")
+        cdef double tails[TERMS]
+        cdef int term, winner
+        cdef Margin* y
+        with nogil:
+            for i in range(header.shape[0]):
+                j = order[i]
+                start, y = header[j, START], &self.whole
+                correlation[j], log_p[j], pattern[j] = 0, INFINITY, 0
+                for term in range(TERMS):
+                    terms[j, term] = NAN
+                if header[j, BLOCKS] < 2:
+                    continue
+                if header[j, OBSERVED] < n:
+                    y = &self.part
+                    self.read_response(y, &places[start], header[j, OBSERVED])
+                if not dimension(&y.side, 0):
+                    continue
+                set_feature(&self.x, &header[j, 0], &index[start], &sizes[start], nominal[j], 0)
+                pair_rows(&self.table, &self.x, y, &places[start] if self.x.unlisted >= 0 else NULL)
+                fill_table(&self.table, &self.x, y, y.hazards != NULL)
+                self.test(y, xi[1, j], xi[2, j], tails)
+                log_p[j] = combine_terms(tails, &winner)
+                for term in range(TERMS):
+                    terms[j, term] = <float>tails[term]
+                if nominal[j] or self.classes:
+                    pattern[j] = CLASSES
+                    continue
+                if self.x.flipped:
+                    self.table.r[0][0] = -self.table.r[0][0]
+                correlation[j] = self.table.r[0][0]
+                pattern[j] = name_pattern(self.table.r, 1 / (y.side.n - 1), winner, xi[0, j])
+
+    def permuted(
+        self, chunk, const uint8_t[::1] nominal, const double[:, ::1] xi_z,
+        const double[::1] xi_skewness, const int32_t[:, ::1] permutations, double[:, ::1] log_p
+    ):
+        """Log p-values under each permutation. Missing cells stand mid-column."""
+        cdef const int64_t[:, ::1] header = chunk.header
+        cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
+        cdef Py_ssize_t i, j, b, start, n = self.groups.shape[0]
+        cdef const int32_t* partners
+        cdef int32_t* moved = self.part.own_labels
+        cdef double tails[TERMS]
+        cdef int winner
+        with nogil:
+            for j in range(header.shape[0]):
+                start = header[j, START]
+                if header[j, BLOCKS] < 2:
+                    for b in range(permutations.shape[0]):
+                        log_p[j, b] = INFINITY
+                    continue
+                set_feature(
+                    &self.x, &header[j, 0], &index[start], &sizes[start], nominal[j],
+                    n - header[j, OBSERVED],
+                )
+                for b in range(permutations.shape[0]):
+                    partners = &permutations[b, 0]
+                    if self.x.unlisted >= 0:
+                        for i in range(self.x.listed):
+                            moved[i] = partners[places[start + i]]
+                        partners = moved
+                    pair_rows(&self.table, &self.x, &self.whole, partners)
+                    fill_table(&self.table, &self.x, &self.whole, False)
+                    self.test(&self.whole, xi_z[j, b], xi_skewness[j], tails)
+                    log_p[j, b] = combine_terms(tails, &winner)
+
+    cdef void test(self, Margin* y, double xi_z, double xi_skewness, double* tails) noexcept nogil:
+        cdef Side* x = &self.x.side
+        cdef double count, last = 0, squares, shift
+        cdef int tier
+        for tier in range(TIERS):
+            count = dimension(x, tier) * dimension(&y.side, tier)
+            if count == last or tier >= self.tiers or (tier and x.n < 4):
+                tails[tier] = NAN
+                continue
+            last = count
+            if count == 1:
+                tails[tier] = log_correlation_tail(self.table.r[0][0], &self.x, y)
+                continue
+            squares = self.table.squares[tier]
+            tails[tier] = log_squares_tail(squares, x, &y.side, tier)
+            if tails[tier] < FAR_TAIL:
+                shift = observed_third_moment(&self.table, x, &y.side, tier) / squares
+                tails[tier] = max(tails[tier], log_deviance_tail((x.n - 1) * squares, count, shift))
+        if xi_skewness != xi_skewness:
+            tails[XI] = NAN
+        else:  # an ordinary ξ cannot beat the first term
+            tails[XI] = log_skewed_tail(xi_z, xi_skewness) if xi_z > 1 else 0
+        for tier in range(TERMS):
+            if tails[tier] < -1 and tails[tier] < 0.75 * (M_LN2 - log(x.n)):  # or it is far off
+                tails[tier] = above_floor(tails[tier], log_chance(y) + M_LN2)
+        if x.groups == y.side.groups == 2 and self.table.r[0][0] ** 2 > 1 - 0.5 / x.n:
+            tails[0] = log_chance(y) + M_LN2 * (2 * x.sizes[0] == x.n)  # x is y, or its opposite
+
+
+def combine(const double[:, ::1] terms):
+    """Each row's log p-value, from those of its terms."""
+    cdef double[::1] log_p = np.empty(terms.shape[0])
+    cdef Py_ssize_t j
+    cdef int winner
+    with nogil:
+        for j in range(terms.shape[0]):
+            log_p[j] = combine_terms(&terms[j, 0], &winner)
+    return np.asarray(log_p)

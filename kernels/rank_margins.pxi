@@ -1,0 +1,172 @@
+# A feature or the response, read into the form that the rank tests use.
+
+cdef struct Margin:
+    Side side
+    Scores shape  # of the levels, by their moments alone
+    Scores condensed  # and in more detail, once some column has needed it
+    Py_ssize_t tie_free  # the number of rows, if `side` describes so many distinct values
+    double log_chance  # of y: of any one order of its values; 0 until it is needed
+    Py_ssize_t listed
+    const int32_t* labels  # each listed row's group, in the order of y, where classes need it
+    double* values  # each listed row's level, in the order of y
+    double* hazards  # of a censored y: each row's cumulative hazard
+    double total_hazard
+    Py_ssize_t unlisted  # of x: the group of the rows that are not listed, or -1
+    bint flipped  # of x: whether the levels descend in x
+    int32_t* own_labels
+    double* own_hazards
+
+
+cdef Margin new_margin(double[:, ::1] reals, int32_t[::1] integers):
+    cdef Margin margin
+    memset(&margin, 0, sizeof(Margin))
+    margin.side.sizes, margin.side.levels = &reals[0, 0], &reals[1, 0]
+    margin.values, margin.own_hazards = &reals[2, 0], &reals[3, 0]
+    margin.own_labels = &integers[0]
+    return margin
+
+
+cdef void describe(Margin* margin, int degree, bint nominal) noexcept nogil:
+    cdef Side* side = &margin.side
+    margin.tie_free, margin.log_chance = 0, 0
+    side.nominal = nominal and side.groups > 2  # two classes need one score, whatever their order
+    side.summarised = False
+    if side.nominal:
+        return
+    set_scores(side, degree)
+    cdef double unit = side.scores.weights[0][0], square = unit * unit  # the levels have mean 0
+    set_shape(
+        &margin.shape, side.n, side.scores.means[2] * square * unit,
+        side.scores.means[3] * square * square,
+    )
+    margin.condensed.atoms = 0
+
+
+cdef double log_correlation_tail(double r, Margin* x, Margin* y) noexcept nogil:
+    if not needs_values(r, &x.shape, &y.shape):
+        return log_linear_tail(r, &x.shape, &y.shape)
+    return log_linear_tail(r, condensed(x), condensed(y))
+
+
+cdef double log_chance(Margin* y) noexcept nogil:
+    cdef Py_ssize_t k
+    if not y.log_chance:
+        y.log_chance = -lgamma(y.side.n + 1)
+        for k in range(y.side.groups):
+            if y.side.sizes[k] > 1:
+                y.log_chance += lgamma(y.side.sizes[k] + 1)
+    return y.log_chance
+
+
+cdef const Scores* condensed(Margin* margin) noexcept nogil:
+    cdef const Side* side = &margin.side
+    if not margin.condensed.atoms:
+        describe_scores(&margin.condensed, side.levels, side.sizes, side.groups)
+        condense_scores(&margin.condensed)
+    return &margin.condensed
+
+
+cdef void set_tie_free(Margin* margin, Py_ssize_t n, int degree) noexcept nogil:
+    cdef int32_t k
+    if margin.tie_free == n:
+        return
+    margin.side.n = margin.side.groups = margin.listed = n
+    for k in range(<int32_t>n):
+        margin.side.sizes[k], margin.side.levels[k] = 1, 2.0 * k + (1 - n)
+    describe(margin, degree, False)
+    margin.tie_free, margin.shape.step = n, 2 * margin.side.scores.weights[0][0]
+
+
+cdef void set_response(
+    Margin* y, const int32_t* groups, const int32_t* places, Py_ssize_t n, const uint8_t* events,
+    bint classes
+) noexcept nogil:
+    """The response on the rows at `places`, or on all rows."""
+    cdef Side* side = &y.side
+    cdef Py_ssize_t i, k = -1
+    cdef int32_t group, last = -1
+    cdef double hazard = 0, below = 0
+    y.labels = y.own_labels
+    for i in range(n):
+        group = groups[places[i] if places else i]
+        k += group != last
+        y.own_labels[i], side.sizes[k], last = <int32_t>k, i + 1, group
+    side.n, side.groups, y.listed = n, k + 1, n
+    for k in range(side.groups - 1, 0, -1):
+        side.sizes[k] -= side.sizes[k - 1]
+    if events == NULL:
+        set_midranks(side)
+    else:  # martingale residuals by Nelson and Aalen, negated so that a long life is high
+        y.hazards, y.total_hazard = y.own_hazards, 0
+        for k in range(side.groups):
+            i = <Py_ssize_t>below
+            group = groups[places[i] if places else i]
+            hazard += events[group] * side.sizes[k] / (n - below)
+            side.levels[k] = hazard - events[group]
+            y.total_hazard += hazard * side.sizes[k]
+            below += side.sizes[k]
+        for i in range(n):
+            y.hazards[i] = side.levels[y.labels[i]] + events[groups[places[i] if places else i]]
+    for i in range(n):
+        y.values[i] = side.levels[y.labels[i]]
+    describe(y, Y_DEGREE if events == NULL else 1, classes)
+
+
+cdef bint is_flipped(
+    const int64_t* header, const int32_t* index, const int32_t* sizes
+) noexcept nogil:
+    """True for just one of x and -x, so that both can be scored by the very same arithmetic."""
+    cdef Py_ssize_t i, last = header[BLOCKS] - 1
+    if is_tie_free(header):
+        return index[0] > index[last]
+    for i in range(header[BLOCKS] // 2):
+        if sizes[i] != sizes[last - i]:
+            return sizes[i] < sizes[last - i]
+    if header[ZERO_BLOCK] >= 0 and 2 * header[ZERO_BLOCK] != last:
+        return 2 * header[ZERO_BLOCK] > last
+    for i in range(header[LISTED]):
+        if 2 * index[i] != last:
+            return 2 * index[i] > last
+    return False
+
+
+cdef void set_feature(
+    Margin* x, const int64_t* header, const int32_t* index, const int32_t* sizes, bint nominal,
+    Py_ssize_t filled
+) noexcept nogil:
+    """One column of a chunk, with a further group of `filled` unlisted rows at its middle."""
+    cdef Side* side = &x.side
+    cdef Py_ssize_t i, blocks = header[BLOCKS], listed = header[LISTED]
+    cdef bint tie_free = is_tie_free(header)
+    cdef double* values = x.values
+    cdef const double* levels = side.levels
+    x.flipped = is_flipped(header, index, sizes)
+    cdef Py_ssize_t first = blocks - 1 if x.flipped else 0, step = -1 if x.flipped else 1
+    x.unlisted = first + step * header[ZERO_BLOCK] if header[ZERO_BLOCK] >= 0 else -1
+    if tie_free and not (filled or nominal):
+        set_tie_free(x, listed, X_DEGREE)
+    else:
+        side.n, side.groups, x.listed = header[OBSERVED], blocks, listed
+        for i in range(blocks):
+            side.sizes[i] = 1 if tie_free else sizes[first + step * i]
+        set_midranks(side)
+        if filled:
+            side.sizes[blocks], side.levels[blocks], x.unlisted = filled, 0, blocks
+            side.n, side.groups = side.n + filled, blocks + 1
+        describe(x, X_DEGREE, nominal)
+    x.labels = x.own_labels
+    if side.nominal:
+        for i in range(listed):
+            if tie_free:
+                x.own_labels[index[i]] = <int32_t>i
+            else:
+                x.own_labels[i] = <int32_t>(first + step * index[i])
+    elif tie_free:
+        for i in range(listed):
+            values[index[i]] = levels[first + step * i]
+    elif x.flipped:
+        for i in range(listed):
+            values[i] = levels[first - index[i]]
+    else:
+        for i in range(listed):
+            values[i] = levels[index[i]]

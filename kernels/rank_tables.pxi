@@ -1,0 +1,231 @@
+# The correlations between the scores of two margins.
+
+cdef struct Table:
+    double squares[TIERS]  # each tier's sum of squared correlations
+    Correlations r  # polynomials with polynomials
+    double (*sums)[X_DEGREE]  # each class with polynomials
+    double cubes  # classes with classes: see `observed_third_moment`
+    # The response at each listed row of x, and where that is among its own rows (NULL: in step).
+    double* y_values
+    const int32_t* y_labels
+    const int32_t* partners
+    double* values  # these four are scratch space
+    int32_t* labels
+    int32_t* chain
+    int32_t* heads
+
+
+cdef void pair_rows(
+    Table* table, const Margin* x, const Margin* y, const int32_t* partners
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double* values = table.values
+    cdef const double* levels = y.values
+    table.partners, table.y_values, table.y_labels = partners, y.values, y.labels
+    if partners == NULL:
+        return
+    table.y_values, table.y_labels = table.values, table.labels
+    if y.side.nominal:
+        for i in range(x.listed):
+            table.labels[i] = y.labels[partners[i]]
+    else:
+        for i in range(x.listed):
+            values[i] = levels[partners[i]]
+
+
+cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure) noexcept nogil:
+    """`by_exposure` allows for a feature that changes how long rows are followed."""
+    cdef Polynomials scores
+    if x.side.nominal and y.side.nominal:
+        cross_classes(table, x, &y.side)
+    elif x.side.nominal:
+        sum_by_class(table, x, x, y, x.labels, table.y_values)
+        if by_exposure:
+            shrink_exposed_classes(table, x, y)
+        square_by_class(table, &x.side, &y.side)
+    elif y.side.nominal:
+        sum_by_class(table, x, y, x, table.y_labels, x.values)
+        square_by_class(table, &y.side, &x.side)
+    elif by_exposure:
+        scores = exposed_scores(table, x, y)
+        correlate(table, x, &scores, &y.side.scores)
+    else:
+        correlate(table, x, &x.side.scores, &y.side.scores)
+
+
+cdef void correlate(
+    Table* table, Margin* x, const Polynomials* f, const Polynomials* g
+) noexcept nogil:
+    cdef lanes sums[X_DEGREE + 1][Y_DEGREE]
+    cdef lanes v[Y_DEGREE]
+    cdef lanes u, power
+    cdef Correlations covariance, half
+    cdef const double* means = x.side.scores.means
+    cdef double rest = 1, total, unit = 1 / x.side.n
+    cdef Py_ssize_t i, a, b
+    memset(sums, 0, sizeof(sums))
+    padded(table.y_values, x.listed)
+    for i in range(padded(x.values, x.listed)):
+        power = u = (<lanes*>x.values)[i]
+        v[0] = (<lanes*>table.y_values)[i]
+        for b in range(1, Y_DEGREE):
+            v[b] = v[b - 1] * v[0]
+        for b in range(Y_DEGREE):
+            sums[X_DEGREE][b] += v[b]
+        for a in range(X_DEGREE):
+            for b in range(Y_DEGREE):
+                sums[a][b] += power * v[b]
+            power *= u
+    for a in range(X_DEGREE):
+        for b in range(Y_DEGREE):
+            covariance[a][b] = across(&sums[a][b]) * unit - means[a] * g.means[b]
+    if x.unlisted >= 0:
+        for b in range(Y_DEGREE):
+            rest = g.means[b] - across(&sums[X_DEGREE][b]) * unit
+            for a in range(X_DEGREE):
+                rest *= x.side.levels[x.unlisted]
+                covariance[a][b] += rest
+    for a in range(X_DEGREE):
+        for b in range(Y_DEGREE):
+            total = f.weights[a][0] * covariance[0][b]
+            for i in range(1, a + 1):
+                total += f.weights[a][i] * covariance[i][b]
+            half[a][b] = total
+    table.squares[1] = table.squares[2] = 0
+    for a in range(X_DEGREE):
+        for b in range(Y_DEGREE):
+            total = g.weights[b][0] * half[a][0]
+            for i in range(1, b + 1):
+                total += g.weights[b][i] * half[a][i]
+            table.r[a][b] = total
+            table.squares[1 if a < 2 and b < 2 else 2] += total * total
+    table.squares[2] += table.squares[1]
+
+
+cdef Polynomials exposed_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
+    """Scores of x whose variance is at most 1 when rows count by their cumulative hazard.
+
+    That is the variance of their sum over martingale residuals, however x affects the censoring.
+    """
+    cdef double sums[2 * X_DEGREE + 1]
+    cdef Polynomials scores
+    cdef Py_ssize_t i, count = x.listed
+    cdef double* hazards = y.hazards
+    if x.unlisted >= 0:
+        hazards = x.own_hazards
+        hazards[count], x.values[count] = y.total_hazard, x.side.levels[x.unlisted]
+        for i in range(count):
+            hazards[i] = y.hazards[table.partners[i]]
+            hazards[count] -= hazards[i]
+        count += 1
+    power_sums(x.values, hazards, count, sums)
+    orthonormalise(&scores, sums, x.side.scores.degree, &x.side.scores)
+    return scores
+
+
+cdef void sum_by_class(
+    Table* table, const Margin* x, const Margin* classes, const Margin* ordered,
+    const int32_t* labels, const double* values
+) noexcept nogil:
+    """Each class's mean of each score of the ordered margin."""
+    cdef const Polynomials* scores = &ordered.side.scores
+    cdef const Side* side = &classes.side
+    cdef double rest[X_DEGREE]
+    cdef double power, level = 0
+    cdef double* sums
+    cdef Py_ssize_t i, k, a
+    if ordered == x and x.unlisted >= 0:  # no score changes if unlisted rows' powers are taken off
+        level = x.side.levels[x.unlisted]
+    memset(table.sums, 0, side.groups * sizeof(table.sums[0]))
+    rest[0] = level
+    for a in range(1, X_DEGREE):
+        rest[a] = rest[a - 1] * level
+    for i in range(x.listed):
+        sums, power = table.sums[labels[i]], values[i]
+        for a in range(X_DEGREE):
+            sums[a] += power - rest[a]
+            power *= values[i]
+    if classes == x and x.unlisted >= 0:
+        for a in range(X_DEGREE):
+            power = side.n * scores.means[a]
+            for k in range(side.groups):
+                power -= table.sums[k][a]
+            table.sums[x.unlisted][a] = power
+    for k in range(side.groups):
+        sums = table.sums[k]
+        for a in range(X_DEGREE):
+            sums[a] = sums[a] / side.sizes[k] + (rest[a] - scores.means[a])
+        for a in range(X_DEGREE - 1, -1, -1):
+            sums[a] *= scores.weights[a][a]
+            for i in range(a):
+                sums[a] += scores.weights[a][i] * sums[i]
+
+
+cdef void shrink_exposed_classes(Table* table, Margin* x, const Margin* y) noexcept nogil:
+    """What `exposed_scores` is to an ordered feature."""
+    cdef double* exposure = x.own_hazards
+    cdef double hazard, rest = y.total_hazard, mean = y.total_hazard / y.side.n
+    cdef Py_ssize_t i
+    memset(exposure, 0, x.side.groups * sizeof(double))
+    for i in range(x.listed):
+        hazard = y.hazards[table.partners[i] if table.partners else i]
+        exposure[x.labels[i]] += hazard
+        rest -= hazard
+    if x.unlisted >= 0:
+        exposure[x.unlisted] = rest
+    for i in range(x.side.groups):
+        table.sums[i][0] /= sqrt(max(exposure[i] / (x.side.sizes[i] * mean), 1))
+
+
+cdef void square_by_class(Table* table, const Side* classes, const Side* ordered) noexcept nogil:
+    cdef Py_ssize_t k, a
+    cdef double total = 0
+    for a in range(X_DEGREE):
+        for k in range(classes.groups):
+            total += classes.sizes[k] * table.sums[k][a] * table.sums[k][a]
+        table.squares[min(a, TIERS - 1)] = total / classes.n
+
+
+cdef void cross_classes(Table* table, Margin* x, const Side* y) noexcept nogil:
+    """Pearson's contingency statistic over n, visiting only the cells that hold rows."""
+    cdef double* counts = x.own_hazards
+    cdef double n = y.n, squares = 0, cubes = 0, rest, ratio
+    cdef Py_ssize_t i, k, label
+    memset(counts, 0, x.side.groups * sizeof(double))
+    for label in range(y.groups):
+        table.heads[label] = -1
+    for i in range(x.listed):
+        table.chain[i], table.heads[table.y_labels[i]] = table.heads[table.y_labels[i]], <int32_t>i
+    for label in range(y.groups):
+        i, rest = table.heads[label], y.sizes[label]
+        while i >= 0:
+            counts[x.labels[i]] += 1
+            i, rest = table.chain[i], rest - 1
+        if x.unlisted >= 0:
+            ratio = n * rest / (x.side.sizes[x.unlisted] * y.sizes[label])
+            squares, cubes = squares + rest * ratio, cubes + rest * ratio * ratio
+        i = table.heads[label]
+        while i >= 0:
+            k = x.labels[i]
+            ratio = n * counts[k] / (x.side.sizes[k] * y.sizes[label])
+            squares, cubes = squares + counts[k] * ratio, cubes + counts[k] * ratio * ratio
+            counts[k], i = 0, table.chain[i]
+    table.squares[0], table.cubes = squares / n - 1, (cubes - 3 * squares) / n + 2
+
+
+cdef double observed_third_moment(
+    Table* table, const Side* x, const Side* y, int tier
+) noexcept nogil:
+    """Under independence, of the tier's products of scores, weighted by their correlations."""
+    cdef const Side* classes = x if x.nominal else y
+    cdef const Side* ordered = y if x.nominal else x
+    cdef int degree = tier_degree(&ordered.scores, tier)
+    cdef double total = 0
+    cdef Py_ssize_t k
+    if ordered.nominal:
+        return table.cubes
+    if not classes.nominal:
+        return joint_third_moment(x, y, table.r, degree, tier_degree(&y.scores, tier))
+    for k in range(classes.groups):
+        total += classes.sizes[k] * third_moment(ordered, table.sums[k], degree)
+    return total / classes.n

@@ -1,0 +1,138 @@
+# The omnibus test's terms: their tails, their combination, and the pattern that they show.
+from libc.math cimport INFINITY, exp, log, log1p, sqrt
+from libc.stdint cimport int8_t
+
+from mantel cimport log_skewed_tail, mantel_third_cumulant, mantel_variance
+from rank_scores cimport TIERS, X_DEGREE, Y_DEGREE, Side, dimension, summarise
+
+cdef enum:
+    XI = TIERS  # the terms are one for each tier of scores, and then ξ
+    TERMS = TIERS + 1
+
+cdef enum:  # positions in pyscreen.measures.measure.PATTERNS
+    INCREASING = 1
+    DECREASING = 2
+    CURVED = 3
+    SPREAD = 4
+    IRREGULAR = 5
+    CLASSES = 6
+
+ctypedef double[X_DEGREE][Y_DEGREE] Correlations  # between each score of x and each score of y
+
+
+cdef inline double term_weight(int term) noexcept nogil:
+    return 0.7 if term == 0 else 0.1
+
+
+cdef inline double combine_terms(const double* log_p, int* winner) noexcept nogil:
+    """The weighted Šidák log p-value of the smallest term. A term that does not apply is NaN."""
+    cdef double least = INFINITY, total = 0, level, factor = 0, weighted
+    cdef int term
+    winner[0] = 0
+    for term in range(TERMS):
+        if log_p[term] == log_p[term]:
+            total += term_weight(term)
+            weighted = log_p[term] - log(term_weight(term))
+            if weighted < least:
+                least, winner[0] = weighted, term
+    if total <= term_weight(winner[0]):
+        return log_p[winner[0]] if total else 0
+    level = exp(least)
+    for term in range(TERMS):
+        if log_p[term] == log_p[term]:
+            factor += term_weight(term) / total * (1 - factor * level * total)
+    return min(least + log(factor * total), 0)
+
+
+cdef inline double log_squares_tail(double squares, Side* x, Side* y, int tier) noexcept nogil:
+    """For a tier's sum of squared correlations, from its exact permutation moments."""
+    cdef double n = x.n, count = dimension(x, tier) * dimension(y, tier), variance
+    cdef double excess = squares - count / (n - 1)
+    if excess * (n - 1) < sqrt(2 * count):  # too ordinary to beat the first term
+        return 0
+    summarise(x)
+    summarise(y)
+    variance = mantel_variance(n, &x.projections[tier], &y.projections[tier])
+    if not variance * n * n > 1e-6:  # every permutation gives the same sum
+        return 0
+    return log_skewed_tail(
+        excess / sqrt(variance),
+        mantel_third_cumulant(n, &x.projections[tier], &y.projections[tier])
+        / (variance * sqrt(variance)),
+    )
+
+
+cdef inline double log_deviance_tail(double chi2, double count, double shift) noexcept nogil:
+    """A chi-square tail, with the excess of Pearson's statistic turned into a Poisson deviance.
+
+    `shift` is the distance from the origin times the null's skewness in that direction. Three
+    moments of the sum average over all directions, and so understate the far tail of a skewed one.
+    """
+    cdef double excess = chi2 - count
+    if shift > 1e-4:
+        excess *= 2 * ((1 + shift) * log1p(shift) - shift) / (shift * shift)
+    return log_skewed_tail(excess / sqrt(2 * count), sqrt(8 / count))
+
+
+cdef inline double above_floor(double log_p, double floor) noexcept nogil:
+    """Bend a log p-value that nears the least possible one, keeping the order."""
+    if not log_p < 0.75 * floor:
+        return log_p
+    return floor - floor * floor / (16 * log_p - 8 * floor)
+
+
+cdef inline double third_moment(const Side* side, const double* weights, int degree) noexcept nogil:
+    """Of a weighted sum of the side's scores."""
+    cdef double total = 0
+    cdef int a, b, c
+    for a in range(degree):
+        for b in range(degree):
+            for c in range(degree):
+                total += side.triples[a][b][c] * weights[a] * weights[b] * weights[c]
+    return total
+
+
+cdef inline double joint_third_moment(
+    const Side* x, const Side* y, Correlations r, int x_degree, int y_degree
+) noexcept nogil:
+    """Of the sum of r[a][b] times score a of x times score b of y, if the two are independent."""
+    cdef double total = 0, inner
+    cdef double mixed[Y_DEGREE][Y_DEGREE]
+    cdef double once[Y_DEGREE]
+    cdef int a, b, c, d, e, f
+    for a in range(x_degree):
+        for d in range(y_degree):
+            for f in range(y_degree):
+                mixed[d][f] = 0
+        for c in range(x_degree):
+            for f in range(y_degree):
+                once[f] = 0
+                for e in range(x_degree):
+                    once[f] += x.triples[a][c][e] * r[e][f]
+                for d in range(y_degree):
+                    mixed[d][f] += r[c][d] * once[f]
+        for b in range(y_degree):
+            inner = 0
+            for d in range(y_degree):
+                for f in range(y_degree):
+                    inner += y.triples[b][d][f] * mixed[d][f]
+            total += r[a][b] * inner
+    return total
+
+
+cdef inline int8_t name_pattern(Correlations r, double noise, int winner, double xi) noexcept nogil:
+    """`noise` is the mean of a squared correlation under the null."""
+    cdef double curved = 0, spread = 0, monotone = r[0][0] * r[0][0]
+    cdef int a, b
+    for a in range(X_DEGREE):
+        if a and r[a][0]:
+            curved += r[a][0] * r[a][0] - noise
+        for b in range(1, Y_DEGREE):
+            if r[a][b]:
+                spread += r[a][b] * r[a][b] - noise
+    if winner == XI and monotone + curved + spread < xi:
+        return IRREGULAR
+    # A tight trend in y shows in each of its higher scores too, so these count for less.
+    if winner == 0 or monotone >= max(curved, spread / Y_DEGREE):
+        return INCREASING if r[0][0] > 0 else DECREASING
+    return CURVED if curved >= spread / Y_DEGREE else SPREAD

@@ -1,0 +1,27 @@
+from typing import Any
+
+from pyscreen._types import Array, Floats
+
+class Scanner:
+    def __init__(self, groups: Array, events: Array | None, classes: bool, tiers: int) -> None: ...
+    def score(
+        self,
+        chunk: Any,
+        nominal: Array,
+        xi: Floats,
+        correlation: Floats,
+        log_p: Floats,
+        terms: Array,
+        pattern: Array,
+    ) -> None: ...
+    def permuted(
+        self,
+        chunk: Any,
+        nominal: Array,
+        xi_z: Floats,
+        xi_skewness: Floats,
+        permutations: Array,
+        log_p: Floats,
+    ) -> None: ...
+
+def combine(terms: Floats) -> Floats: ...

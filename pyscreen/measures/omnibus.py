@@ -1,0 +1,141 @@
+"""The omnibus screen, and its first term alone, Spearman's correlation."""
+
+import math
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from pyscreen._kernels.neighbours import Neighbours
+from pyscreen._kernels.omnibus import Scanner, combine
+from pyscreen._types import Array, Bools, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.measures.chatterjee import permuted_xi
+from pyscreen.measures.measure import SCORES, Measure
+from pyscreen.measures.tie_blocks import BLOCKS, OBSERVED, Chunk, tie_blocks
+
+# `terms` has the log p-values of the three tiers of scores and of ξ: NaN where one does not apply,
+# and 0 where it is too ordinary to matter.
+RANK_SCORES = np.dtype(
+    [*((name, SCORES[name]) for name in SCORES.names or ()), ("terms", np.float32, 4)], align=True
+)
+_SPANNED_BLOCKS = 5  # the polynomials see any dependence on so few values, which leaves ξ no job
+_FEWEST_TO_SHARE = 100  # columns, for their median to speak of the bulk
+
+
+class Spearman(Measure):
+    """|ρ|, the correlation of midranks. A censored y is scored by its martingale residuals."""
+
+    name = "spearman"
+    takes_censored = True
+    tiers: ClassVar[int] = 1
+
+    @cached_property
+    def _groups(self) -> tuple[Array, Array | None]:
+        """By place, a number for each distinct response; and which of these are events."""
+        ranking = self.response.ranking
+        starts = np.ones(len(ranking.ranks), dtype=bool)
+        np.not_equal(ranking.ranks[1:], ranking.ranks[:-1], out=starts[1:])
+        events = None
+        if self.response.event is not None:
+            event = self.response.event[ranking.rows]
+            starts[1:] |= event[1:] != event[:-1]
+            events = event[starts].view(np.uint8)
+        return starts.cumsum(dtype=np.int32) - 1, events
+
+    def _scanner(self) -> Scanner:
+        return Scanner(*self._groups, self.response.kind == "classes", self.tiers)
+
+    def _neighbours(self) -> Neighbours | None:
+        uses_xi = self.tiers > 1 and self.response.kind == "ordered"
+        return Neighbours(self.response.ranking) if uses_xi else None
+
+    def score(self, block: Block) -> Array:
+        scores = np.zeros(block.shape[1], RANK_SCORES)
+        scanner, neighbours, nominal = self._scanner(), self._neighbours(), _nominal(block)
+        for chunk in tie_blocks(block, self.response.ranking):
+            part, classes = scores[chunk.columns], nominal[chunk.columns]
+            xi = _xi_term(neighbours, chunk, classes)
+            outputs = part["score"], part["log_p"], part["terms"], part["pattern"]
+            scanner.score(chunk, classes.view(np.uint8), xi, *outputs)
+            part["observed"] = chunk.header[:, OBSERVED]
+        scores["strength"] = -scores["log_p"]
+        log_p = np.minimum(scores["log_p"], 0, out=scores["log_p"])
+        scores["score"] = np.abs(scores["score"] if self.tiers == 1 else log_p / math.log(10))
+        return scores
+
+    def permuted(self, block: Block, permutations: Positions) -> Floats:
+        ranking = self.response.ranking
+        scanner, neighbours, nominal = self._scanner(), self._neighbours(), _nominal(block)
+        partners = permutations.astype(np.int32)
+        ranks = np.ascontiguousarray(ranking.ranks[permutations].T)
+        log_p = np.empty((block.shape[1], len(permutations)))
+        for chunk in tie_blocks(block, ranking):
+            part, classes = log_p[chunk.columns], nominal[chunk.columns]
+            xi_z = np.zeros_like(part)
+            skewness = _xi_term(neighbours, chunk, classes)[2]
+            if neighbours is not None:
+                permuted_xi(neighbours, chunk, ~np.isnan(skewness), permutations, ranks, xi_z)
+            scanner.permuted(chunk, classes.view(np.uint8), xi_z, skewness, partners, part)
+        return np.negative(log_p, out=log_p)
+
+
+class Omnibus(Spearman):
+    """−log10 of the combined p-value of monotone, curved, spread and irregular dependence."""
+
+    name = "omnibus"
+    cost = 1.5
+    takes_classes = True
+    takes_nominal = True
+    tiers = 3
+
+    def conclude(self, scores: Array) -> Array:
+        """Where most columns share a dependence that is not monotone, rank by what exceeds it."""
+        shared = _shared_terms(scores)
+        if not shared:
+            return scores
+        terms = scores["terms"].astype(np.float64)
+        for term in shared:
+            # Move the term's median and first decile to where a uniform p-value has them.
+            decile, median = np.nanquantile(terms[:, term], [0.1, 0.5])
+            scale = math.log(5) / max(median - decile, math.log(5))
+            terms[:, term] = np.minimum((terms[:, term] - median) * scale - math.log(2), 0)
+        varies = scores["strength"] > -np.inf
+        scores["strength"][varies] = -combine(terms[varies])
+        return scores
+
+    def notes(self, scores: Array) -> list[str]:
+        if not _shared_terms(scores):
+            return []
+        return [
+            "Most features share a non-monotone dependence on y, such as a common scale. The "
+            "ranking discounts it; the scores and p-values do not."
+        ]
+
+
+def _shared_terms(scores: Array) -> list[int]:
+    """The later terms, if in most columns one of them is significant and far beyond the first."""
+    terms = scores["terms"]
+    if len(terms) < _FEWEST_TO_SHARE:
+        return []
+    beyond = scores["log_p"] < terms[:, 0] + math.log(0.1)
+    if 2 * np.count_nonzero(beyond) <= len(terms):
+        return []
+    return [term for term in (1, 2, 3) if 2 * np.count_nonzero(terms[:, term] < 0) > len(terms)]
+
+
+def _nominal(block: Block) -> Bools:
+    return np.zeros(block.shape[1], dtype=bool) if block.nominal is None else block.nominal
+
+
+def _xi_term(neighbours: Neighbours | None, chunk: Chunk, nominal: Bools) -> Floats:
+    """ξ, its standard score and its null skewness, in rows; NaN for columns that do without."""
+    xi = np.full((3, len(nominal)), np.nan)
+    wanted = (chunk.header[:, BLOCKS] > _SPANNED_BLOCKS) & ~nominal
+    if neighbours is not None and wanted.any():
+        found = np.empty((3, np.count_nonzero(wanted)))
+        neighbours.score(
+            chunk._replace(header=chunk.header[wanted]), found[0], found[1], skew=found[2]
+        )
+        xi[:, wanted] = found
+    return xi

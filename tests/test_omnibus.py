@@ -1,0 +1,235 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse, stats
+
+import pyscreen as ps
+from pyscreen.data.block import Block
+from pyscreen.data.problem import as_problem
+from pyscreen.measures.omnibus import Omnibus, Spearman
+
+pytestmark = pytest.mark.kernel
+
+RESPONSES = ["continuous", "count", "binary", "classes", "censored"]
+TIERS = [(1, 1), (2, 2), (4, 3)]
+
+
+def make_response(kind, rng, n):
+    z = rng.normal(size=n)
+    if kind == "censored":
+        return ps.Survival(np.round(np.exp(z), 1), rng.random(n) < 0.7)
+    return {
+        "continuous": z,
+        "count": rng.poisson(np.exp(z)),
+        "binary": z > 0.5,
+        "classes": np.array(list("abcd"))[rng.permutation(n) % 4],
+    }[kind]
+
+
+def rows_of(y, rows):
+    return ps.Survival(y.time[rows], y.event[rows]) if isinstance(y, ps.Survival) else y[rows]
+
+
+def mixed_columns(rng, n, each=6):
+    normal = rng.normal(size=(n, each))
+    rare = rng.random((n, each)) < 0.2
+    parts = [rng.normal(size=(n, each)), normal.round(1), rng.binomial(2, 0.3, (n, each))]
+    return np.hstack([*parts, rare * normal, rare * rng.poisson(2, (n, each)), rare])
+
+
+def measured(X, y, nominal=None, measure=Omnibus):
+    block = Block(X, np.arange(X.shape[1]), nominal=nominal)
+    return measure(as_problem(X, y).response, None, 0), block
+
+
+def records(X, y, nominal=None):
+    measure, block = measured(X, y, nominal)
+    return measure.score(block)
+
+
+def basis(values, degree, nominal=False):
+    """Orthonormal centred columns: polynomials in the midranks, or class contrasts."""
+    distinct = np.unique(values)
+    if nominal:
+        columns = values[:, None] == distinct[:-1]
+    else:
+        ranks = stats.rankdata(values) / len(values) - 0.5
+        columns = ranks[:, None] ** np.arange(1, min(degree, len(distinct) - 1) + 1)
+    return np.linalg.qr(columns - columns.mean(axis=0))[0]
+
+
+@pytest.mark.parametrize("n", [4, 5, 6, 7])
+@pytest.mark.parametrize("x_nominal", [False, True])
+@pytest.mark.parametrize("y_nominal", [False, True])
+def test_terms_have_the_moments_of_all_permutations(rng, n, x_nominal, y_nominal):
+    orders = np.array(list(itertools.permutations(range(n))))
+    compared = 0
+    for _ in range(80):
+        x, y = (np.append([0, 1, 2], rng.integers(0, rng.integers(3, 7), n - 3)) for _ in "xy")
+        if y_nominal and len(set(y)) == n:
+            continue
+        y_given = y.astype(str) if y_nominal else y
+        terms = records(x[:, None], y_given, np.array([x_nominal]))["terms"][0]
+        for term, (x_degree, y_degree) in zip(terms, TIERS, strict=False):
+            f, g = basis(x, x_degree, x_nominal), basis(y, y_degree, y_nominal)
+            if term < 0 and f.shape[1] * g.shape[1] > 1:
+                null = ((f.T @ g[orders]) ** 2).sum(axis=(1, 2))
+                law = stats.pearson3(max(stats.skew(null), 0), null.mean(), null.std())
+                expected = law.logsf(null[0])
+                if expected < -3.8:  # the far tail has further corrections
+                    continue
+                # The kernel's gamma tail is a saddlepoint approximation, close for mild skewness.
+                assert term == pytest.approx(expected, abs=0.02 * law.args[0] ** 2 + 1e-5)
+                compared += 1
+    assert compared or n < 6
+
+
+@pytest.mark.parametrize("x_nominal", [False, True])
+@pytest.mark.parametrize("kind", ["continuous", "count", "classes"])
+def test_terms_tend_to_chi_square(rng, kind, x_nominal):
+    n = 6000
+    X = rng.integers(0, 6, (n, 60)) if x_nominal else mixed_columns(rng, n, 20)[:, :60]
+    y = make_response(kind, rng, n)
+    found = records(X, y, np.full(60, x_nominal))["terms"]
+    for tier, (x_degree, y_degree) in enumerate(TIERS):
+        g = basis(y, y_degree, kind == "classes")
+        for column in np.flatnonzero(found[:, tier] < 0):
+            r = basis(X[:, column], x_degree, x_nominal).T @ g
+            expected = stats.chi2.logsf((n - 1) * (r**2).sum(), r.size)
+            assert found[column, tier] == pytest.approx(expected, rel=0.08, abs=0.01)
+    assert (found[:, 0] < 0).any()
+
+
+@pytest.mark.parametrize("kind", ["continuous", "count", "binary"])
+def test_spearman_is_scipys(rng, kind):
+    X, y = mixed_columns(rng, 83), make_response(kind, rng, 83)
+    expected = np.array([stats.spearmanr(x, y)[0] for x in X.T])
+    result = ps.screen(X, y, "spearman")
+    np.testing.assert_allclose(result.scores, np.abs(expected), atol=1e-13)
+    signs = np.array(result.pattern_labels)[result.pattern_codes] == "increasing"
+    assert (signs == (expected > 0))[np.abs(expected) > 1e-9].all()
+
+
+def test_censored_spearman_is_the_log_rank_score_over_its_larger_spread(rng):
+    n = 90
+    X, y = mixed_columns(rng, n), make_response("censored", rng, n)
+    at_risk = (y.time[None, :] >= y.time[:, None]).sum(axis=1)
+    hazard = np.array([(y.event / at_risk)[y.time <= time].sum() for time in y.time])
+    expected = []
+    for x in stats.rankdata(X, axis=0).T:
+        variance = max(x.var(), np.cov(x, aweights=hazard, ddof=0))
+        expected.append(abs(x @ (y.event - hazard)) / n / np.sqrt(variance))
+    expected /= (y.event - hazard).std()
+    np.testing.assert_allclose(ps.screen(X, y, "spearman").scores, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("nominal", [False, True])
+@pytest.mark.parametrize("kind", RESPONSES)
+class TestEveryKindOfColumn:
+    def test_sparse_equals_dense(self, rng, kind, nominal):
+        X, y = mixed_columns(rng, 101), make_response(kind, rng, 101)
+        flags = np.full(X.shape[1], nominal)
+        dense, packed = records(X, y, flags), records(sparse.csc_array(X), y, flags)
+        np.testing.assert_allclose(packed["log_p"], dense["log_p"], rtol=1e-7, atol=1e-9)
+
+    def test_missing_cells_are_left_out(self, rng, kind, nominal):
+        X, y = mixed_columns(rng, 70, 3), make_response(kind, rng, 70)
+        X[rng.random(X.shape) < 0.1] = np.nan
+        found = records(X, y, np.full(X.shape[1], nominal))
+        for x, record in zip(X.T, found, strict=True):
+            seen = ~np.isnan(x)
+            alone = records(x[seen, None], rows_of(y, seen), np.array([nominal]))[0]
+            assert record["observed"] == seen.sum()
+            assert record["log_p"] == pytest.approx(alone["log_p"], rel=1e-9, abs=1e-12)
+
+    def test_row_order_does_not_matter(self, rng, kind, nominal):
+        X, y, rows = mixed_columns(rng, 64), make_response(kind, rng, 64), rng.permutation(64)
+        flags = np.full(X.shape[1], nominal)
+        before, after = records(X, y, flags), records(X[rows], rows_of(y, rows), flags)
+        np.testing.assert_allclose(after["log_p"], before["log_p"], rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["omnibus", "spearman"])
+@pytest.mark.parametrize("kind", ["continuous", "count", "censored"])
+@pytest.mark.parametrize("pack", [np.asarray, sparse.csc_array])
+def test_a_change_of_sign_keeps_every_bit(rng, method, kind, pack):
+    X, y = mixed_columns(rng, 60), make_response(kind, rng, 60)
+    X[:, -1], X[:, -2] = np.arange(60) % 2, np.arange(60) % 3 - 1
+    X[::7, ::5] = np.nan
+    first, second = ps.screen(pack(X), y, method), ps.screen(pack(-X), y, method)
+    np.testing.assert_array_equal(first.scores, second.scores)
+    np.testing.assert_array_equal(first.ranking, second.ranking)
+
+
+def test_names_of_classes_do_not_matter(rng):
+    X, codes = mixed_columns(rng, 120), rng.integers(0, 5, 120)
+    frames = [pd.DataFrame(X).assign(c=rng.permutation(list("pqrst"))[codes // 2]) for _ in "ab"]
+    first, second = (ps.screen(frame, rng.permutation(list("abcde"))[codes]) for frame in frames)
+    np.testing.assert_allclose(first.scores, second.scores, rtol=1e-9, atol=1e-12)
+    assert first.ranking[0] == X.shape[1]
+
+
+@pytest.mark.parametrize("measure", [Omnibus, Spearman])
+@pytest.mark.parametrize("pack", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("kind", ["continuous", "count", "classes"])
+def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, kind):
+    X, y = pack(mixed_columns(rng, 50)), make_response(kind, rng, 50)
+    scorer, block = measured(X, y, measure=measure)
+    ranking = scorer.response.ranking
+    permutations = np.array([rng.permutation(50) for _ in range(5)])
+    for permutation, found in zip(
+        permutations, scorer.permuted(block, permutations).T, strict=True
+    ):
+        shuffled, _ = measured(X, y[ranking.rows[permutation[ranking.places]]], measure=measure)
+        np.testing.assert_allclose(found, shuffled.score(block)["strength"], rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "link"),
+    [
+        ("increasing", lambda x, e: x),
+        ("decreasing", lambda x, e: e - x),
+        ("curved", lambda x, e: x**2 + e / 2),
+        ("spread", lambda x, e: np.exp(2 * np.abs(x)) * e),
+        ("irregular", lambda x, e: np.sin(10 * x) + e / 4),
+        ("classes", lambda x, e: np.array(list("abca"))[np.digitize(x, [-1, 0, 1])]),
+    ],
+)
+def test_finds_and_names_each_pattern(rng, pattern, link):
+    X = rng.normal(size=(400, 300))
+    result = ps.screen(X, link(X[:, 7], rng.normal(size=400)), fdr=1e-4)
+    assert result.selected.tolist() == [7]
+    assert result.pattern_labels[result.pattern_codes[7]] == pattern
+
+
+@pytest.mark.parametrize("n", [40, 200, 3000])
+@pytest.mark.parametrize("share", [0.05, 0.2, 0.5])
+def test_a_copy_of_a_binary_response_ranks_first(rng, n, share):
+    y = np.arange(n) < share * n
+    rivals = [y + scale * rng.normal(size=n) for scale in (0.01, 0.2)]
+    X = np.column_stack([*rivals, y * rng.random(n), y * rng.integers(1, 3, n), y])
+    scores = ps.screen(X, y).scores
+    assert scores[-1] >= scores.max() - 1e-9
+
+
+def test_columns_with_nothing_to_test(rng):
+    X, y = rng.normal(size=(60, 5)), np.arange(60) // 10
+    X[:, 0], X[:, 1], X[10:, 2] = 0.1, np.nan, np.nan  # y is constant where column 2 is observed
+    X[:, 3], X[:, 4] = np.where(np.arange(60) % 20, np.nan, y), y + 3 * X[:, 4]
+    result = ps.screen(X, y)
+    assert result.ranking.tolist() == [4, 3, 0, 1, 2]
+    assert result.scores[:3].tolist() == [0, 0, 0]
+    assert result.pvalues[3] > 0.25
+
+
+def test_only_plain_shared_dependence_changes_the_ranking():
+    for name in ("1.a", "2.c", "scale"):
+        result = ps.screen(*ps.datasets.screening_model(name, p=500)[:2])
+        assert (np.diff(result.scores[result.ranking]) <= 0).all()
+        assert not result.notes
+    X, y, support, _ = ps.datasets.screening_model("1.c", n=300, p=500)
+    result = ps.screen(X, y)
+    assert set(result.ranking[:8]) >= set(support)
+    assert "common scale" in result.notes[0]
