@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pyscreen.data.column import Categorical as Categorical
     from pyscreen.data.response import Survival as Survival
     from pyscreen.data.table import Table as Table
+    from pyscreen.files.read import read as read
     from pyscreen.measures.pairs import concordance as concordance
     from pyscreen.measures.pairs import smoothed_concordance as smoothed_concordance
     from pyscreen.results.screening import ScreenResult as ScreenResult
@@ -23,6 +24,7 @@ _HOMES = {
     "Categorical": "pyscreen.data.column",
     "Survival": "pyscreen.data.response",
     "Table": "pyscreen.data.table",
+    "read": "pyscreen.files.read",
     "concordance": "pyscreen.measures.pairs",
     "smoothed_concordance": "pyscreen.measures.pairs",
 }

@@ -225,6 +225,17 @@ def listing(names: Sequence[Any], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def no_such_column(what: str, name: str, known: Sequence[str]) -> ValueError:
+    from difflib import get_close_matches
+
+    if not known:
+        return ValueError(f"{what} names {name!r}, but X has no column names; pass the values")
+    folded = {other.casefold(): other for other in known}
+    nearest = [folded[match] for match in get_close_matches(name.casefold(), folded)]
+    hint = f"did you mean {listing(nearest)}?" if nearest else f"there are {listing(known)}"
+    return ValueError(f"{what} names {name!r}, but there is no such column; {hint}")
+
+
 def _spread(present: Column, missing: Bools) -> Column:
     """The column that has `present` in the rows that are not missing."""
     if not missing.any():

@@ -4,7 +4,6 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.data.column import Categorical, Column, as_column, listing
+from pyscreen.data.column import Categorical, Column, as_column, no_such_column
 from pyscreen.data.execution import Execution
 
 Task = Callable[[Block], Array]
@@ -65,7 +64,8 @@ class Features(ABC):
         values = block.values if block.is_sparse else block.gathered()
         if (levels := self.classes.get(position, self.grades.get(position))) is not None:
             values = Categorical(values, levels, position in self.grades)
-        return as_column(values, f"column {self.name(position)!r} of X")
+        column = as_column(values, f"column {self.name(position)!r} of X")
+        return replace(column, is_text=True) if position in self.text else column
 
     def map(
         self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
@@ -106,22 +106,12 @@ class Features(ABC):
     def find(self, name: str, what: str) -> int | None:
         """The position of the column called `name`, or None if that is an annotation."""
         names = self.names or ()
-        count = names.count(name)
+        count = names.count(name) + (name in self.annotations)
         if count > 1:
-            raise ValueError(
-                f"{what} names {name!r}, but {count} columns have that name; rename them"
-            )
-        if count or name in self.annotations:
-            return names.index(name) if count else None
-        known = [*map(str, self.annotations), *names]
-        if not known:
-            raise ValueError(
-                f"{what} names the column {name!r}, but X has no column names; pass its values"
-            )
-        folded = {other.casefold(): other for other in known}
-        nearest = [folded[match] for match in get_close_matches(name.casefold(), folded)]
-        hint = f"did you mean {listing(nearest)}?" if nearest else f"there are {listing(known)}"
-        raise ValueError(f"{what} names {name!r}, but there is no such column; {hint}")
+            raise ValueError(f"{what} names {name!r}, but {count} columns have that name; rename them")
+        if not count:
+            raise no_such_column(what, name, [*map(str, self.annotations), *names])
+        return None if name in self.annotations else names.index(name)
 
 
 def marked(block: Block, nominal: Collection[int]) -> Block:

@@ -12,9 +12,11 @@ from pyscreen._types import Bools, Floats, Positions
 from pyscreen.data.column import Column, listing, recoded
 from pyscreen.data.matching import Matcher
 from pyscreen.data.sources import as_features
+from pyscreen.data.text import refuse_stray_word
 
 _COLLINEAR = 1e-7  # the share of a covariate's spread that the earlier ones must leave unexplained
 _MAX_COVARIATES = 2000
+_FEW_CLASSES = 10  # so few strings are classes, even if they look like numbers
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def as_given(
     parts, names = [], []
     encoding: list[dict[str, Any]] = []
     for name, column, in_x, position in covariates:
+        if len(column.levels or ()) > _FEW_CLASSES:
+            refuse_stray_word(column, f"column {name!r} of given")
         column = column.with_rows(rows)
         levels = None
         if column.levels is not None:

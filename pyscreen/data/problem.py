@@ -14,7 +14,7 @@ from pyscreen.data.given import as_given, find_covariates
 from pyscreen.data.matching import Matcher
 from pyscreen.data.response import Response, as_response, find_response
 from pyscreen.data.sources import as_features as as_features
-from pyscreen.data.text import is_identifier, stray_word
+from pyscreen.data.text import is_identifier, refuse_stray_word
 
 MIN_ROWS = 4
 
@@ -104,11 +104,5 @@ def _identifiers(features: Features, used: list[int]) -> list[int]:
     """The text columns that name the rows. Those that were meant as numbers are refused."""
     text = {position: column for position, column in features.text.items() if position not in used}
     for position, column in text.items():
-        if (row := stray_word(column)) is not None:
-            assert column.levels is not None
-            raise ValueError(
-                f"column {features.name(position)!r} of X holds numbers as text, with "
-                f"{column.levels[column.values[row]]!r} in row {row}; convert it to numbers, with "
-                "NaN where missing, or to a categorical type if they are classes"
-            )
+        refuse_stray_word(column, f"column {features.name(position)!r} of X")
     return [position for position, column in text.items() if is_identifier(column)]

@@ -10,6 +10,7 @@ from pyscreen._types import Array, Bools, Positions
 from pyscreen.data.column import Column, listing
 from pyscreen.data.matching import Matcher
 from pyscreen.data.ranking import Ranking, rank_response
+from pyscreen.data.text import refuse_stray_word
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ def as_response(columns: list[Column], kind: str) -> Response:
         raise ValueError(f"y is constant (always {only!r}), so nothing can predict it; check y")
     if levels is None and kind != "classes":
         return Response("ordered", values)
+    if kind != "classes" and len(levels or ()) > 2:
+        refuse_stray_word(column, "y")
     found, first, codes = np.unique(values, return_index=True, return_inverse=True)
     labels = [str(value) if levels is None else levels[value] for value in found.tolist()]
     if len(labels) == 2 or (column.ordered and kind != "classes"):

@@ -4,9 +4,13 @@ import re
 
 import numpy as np
 
+from pyscreen._types import Bools
 from pyscreen.data.column import Column
 
-_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_WHOLE = re.compile(r"\s*[-+]?\d+\s*")
+# Also as people write them: 1,234.5 or 12% or <0.01 or $5.
+_NUMBER = re.compile(r"\s*[-+−<>(]?[$€£]?(\d+([.,'’\s]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£)]?\s*")
+_PLAIN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def is_identifier(column: Column) -> bool:
@@ -16,15 +20,31 @@ def is_identifier(column: Column) -> bool:
 
 
 def stray_word(column: Column) -> int | None:
-    """In a column of mostly numbers, the first row with a word, or failing that with a fraction.
+    """In a column that was meant as numbers, the first row that shows why it is text.
 
     Whole numbers alone may well be codes or identifiers.
     """
     levels = column.levels or ()
     present = np.ones(len(column), dtype=bool) if column.missing is None else ~column.missing
-    numeric = np.array([_NUMBER.fullmatch(level) is not None for level in levels], dtype=bool)
-    if not numeric.any() or numeric[column.values[present]].mean() <= 0.5:
+
+    def matching(pattern: re.Pattern[str]) -> Bools:
+        return np.array([pattern.fullmatch(level) is not None for level in levels], dtype=bool)
+
+    numeric = matching(_NUMBER)
+    if not numeric.any():
         return None
-    odd = ~numeric if not numeric.all() else np.array(["." in x or "," in x for x in levels])
-    rows = np.flatnonzero(odd[column.values] & present)
+    whole, plain = matching(_WHOLE), matching(_PLAIN)
+    measured = (numeric & ~whole).any() and numeric.mean() > 0.5
+    if not measured and numeric[column.values[present]].mean() <= 0.5:
+        return None
+    rows = np.flatnonzero(~(whole if plain.all() else plain)[column.values] & present)
     return int(rows[0]) if len(rows) else None
+
+
+def refuse_stray_word(column: Column, what: str) -> None:
+    if column.is_text and column.levels and (row := stray_word(column)) is not None:
+        raise ValueError(
+            f"{what} holds numbers as text, with {column.levels[column.values[row]]!r} in row "
+            f"{row}; convert it to numbers, with NaN where missing, or to a categorical type if "
+            "they are classes"
+        )

@@ -1,0 +1,5 @@
+import sys
+
+from pyscreen.cli import main
+
+sys.exit(main())

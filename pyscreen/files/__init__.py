@@ -1,0 +1,1 @@
+"""Reading data from files, and writing results to them."""

@@ -1,0 +1,204 @@
+"""What the columns of a file are: features, classes, or the identifiers of the samples."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from pyscreen._types import Array
+from pyscreen.data.column import Column, as_column, listing, no_such_column
+from pyscreen.data.features import as_index
+from pyscreen.data.table import Table
+from pyscreen.data.text import is_identifier, stray_word
+from pyscreen.files.grid import Grid
+
+_IDENTIFIER = re.compile(
+    r"(?i:|#|no\.?|index|row[ _.]?(names?|number)?|#?[fi]?id|.*[ _.-]id|id[ _.-].*"
+    r"|(sample|subject|patient|participant|specimen)s?[ _.-]?(id|name|no\.?|number)?"
+    r"|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]"
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user said about the columns."""
+
+    id: str | None = None
+    nominal: Collection[str] = ()
+    shared: bool = False  # the nominal columns may be in the other file
+    hint: str | None = None  # the other file's id
+    lenient: bool = False  # an unreadable column is an error only once it is used
+
+    def labels_among(self, names: Sequence[str]) -> list[int]:
+        """The columns that are named like identifiers."""
+        stated = (self.id, self.hint)
+        return [k for k, name in enumerate(names) if name in stated or _IDENTIFIER.fullmatch(name)]
+
+    def require(self, names: Sequence[str]) -> None:
+        if self.id is not None and self.id not in names:
+            raise no_such_column("id", self.id, names)
+        for name in () if self.shared else self.nominal:
+            if name not in names:
+                raise no_such_column("nominal", name, names)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands for a column that may never be needed, and fails when it is."""
+
+    message: str
+
+    def __array__(self, *args: Any, **options: Any) -> NoReturn:
+        raise ValueError(self.message)
+
+
+def samples_in_rows(grid: Grid, roles: Roles) -> Table:
+    names, values = grid.header, grid.values
+    roles.require(names)
+    labels = {
+        k: grid.exact[k]
+        for k in roles.labels_among(names)
+        if names[k] == roles.id or (names[k] not in roles.nominal and not _has_fractions(values[:, k]))
+    }
+    columns = {}
+    for k, column in _text_columns(values, grid.words, names, roles.nominal, labels):
+        if names[k] not in roles.nominal and is_identifier(column) and stray_word(column) is None:
+            labels[k] = grid.exact.get(k) or _text_of(column)
+        else:
+            columns[k] = column
+    kept = [k for k in range(len(names)) if k not in labels]
+    annotations = {names[k]: text for k, text in sorted(labels.items()) if any(text)}
+    table = _coded(values, names, kept, columns, roles, lambda row, _: f"line {grid.lines[row]}")
+    return _labelled(table, annotations, roles.id)
+
+
+def features_in_rows(grid: Grid, roles: Roles) -> Table:
+    header, words = grid.header, grid.words
+    Roles(roles.id).require(header)
+    key = 0 if roles.id is None else header.index(roles.id)
+    names = grid.exact[key]
+    replace(roles, id=None).require(names)
+    # Columns of mostly words, such as descriptions, are about the features and are no samples.
+    wordy = np.bincount(words["column"].to_numpy(), minlength=len(header))
+    is_sample = np.array([bool(name) for name in header])
+    for k in np.flatnonzero(wordy):
+        is_sample[k] &= wordy[k] <= np.count_nonzero(~np.isnan(grid.values[:, k]))
+    is_sample[key] = False
+    samples = np.flatnonzero(is_sample)
+    if not len(samples):
+        raise ValueError("no column holds numbers; are the features really in its rows?")
+    values = grid.values[:, as_index(samples)].T
+    words = words.filter(is_sample[words["column"].to_numpy()])
+    rows = np.searchsorted(samples, words["column"].to_numpy())
+    words = pl.DataFrame({"row": rows, "column": words["row"], "text": words["text"]})
+    columns = dict(_text_columns(values, words, names, roles.nominal, ()))
+    ids = [header[k] for k in samples.tolist()]
+
+    def place(row: int, feature: int) -> str:
+        return f"line {grid.lines[feature]}, under {ids[row]!r}"
+
+    table = _coded(values, names, list(range(len(names))), columns, roles, place)
+    return _labelled(table, {"": ids}, None)
+
+
+def from_frame(frame: pl.DataFrame, roles: Roles) -> Table:
+    """For formats whose columns have types."""
+    names = frame.columns
+    roles.require(names)
+    named = {names[k] for k in roles.labels_among(names)} - set(roles.nominal)
+    annotations = {}
+    for name, dtype in zip(names, frame.dtypes, strict=True):
+        if name in named:
+            is_label = name == roles.id or not dtype.is_float()
+        else:
+            is_label = dtype == pl.String and name not in roles.nominal
+            if is_label:
+                column = as_column(frame[name], name)
+                is_label = is_identifier(column) and stray_word(column) is None
+        if is_label:
+            annotations[name] = frame[name].cast(pl.String).fill_null("").to_list()
+    nominal = [name for name in roles.nominal if name in names]
+    frame = frame.drop(annotations).with_columns(
+        frame[name].cast(pl.String).cast(pl.Categorical) for name in nominal
+    )
+    return _labelled(Table(frame), annotations, roles.id)
+
+
+def _labelled(table: Table, identifiers: dict[str, list[str]], key: str | None) -> Table:
+    """`table` with the best of `identifiers` as its samples, and the named ones as annotations."""
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        return name == key, not is_row_count(identifiers[name]), len(set(identifiers[name]))
+
+    samples = identifiers[max(identifiers, key=merit)] if identifiers else None
+    named = {name: [cell or None for cell in text] for name, text in identifiers.items() if name}
+    notes = [f"Read as identifiers, not features: {listing(list(named))}."] if named else []
+    return replace(table, samples=samples, annotations={**table.annotations, **named}, notes=notes)
+
+
+def is_row_count(labels: Sequence[Any]) -> bool:
+    """Whether the labels only number the rows, as R and pandas do by default."""
+    first = str(labels[0])
+    return first in ("0", "1") and all(str(x) == str(k) for k, x in enumerate(labels, int(first)))
+
+
+def _has_fractions(values: Array) -> bool:
+    return bool((np.floor(values) < values).any())
+
+
+def _text_columns(
+    values: Array,
+    words: pl.DataFrame,
+    names: Sequence[str],
+    nominal: Collection[str],
+    skipped: Collection[int],
+) -> Iterator[tuple[int, Column]]:
+    """The columns that hold words or are said to be nominal, with their numbers as text too."""
+    groups = {int(k): part for (k,), part in words.partition_by("column", as_dict=True).items()}
+    stated = {k for k, name in enumerate(names) if name in nominal} if nominal else set()
+    for k in sorted((groups.keys() | stated) - set(skipped)):
+        text = np.full(len(values), None, dtype=object)
+        numeric = np.flatnonzero(~np.isnan(values[:, k]))
+        text[numeric] = [f"{number:.15g}" for number in values[numeric, k].tolist()]
+        if k in groups:
+            text[groups[k]["row"].to_numpy()] = groups[k]["text"].to_list()
+        yield k, as_column(text, names[k])
+
+
+def _text_of(column: Column) -> list[str]:
+    text = np.array(column.levels)[column.values]
+    return (text if column.missing is None else np.where(column.missing, "", text)).tolist()
+
+
+def _coded(
+    values: Array,
+    names: Sequence[str],
+    kept: list[int],
+    columns: dict[int, Column],
+    roles: Roles,
+    place: Callable[[int, int], str],
+) -> Table:
+    """The `kept` columns, with codes written into those that hold classes."""
+    unreadable, classes = {}, {}
+    for k, column in columns.items():
+        if names[k] not in roles.nominal and (row := stray_word(column)) is not None:
+            message = (
+                f"{place(row, k)}: {names[k]!r} holds numbers, but {_text_of(column)[row]!r} is not "
+                "one; correct it, list it under missing, or list the column under nominal"
+            )
+            if not roles.lenient:
+                raise ValueError(message)
+            unreadable[names[k]] = Unreadable(f"among the annotations, {message}")
+            kept.remove(k)
+        elif column.levels is not None:
+            values[:, k], classes[k] = column.numbers(), column.levels
+    positions = np.array(kept, dtype=np.intp)
+    return Table(
+        values[:, as_index(positions) if kept else positions],
+        [names[k] or f"x{position}" for position, k in enumerate(kept)],
+        classes={int(np.searchsorted(positions, k)): levels for k, levels in classes.items()},
+        annotations=unreadable,
+    )
