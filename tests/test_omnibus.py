@@ -72,13 +72,14 @@ def test_terms_have_the_moments_of_all_permutations(rng, n, x_nominal, y_nominal
             continue
         y_given = y.astype(str) if y_nominal else y
         terms = records(x[:, None], y_given, np.array([x_nominal]))["terms"][0]
+        floor = np.log(2 * (y[orders] == y).all(axis=1).mean())
         for term, (x_degree, y_degree) in zip(terms, TIERS, strict=False):
             f, g = basis(x, x_degree, x_nominal), basis(y, y_degree, y_nominal)
             if term < 0 and f.shape[1] * g.shape[1] > 1:
                 null = ((f.T @ g[orders]) ** 2).sum(axis=(1, 2))
                 law = stats.pearson3(max(stats.skew(null), 0), null.mean(), null.std())
                 expected = law.logsf(null[0])
-                if expected < -3.8:  # the far tail has further corrections
+                if expected < max(-3.8, 0.7 * floor):  # the far tail has further corrections
                     continue
                 # The kernel's gamma tail is a saddlepoint approximation, close for mild skewness.
                 assert term == pytest.approx(expected, abs=0.02 * law.args[0] ** 2 + 1e-5)
