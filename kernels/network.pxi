@@ -17,6 +17,9 @@ cdef extern from "vectors.h" nogil:
     wide wide_zip_high(wide, wide)
     wide wide_reverse(wide)
 
+cdef enum:
+    MOST_SLAB = 1 << 14
+
 ctypedef fused vector:
     narrow
     wide
@@ -37,13 +40,11 @@ cdef inline void exchange(vector* low, vector* high) noexcept nogil:
         low[0], high[0] = wide_min(a, b), wide_max(a, b)
 
 
-cdef inline void exchange_mirrored(vector* low, vector* high) noexcept nogil:
-    # `high` stays reversed: the steps that follow sort it either way.
+cdef inline void reverse(vector* v) noexcept nogil:
     if vector is narrow:
-        high[0] = narrow_reverse(high[0])
+        v[0] = narrow_reverse(v[0])
     else:
-        high[0] = wide_reverse(high[0])
-    exchange(low, high)
+        v[0] = wide_reverse(v[0])
 
 
 cdef inline void interleave(vector* first, vector* second) noexcept nogil:
@@ -54,189 +55,196 @@ cdef inline void interleave(vector* first, vector* second) noexcept nogil:
         first[0], second[0] = wide_zip_low(a, b), wide_zip_high(a, b)
 
 
-cdef inline void interleave_apart(vector* v, int distance) noexcept nogil:
-    """One step of a transposition of eight vectors."""
+cdef inline void interleave_apart(vector* v, int count, int distance) noexcept nogil:
     cdef int i
-    for i in range(8):
+    for i in range(count):
         if not i & distance:
             interleave(v + i, v + i + distance)
 
 
-cdef inline void exchange_apart(vector* v, int distance) noexcept nogil:
-    """One stage on eight vectors."""
+cdef inline void exchange_apart(vector* v, int count, int distance) noexcept nogil:
     cdef int i
-    for i in range(8):
+    for i in range(count):
         if not i & distance:
             exchange(v + i, v + i + distance)
 
 
-cdef inline void exchange_in_lanes(vector* v) noexcept nogil:
-    interleave_apart(v, 1)
-    exchange_apart(v, 1)
-
-
-cdef inline void finish_lanes(vector* v) noexcept nogil:
-    """Sort each of eight bitonic vectors. Interleaving a pair lines up the lanes to compare."""
-    if lanes(v) >= 16:
-        exchange_in_lanes(v)
-    if lanes(v) >= 8:
-        exchange_in_lanes(v)
-    if lanes(v) >= 4:
-        exchange_in_lanes(v)
-        exchange_in_lanes(v)
-    interleave_apart(v, 1)
-
-
-cdef inline void mirror_runs(vector* v, int length) noexcept nogil:
-    """The first stage in merging neighbouring runs of `length` among eight vectors."""
+cdef inline void mirror_runs(vector* v, int count, int length, bint across) noexcept nogil:
+    """The first stage in merging neighbouring runs of `length` vectors."""
     cdef int i
-    for i in range(8):
+    for i in range(count):
         if not i & length:
-            exchange_mirrored(v + i, v + (i ^ (2 * length - 1)))
+            if across:  # it stays reversed: the stages that follow sort it either way
+                reverse(v + (i ^ (2 * length - 1)))
+            exchange(v + i, v + (i ^ (2 * length - 1)))
 
 
-cdef inline void sort_each_lane(vector* v) noexcept nogil:
-    """Batcher's 19 comparators on eight vectors."""
-    exchange_apart(v, 1)
-    exchange_apart(v, 2)
-    exchange(v + 1, v + 2)
-    exchange(v + 5, v + 6)
-    exchange_apart(v, 4)
-    exchange(v + 2, v + 4)
-    exchange(v + 3, v + 5)
-    exchange(v + 1, v + 2)
-    exchange(v + 3, v + 4)
-    exchange(v + 5, v + 6)
-
-
-cdef inline void transpose(vector* v) noexcept nogil:
-    interleave_apart(v, 4)
-    interleave_apart(v, 2)
-    interleave_apart(v, 1)
+cdef inline void transpose(vector* v, int count) noexcept nogil:
+    """Turn each lane of every eight vectors into eight consecutive keys."""
+    interleave_apart(v, count, 4)
+    interleave_apart(v, count, 2)
+    interleave_apart(v, count, 1)
 
 
 cdef inline void copy_eight(
-    vector* source, Py_ssize_t source_step, vector* target, Py_ssize_t target_step
+    vector* source, Py_ssize_t skip, vector* target, Py_ssize_t step
 ) noexcept nogil:
+    # Written out, because a loop becomes a memcpy, which keeps the vectors out of registers.
+    target[0], target[step] = source[0], source[skip]
+    target[2 * step], target[3 * step] = source[2 * skip], source[3 * skip]
+    target[4 * step], target[5 * step] = source[4 * skip], source[5 * skip]
+    target[6 * step], target[7 * step] = source[6 * skip], source[7 * skip]
+
+
+# A tile is sixteen vectors in registers: enough independent work to hide the shuffles' latency.
+
+cdef inline void copy_tile(vector* source, vector* target) noexcept nogil:
+    copy_eight(source, 1, target, 1)
+    copy_eight(source + 8, 1, target + 8, 1)
+
+
+cdef inline void finish_tile(vector* v, int length, bint across) noexcept nogil:
+    """Sort each bitonic run of `length` vectors: each lane apart, or `across` the lanes."""
+    cdef int stage
+    if length > 4:
+        exchange_apart(v, 16, 4)
+    if length > 2:
+        exchange_apart(v, 16, 2)
+    if length > 1:
+        exchange_apart(v, 16, 1)
+    if across:  # interleaving a pair of vectors lines up the next lanes to compare
+        for stage in range(4):
+            if 2 << stage <= lanes(v):
+                interleave_apart(v, 16, 1)
+                exchange_apart(v, 16, 1)
+        interleave_apart(v, 16, 1)
+
+
+cdef inline void merge_in_tile(vector* v, int length, bint across) noexcept nogil:
+    mirror_runs(v, 16, length, across)
+    finish_tile(v, length, across)
+
+
+cdef inline void sort_tile_lanes(vector* v) noexcept nogil:
+    """Batcher's odd-even merge sort on each eight vectors, then one bitonic merge."""
     cdef int i
-    for i in range(8):
-        target[i * target_step] = source[i * source_step]
+    exchange_apart(v, 16, 1)
+    exchange_apart(v, 16, 2)
+    for i in range(0, 16, 4):
+        exchange(v + i + 1, v + i + 2)
+    exchange_apart(v, 16, 4)
+    for i in range(0, 16, 8):
+        exchange(v + i + 2, v + i + 4)
+        exchange(v + i + 3, v + i + 5)
+        exchange(v + i + 1, v + i + 2)
+        exchange(v + i + 3, v + i + 4)
+        exchange(v + i + 5, v + i + 6)
+    merge_in_tile(v, 8, False)
 
 
-cdef void sort_sixteen(vector* keys) noexcept nogil:
-    """Sort each half of sixteen vectors, in registers."""
+cdef void merge_tile(vector* keys, Py_ssize_t run) noexcept nogil:
+    """Merge a tile's sorted runs of `run` vectors."""
     cdef vector tile[16]
     cdef vector* v = &tile[0]
-    cdef int i
-    copy_eight(keys, 1, v, 1)
-    copy_eight(keys + 8, 1, v + 8, 1)
-    sort_each_lane(v)
-    sort_each_lane(v + 8)
-    if lanes(v) == 16:  # a lane must hold a whole vector's run before the transposition
-        for i in range(8):
-            exchange(v + i, v + 15 - i)
-        clean_vectors(v)
-        clean_vectors(v + 8)
-        for i in range(8):
-            interleave(v + i, v + i + 8)
-    transpose(v)
-    transpose(v + 8)
-    merge_tile(v, keys)
-    merge_tile(v + 8, keys + 8)
+    copy_tile(keys, v)
+    if run <= 1:
+        merge_in_tile(v, 1, True)
+    if run <= 2:
+        merge_in_tile(v, 2, True)
+    if run <= 4:
+        merge_in_tile(v, 4, True)
+    merge_in_tile(v, 8, True)
+    copy_tile(v, keys)
 
 
-cdef inline void merge_tile(vector* v, vector* keys) noexcept nogil:
-    """Merge eight vectors that hold sorted runs of eight keys or a vector, whichever is more."""
-    if lanes(v) >= 8:
-        mirror_runs(v, 1)
-        finish_lanes(v)
-    if lanes(v) >= 4:
-        mirror_runs(v, 2)
-        exchange_apart(v, 1)
-        finish_lanes(v)
-        mirror_runs(v, 4)
-        exchange_apart(v, 2)
-        exchange_apart(v, 1)
-        finish_lanes(v)
-    copy_eight(v, 1, keys, 1)
-
-
-cdef inline void clean_vectors(vector* v) noexcept nogil:
-    exchange_apart(v, 4)
-    exchange_apart(v, 2)
-    exchange_apart(v, 1)
-
-
-cdef inline void clean_tile(vector* keys) noexcept nogil:
-    cdef vector tile[8]
+cdef void clean_parts(vector* keys, Py_ssize_t part, Py_ssize_t used, bint across) noexcept nogil:
+    """Sort each bitonic sequence of `part` vectors, up to the padding at `used`."""
+    cdef vector tile[16]
     cdef vector* v = &tile[0]
-    copy_eight(keys, 1, v, 1)
-    clean_vectors(v)
-    finish_lanes(v)
-    copy_eight(v, 1, keys, 1)
-
-
-cdef void clean(vector* keys, Py_ssize_t size, Py_ssize_t used) noexcept nogil:
-    """Sort a bitonic sequence of `size` vectors, of which all past `used` are padding."""
-    cdef vector tile[8]
-    cdef vector* v = &tile[0]
-    cdef Py_ssize_t i, start, step = size // 8
-    used = min(used, size)
-    if size >= 64:  # three stages for each trip to memory
-        for i in range(step):
+    cdef Py_ssize_t i, start = 0, step = part // 8
+    while start < used and part <= 16:
+        copy_tile(keys + start, v)
+        if part == 16:
+            exchange_apart(v, 16, 8)
+        finish_tile(v, 8, across)
+        copy_tile(v, keys + start)
+        start += 16
+    while start < used:
+        for i in range(start, start + step):  # up to three stages for each trip to memory
             copy_eight(keys + i, step, v, 1)
-            clean_vectors(v)
+            exchange_apart(v, 8, 4)
+            exchange_apart(v, 8, 2)
+            if part >= 64:
+                exchange_apart(v, 8, 1)
             copy_eight(v, 1, keys + i, step)
-        start = 0
-        while start < used:
-            clean(keys + start, step, used - start)
-            start += step
-        return
-    if size > 8:
-        for i in range(step):
-            copy_eight(keys + i, step, v, 1)
-            exchange_apart(v, 4)
-            if size == 32:
-                exchange_apart(v, 2)
-            copy_eight(v, 1, keys + i, step)
-    for start in range(0, used, 8):
-        clean_tile(keys + start)
+        clean_parts(keys + start, step, min(part, used - start), across)
+        start += part
 
 
-cdef void merge(vector* keys, Py_ssize_t size, Py_ssize_t used) noexcept nogil:
-    """Merge the two sorted halves of `size` vectors."""
+cdef void merge(vector* keys, Py_ssize_t size, Py_ssize_t used, bint across) noexcept nogil:
+    """Merge the two sorted halves of `size` vectors: each lane apart, or `across` the lanes."""
     cdef vector tile[8]
     cdef vector* v = &tile[0]
-    cdef Py_ssize_t i, k, start = 0, step = size // 8
-    cdef Py_ssize_t part = max(step, 8)
+    cdef Py_ssize_t i, k, step = size // 8
     for i in range(step):
         for k in range(4):
             v[k] = keys[i + k * step]
             v[7 - k] = keys[size - 1 - i - k * step]
-        mirror_runs(v, 4)
-        if size >= 32:
-            exchange_apart(v, 2)
+        mirror_runs(v, 8, 4, across)
+        exchange_apart(v, 8, 2)
         if size >= 64:
-            exchange_apart(v, 1)
+            exchange_apart(v, 8, 1)
         for k in range(4):
             keys[i + k * step] = v[k]
             keys[size - 1 - i - k * step] = v[7 - k]
-    while start < used:
-        clean(keys + start, part, used - start)
-        start += part
+    clean_parts(keys, step, used, across)
 
 
-cdef void sort_vectors(vector* keys, Py_ssize_t size, Py_ssize_t used) noexcept nogil:
-    """Sort `size` vectors, a power of two from 16, of which all past `used` are padding."""
+cdef void sort_lanes(
+    vector* unsorted, vector* keys, Py_ssize_t size, Prefetcher* ahead
+) noexcept nogil:
+    """Sort each lane of `size` vectors on its own, into `keys`."""
+    cdef vector tile[16]
+    cdef vector* v = &tile[0]
+    if size > 16:
+        sort_lanes(unsorted, keys, size // 2, ahead)
+        sort_lanes(unsorted + size // 2, keys + size // 2, size // 2, ahead)
+        merge(keys, size, size, False)
+    else:
+        prefetch(ahead, 2 * lanes(v))
+        copy_tile(unsorted, v)
+        sort_tile_lanes(v)
+        copy_tile(v, keys)
+
+
+cdef void lanes_to_runs(vector* keys, Py_ssize_t size, vector* runs) noexcept nogil:
+    """Write each lane of `size` vectors as a run of consecutive keys."""
+    cdef vector tile[16]
+    cdef vector* v = &tile[0]
+    cdef Py_ssize_t start, i, width = lanes(keys)
+    cdef Py_ssize_t piece = 16 // width, run = size // width
+    for start in range(0, size, 16):
+        copy_tile(keys + start, v)
+        interleave_apart(v, 16, 8)
+        transpose(v, 16)
+        for i in range(16):
+            runs[i // piece * run + start // width + i % piece] = v[i]
+
+
+cdef void merge_runs(
+    vector* keys, Py_ssize_t size, Py_ssize_t used, Py_ssize_t run
+) noexcept nogil:
+    """Merge sorted runs of `run` vectors, in `size` of which all past `used` are padding."""
     cdef Py_ssize_t half = size // 2
-    if size == 16:
-        sort_sixteen(keys)
-        merge(keys, 16, 16)
+    if size <= run:
         return
-    sort_vectors(keys, half, min(used, half))
+    if size == 16:
+        merge_tile(keys, run)
+        return
+    merge_runs(keys, half, min(used, half), run)
     if used > half:
-        sort_vectors(keys + half, half, used - half)
-        merge(keys, size, used)
+        merge_runs(keys + half, half, used - half, run)
+        merge(keys, size, used, True)
 
 
 cdef inline Py_ssize_t padded_size(Py_ssize_t count, int lanes) noexcept nogil:
@@ -245,3 +253,23 @@ cdef inline Py_ssize_t padded_size(Py_ssize_t count, int lanes) noexcept nogil:
     while size < count:
         size *= 2
     return size
+
+
+cdef inline Py_ssize_t slab_size(Py_ssize_t used) noexcept nogil:
+    """How many vectors to sort by lanes, which needs no shuffles but pads to whole slabs."""
+    cdef Py_ssize_t slab = 16
+    while slab < min(used, MOST_SLAB) and (-used & (2 * slab - 1)) <= used // 16:
+        slab *= 2
+    return slab
+
+
+cdef void sort_network(
+    vector* keys, Py_ssize_t size, Py_ssize_t used, vector* spare, Prefetcher* ahead
+) noexcept nogil:
+    """Sort `size` vectors, a power of two from 16, of which all past `used` are padding."""
+    cdef Py_ssize_t start = 0, slab = slab_size(used)
+    while start < used:
+        sort_lanes(keys + start, spare, slab, ahead)
+        lanes_to_runs(spare, slab, keys + start)
+        start += slab
+    merge_runs(keys, size, start, slab // lanes(keys))

@@ -10,6 +10,7 @@ from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
 
 import numpy as np
 
+include "prefetching.pxi"
 include "network.pxi"
 include "sorting.pxi"
 include "counting.pxi"
@@ -17,7 +18,7 @@ include "reading.pxi"
 include "shuffling.pxi"
 
 cdef enum:
-    PANEL_CELLS = 1 << 15  # of a row-major X, transposed at a time; it stays in the L2 cache
+    PANEL_CELLS = 1 << 14  # of a row-major X, transposed at a time; it stays in the L2 cache
     TALL_PANEL_CELLS = 1 << 23  # the most, when whole cache lines of each row need more
 
 
@@ -31,6 +32,8 @@ cdef void* aligned(list owner, Py_ssize_t size) except NULL:
 cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
     return Sorter(
         aligned(owner, 8 * padded_size(n, 16)),
+        aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16)),
+        Prefetcher(NULL, 0, 0, 0, 0),
         <double*>aligned(owner, 8 * n),
         <uint8_t*>aligned(owner, n),
         0,
@@ -100,17 +103,18 @@ cdef class Orderer:
         cdef Source source = Source(
             <const char*><uintptr_t>values.__array_interface__["data"][0],
             values.strides[0],
-            values.strides[1],
+            values.itemsize,
             NULL,
             self.n,
             type_code(values.dtype),
+            False,
         )
         cdef Py_ssize_t j, first = 0, count = offsets.shape[0], width = 1
         cdef Py_ssize_t spacing = (self.n + 7) // 8 * 8 | 8  # odd in cache lines, to spread them
         cdef bint in_place = source.code == 0 and source.row_stride == 8 and rows is None
         if rows is not None:
             source.rows = &rows[0]
-        if abs(source.column_stride) < abs(source.row_stride):
+        if abs(values.strides[1]) < abs(values.strides[0]):
             width = min(128 // values.itemsize, max(1, TALL_PANEL_CELLS // spacing))
             width = min(count, max(width, PANEL_CELLS // spacing))
         if width * spacing > self.panel_size and not in_place:
@@ -121,6 +125,11 @@ cdef class Orderer:
                 width = min(width, count - first)
                 if not in_place:
                     read_columns(&source, &offsets[first], width, self.panel, spacing)
+                if first + width < count:
+                    self.sorter.ahead = plan_prefetch(
+                        &source, &offsets[first + width], min(width, count - first - width)
+                    )
+                    source.prefetched = self.sorter.ahead.pieces > 0
                 for j in range(width):
                     self.header[first + j, START] = (first + j) * self.n
                     self.order_dense(
@@ -129,6 +138,8 @@ cdef class Orderer:
                         &self.header[first + j, 0],
                     )
                 first += width
+                source.prefetched &= self.sorter.ahead.pieces < self.n // 2
+            self.sorter.ahead.pieces = 0
 
     def sparse(self, const double[::1] data, const int32_t[::1] rows, const int64_t[::1] starts):
         """Order as many of a CSC matrix's columns as the chunk holds, and return how many."""

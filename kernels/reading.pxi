@@ -1,7 +1,7 @@
 # Columns of any numeric type and strides, copied into contiguous doubles.
 
-cdef extern from "vectors.h" nogil:
-    void PREFETCH(const void*)
+cdef enum:
+    PREFETCH_BYTES = 1 << 23
 
 ctypedef fused cell_t:
     double
@@ -18,10 +18,11 @@ ctypedef fused cell_t:
 cdef struct Source:
     const char* data
     Py_ssize_t row_stride
-    Py_ssize_t column_stride
+    Py_ssize_t itemsize
     const Py_ssize_t* rows  # NULL for all of them
     Py_ssize_t n
     char code  # of the type, as in `type_code`
+    bint prefetched
 
 
 cdef char type_code(dtype) except -1:
@@ -47,30 +48,64 @@ cdef inline const char* row_address(const Source* source, Py_ssize_t i) noexcept
     return source.data + (i if source.rows == NULL else source.rows[i]) * source.row_stride
 
 
+cdef inline void read_tile(
+    const cell_t* unused, const char** rows, Py_ssize_t offset, double* out, Py_ssize_t spacing
+) noexcept nogil:
+    """Eight rows of as many adjacent columns as a vector holds, transposed in registers."""
+    cdef wide tile[8]
+    cdef double row[8]
+    cdef wide* v = &tile[0]
+    cdef int k, lane, width = lanes(v)
+    for k in range(8):
+        for lane in range(width):
+            row[lane] = <double>(<const cell_t*>(rows[k] + offset))[lane]
+        memcpy(v + k, row, sizeof(wide))
+    transpose(v, 8)
+    for k in range(8):
+        memcpy(out + k * width // 8 * spacing + k * width % 8, v + k, sizeof(wide))
+
+
 cdef void read_across(
     const cell_t* unused, const Source* source, const Py_ssize_t* offsets, Py_ssize_t width,
     double* out, Py_ssize_t spacing
 ) noexcept nogil:
     """Transpose eight rows at a time, so that each cache line is fetched and written once."""
     cdef const char* rows[8]
-    cdef const char* ahead
-    cdef double* target
-    cdef Py_ssize_t i, j, k, offset, n = source.n
-    cdef Py_ssize_t span = max(offsets[width - 1] - offsets[0], offsets[0] - offsets[width - 1])
-    cdef Py_ssize_t line = max(1, 64 * (width - 1) // max(span, 1))  # columns in a cache line
+    cdef Py_ssize_t i, j, k, n = source.n, step = sizeof(wide) // 8
+    cdef bint adjacent = is_one_stretch(source, offsets, width)
     for i in range(0, n, 8):
         for k in range(8):
             rows[k] = row_address(source, min(i + k, n - 1))
-            ahead = row_address(source, min(i + k + 16, n - 1))
-            j = 0
-            while j < width:
-                PREFETCH(ahead + offsets[j])
-                j += line
-            PREFETCH(ahead + offsets[width - 1])
-        for j in range(width):
-            target, offset = out + j * spacing + i, offsets[j]
+        if not source.prefetched:
+            for k in range(i + 16, min(i + 24, n)):
+                prefetch_row(row_address(source, k), offsets, width, adjacent)
+        j = 0
+        while adjacent and j + step <= width:
+            read_tile(unused, rows, offsets[j], out + j * spacing + i, spacing)
+            j += step
+        for j in range(j, width):
             for k in range(8):
-                target[k] = <double>(<const cell_t*>(rows[k] + offset))[0]
+                out[j * spacing + i + k] = <double>(<const cell_t*>(rows[k] + offsets[j]))[0]
+
+
+cdef inline bint is_one_stretch(
+    const Source* source, const Py_ssize_t* offsets, Py_ssize_t width
+) noexcept nogil:
+    """Whether these columns, which ascend, are side by side in each row."""
+    return offsets[width - 1] - offsets[0] == (width - 1) * source.itemsize
+
+
+cdef inline void prefetch_row(
+    const char* row, const Py_ssize_t* offsets, Py_ssize_t width, bint adjacent
+) noexcept nogil:
+    cdef Py_ssize_t j
+    if adjacent:
+        for j in range(offsets[0], offsets[width - 1], 64):
+            PREFETCH(row + j)
+    else:
+        for j in range(width - 1):
+            PREFETCH(row + offsets[j])
+    PREFETCH(row + offsets[width - 1])
 
 
 cdef void read_as(
@@ -108,3 +143,17 @@ cdef void read_columns(
         read_as(<const int64_t*>source.data, source, offsets, width, out, spacing)
     else:
         read_as(<const uint64_t*>source.data, source, offsets, width, out, spacing)
+
+
+cdef Prefetcher plan_prefetch(
+    const Source* source, const Py_ssize_t* offsets, Py_ssize_t width
+) noexcept nogil:
+    """How to fetch these columns ahead of time, if they lie in stretches and fit in the cache."""
+    cdef const char* start = source.data + offsets[0]
+    cdef Py_ssize_t lead = <uintptr_t>start % 64
+    if source.rows == NULL and source.n * width * source.itemsize <= PREFETCH_BYTES:
+        if source.row_stride == source.itemsize and width == 1:
+            return Prefetcher(start, source.n * source.itemsize + lead, 0, 1, 0)
+        if is_one_stretch(source, offsets, width):
+            return Prefetcher(start, width * source.itemsize + lead, source.row_stride, source.n, 0)
+    return Prefetcher(NULL, 0, 0, 0, 0)

@@ -19,6 +19,8 @@ cdef struct Column:
 
 cdef struct Sorter:
     void* keys  # aligned, with room for the padding
+    void* spare  # the same, for one slab of the network
+    Prefetcher ahead
     double* gathered
     uint8_t* tied  # whether each sorted value equals the one before it
     int narrow_pause  # columns for which to skip 32-bit keys, because they just failed
@@ -72,27 +74,29 @@ ctypedef fused key_t:
 
 
 cdef Py_ssize_t sort_keys(
-    key_t* keys, Py_ssize_t count, int label_bits, int32_t* order, uint8_t* collided
+    Sorter* sorter, key_t* keys, Py_ssize_t count, int label_bits, int32_t* order,
+    uint8_t* collided
 ) noexcept nogil:
     """Sort the keys, write their labels, flag each that collides with the last, and count those."""
     cdef key_t mask = ((<key_t>1) << label_bits) - 1
     cdef int width = sizeof(wide) // 8 if key_t is uint64_t else sizeof(narrow) // 4
     cdef Py_ssize_t i, size = padded_size(count, width), used = (count + width - 1) // width
-    cdef uint32_t collisions = 0
+    cdef key_t collisions = 0
     for i in range(count, size):
         keys[i] = <key_t>(WIDE_BASE * 3 if key_t is uint64_t else UINT32_MAX)
     if key_t is uint64_t:
-        sort_vectors(<wide*>keys, size // width, used)
+        sort_network(<wide*>keys, size // width, used, <wide*>sorter.spare, &sorter.ahead)
     else:
-        sort_vectors(<narrow*>keys, size // width, used)
-    for i in range(count):
+        sort_network(<narrow*>keys, size // width, used, <narrow*>sorter.spare, &sorter.ahead)
+    for i in range(count - 1):
         order[i] = <int32_t>(keys[i] & mask)
-    for i in range(1, count):
-        collisions += (keys[i] ^ keys[i - 1]) <= mask
+        collisions += ((keys[i] ^ keys[i + 1]) <= mask)
+    if count:
+        order[count - 1] = <int32_t>(keys[count - 1] & mask)
     if collisions:
         for i in range(1, count):
             collided[i] = (keys[i] ^ keys[i - 1]) <= mask
-    return collisions
+    return <Py_ssize_t>collisions
 
 
 cdef Py_ssize_t sort_narrow(
@@ -105,7 +109,7 @@ cdef Py_ssize_t sort_narrow(
     cdef Py_ssize_t i, count = column.count
     for i in range(count):
         keys[i] = <uint32_t><int32_t>((values[i] - lowest) * scale) << label_bits | labels[i]
-    return sort_keys(keys, count, label_bits, order, sorter.tied)
+    return sort_keys(sorter, keys, count, label_bits, order, sorter.tied)
 
 
 cdef Py_ssize_t sort_wide(
@@ -119,7 +123,7 @@ cdef Py_ssize_t sort_wide(
     cdef Py_ssize_t i, count = part.count
     for i in range(count):
         keys[i] = WIDE_BASE + ((ordinal(values[i]) - lowest) >> dropped << label_bits) + labels[i]
-    return sort_keys(keys, count, label_bits, order, collided)
+    return sort_keys(sorter, keys, count, label_bits, order, collided)
 
 
 cdef void settle_run(
@@ -190,6 +194,25 @@ cdef bint only_ties_collided(Sorter* sorter, const Column* column, int32_t* orde
     return distinct == 0
 
 
+cdef bint is_monotone(const Column* column, int32_t* order) noexcept nogil:
+    """Whether the values rise or fall throughout, as an index or a time does. Writes the order."""
+    cdef const double* values = column.values
+    cdef const int32_t* labels = column.labels
+    cdef Py_ssize_t i, last = column.count - 1
+    cdef int64_t rises = 0, falls = 0
+    if min(ordinal(values[0]), ordinal(values[last])) != column.lowest:
+        return False
+    for i in range(last):
+        rises += values[i] < values[i + 1]
+        falls += values[i] > values[i + 1]
+    if rises == last:
+        memcpy(order, labels, 4 * column.count)
+    elif falls == last:
+        for i in range(column.count):
+            order[i] = labels[last - i]
+    return rises == last or falls == last
+
+
 cdef bint sort_column(Sorter* sorter, const Column* column, int32_t* order) noexcept nogil:
     """Write the labels by ascending value, ties by ascending label, and say if there are ties.
 
@@ -198,6 +221,8 @@ cdef bint sort_column(Sorter* sorter, const Column* column, int32_t* order) noex
     cdef Py_ssize_t collisions, count = column.count
     cdef int label_bits = max(2, bit_length(count - 1))
     cdef double scale = 0
+    if is_monotone(column, order):
+        return False
     if sorter.narrow_pause:
         sorter.narrow_pause -= 1
     elif count <= NARROW_LIMIT:
@@ -229,12 +254,12 @@ cdef void sort_places(
     if bit_length(n) + label_bits <= 32:
         for i in range(count):
             narrow_keys[i] = <uint32_t>places[i] << label_bits | <uint32_t>i
-        sort_keys(narrow_keys, count, label_bits, order, sorter.tied)
+        sort_keys(sorter, narrow_keys, count, label_bits, order, sorter.tied)
         for i in range(count):
             places[i] = narrow_keys[i] >> label_bits
     else:
         for i in range(count):
             wide_keys[i] = WIDE_BASE + (<uint64_t>places[i] << label_bits) + i
-        sort_keys(wide_keys, count, label_bits, order, sorter.tied)
+        sort_keys(sorter, wide_keys, count, label_bits, order, sorter.tied)
         for i in range(count):
             places[i] = <int32_t>((wide_keys[i] - WIDE_BASE) >> label_bits)
