@@ -67,10 +67,10 @@ def observed_pair_sums(
     cdef Layout layout = layout_of(values, rows)
     cdef Py_ssize_t count = columns.shape[0], first = 0, top, used, panel, column, lane, k
     cdef Py_ssize_t strip = strip_panels(&layout, count, sizeof(PairSums) // sizeof(lanes))
-    cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + sizeof(PairSums)))
+    cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + sizeof(PairSums)) + 64)
     if not panels:
         raise MemoryError
-    cdef PairSums* sums = <PairSums*>(panels + strip)
+    cdef PairSums* sums = <PairSums*>line_aligned(panels + strip)
     cdef PairSums* s
     cdef lanes tile[HEIGHT]
     cdef const floating* cells = &values[0, 0]
@@ -90,7 +90,7 @@ def observed_pair_sums(
             top = 0
             while top < layout.n:
                 for panel in range(used):
-                    read_tile(<double*>tile, panels + panel, cells, &layout, top)
+                    read_tile(tile, panels + panel, cells, &layout, top)
                     add_pairs(
                         sums + panel, tile, &closes[top], min(<Py_ssize_t>HEIGHT, layout.n - top)
                     )

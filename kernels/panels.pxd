@@ -2,12 +2,16 @@
 # Each column has a vector lane to itself, so its sums have the same bits wherever it stands.
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport llabs
+from libc.string cimport memcpy
 
 
 cdef extern from "panels.h":
     enum: LANES
     ctypedef double lanes
     const lanes ZEROS
+    lanes lanes_low(lanes a, lanes b) noexcept nogil
+    lanes lanes_high(lanes a, lanes b) noexcept nogil
+    bint all_positive(lanes a) noexcept nogil
     void PREFETCH(size_t address) noexcept nogil
 
 cdef enum:
@@ -38,6 +42,7 @@ cdef struct Panel:
     Py_ssize_t starts[LANES]  # of each column; the last panel repeats its last column
     int64_t origins[LANES]  # room for LANES numbers: the value each column is measured from
     bint adjacent
+    bint has_gaps  # for the reader to keep
 
 
 cdef inline const Py_ssize_t* picked(const Py_ssize_t[::1] picks) noexcept:
@@ -62,6 +67,10 @@ cdef inline Py_ssize_t strip_panels(
     if llabs(layout.column_step) >= llabs(layout.row_step):
         return 1
     return min(STRIP_BYTES // (depth * <Py_ssize_t>sizeof(lanes)), columns // LANES) + 1
+
+
+cdef inline void* line_aligned(void* address) noexcept nogil:
+    return <void*>((<size_t>address + 63) & ~<size_t>63)
 
 
 cdef inline double offset(number value, number origin) noexcept nogil:
@@ -94,7 +103,7 @@ cdef inline void open_panel(
     Py_ssize_t first, Py_ssize_t count
 ) noexcept nogil:
     cdef Py_ssize_t lane, column
-    panel.adjacent = True
+    panel.adjacent, panel.has_gaps = True, False
     for lane in range(LANES):
         column = min(first + lane, count - 1)
         panel.starts[lane] = (columns[column] if columns else column) * layout.column_step
@@ -102,40 +111,67 @@ cdef inline void open_panel(
         panel.adjacent &= panel.starts[lane] == panel.starts[0] + lane
 
 
+cdef inline lanes offsets(const number* cells, const number* origins, bint shared) noexcept nogil:
+    cdef lanes vector
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        (<double*>&vector)[lane] = offset(cells[lane], origins[0 if shared else lane])
+    return vector
+
+
+cdef inline void transpose(lanes* square) noexcept nogil:
+    cdef lanes zipped[LANES]
+    cdef Py_ssize_t i, width = 1
+    while width < LANES:
+        for i in range(LANES // 2):
+            zipped[2 * i] = lanes_low(square[i], square[i + LANES // 2])
+            zipped[2 * i + 1] = lanes_high(square[i], square[i + LANES // 2])
+        for i in range(LANES):
+            square[i] = zipped[i]
+        width *= 2
+
+
 cdef inline void read_tile(
-    double* tile, const Panel* panel, const number* values, const Layout* layout, Py_ssize_t top
+    lanes* tile, const Panel* panel, const number* values, const Layout* layout, Py_ssize_t top
 ) noexcept nogil:
     """Rows from `top` on, less each column's origin. Rows past the end read as 0."""
-    cdef Py_ssize_t i, lane, height = min(<Py_ssize_t>HEIGHT, layout.n - top)
+    cdef Py_ssize_t i, lane, part, ahead, height = min(<Py_ssize_t>HEIGHT, layout.n - top)
     cdef const number* cells
     cdef number origins[LANES]
-    cdef double upright[LANES * HEIGHT]
-    for lane in range(LANES):
-        origins[lane] = (<const number*>panel.origins)[lane]
+    cdef number scattered[LANES]
+    cdef lanes square[LANES]
+    memcpy(origins, panel.origins, sizeof(origins))
+    # `ahead` leads from a cell to one that is read soon. Fetching it early halves the time.
     if panel.adjacent:
+        ahead = 768 // sizeof(number) if layout.rows else HEIGHT * layout.row_step
         for i in range(height):
             cells = values + panel.starts[0] + row_start(layout, top + i)
-            PREFETCH(<size_t>cells + 256)
-            for lane in range(LANES):
-                upright[lane] = offset(cells[lane], origins[lane])
-            (<lanes*>tile)[i] = (<lanes*>upright)[0]
+            PREFETCH(<size_t>cells + ahead * sizeof(number))
+            tile[i] = offsets(cells, origins, False)
     elif layout.row_step == 1 and not layout.rows and height == HEIGHT:
-        for lane in range(LANES):
-            cells = values + panel.starts[lane] + top
-            PREFETCH(<size_t>cells + 512)
-            PREFETCH(<size_t>cells + 576)
-            for i in range(HEIGHT):
-                upright[lane * HEIGHT + i] = offset(cells[i], origins[lane])
-        for i in range(HEIGHT):
+        ahead = min(<Py_ssize_t>(1536 // sizeof(number)), layout.n)
+        if top + ahead >= layout.n:
+            ahead += LANES * layout.column_step - layout.n
+        for part in range(HEIGHT // LANES):
             for lane in range(LANES):
-                tile[i * LANES + lane] = upright[lane * HEIGHT + i]
+                cells = values + panel.starts[lane] + top + part * LANES
+                PREFETCH(<size_t>cells + ahead * sizeof(number))
+                square[lane] = offsets(cells, origins + lane, True)
+            transpose(square)
+            for i in range(LANES):
+                tile[part * LANES + i] = square[i]
     else:
+        ahead = LANES * layout.column_step + top * layout.row_step
+        for lane in range(LANES):
+            PREFETCH(<size_t>values + (panel.starts[lane] + ahead) * sizeof(number))
+            PREFETCH(<size_t>values + (panel.starts[lane] + ahead) * sizeof(number) + 64)
         for i in range(height):
             cells = values + row_start(layout, top + i)
             for lane in range(LANES):
-                tile[i * LANES + lane] = offset(cells[panel.starts[lane]], origins[lane])
+                scattered[lane] = cells[panel.starts[lane]]
+            tile[i] = offsets(scattered, origins, False)
     for i in range(height, HEIGHT):
-        (<lanes*>tile)[i] = ZEROS
+        tile[i] = ZEROS
 
 
 cdef inline void mark_gaps(double* tile, double* gaps) noexcept nogil:

@@ -9,8 +9,8 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 from panels cimport (
-    HEIGHT, LANES, ZEROS, Layout, Panel, first_finite, lanes, layout_of, mark_gaps, number, offset,
-    open_panel, picked, read_tile, strip_panels,
+    HEIGHT, LANES, ZEROS, Layout, Panel, all_positive, first_finite, lanes, layout_of, line_aligned,
+    mark_gaps, number, offset, open_panel, picked, read_tile, strip_panels,
 )
 
 import numpy as np
@@ -62,46 +62,60 @@ cdef inline void add_products(
         sums[j] += partial[0]
 
 
-cdef inline bint has_nan(const lanes* tile) noexcept nogil:
-    cdef lanes total = (tile[0] + tile[1]) + (tile[2] + tile[3])
+cdef inline bint add_powers(lanes* sums, const lanes* tile, bint regardless) noexcept nogil:
+    """Unless `regardless`, refuse if a cell is NaN or a column's squares still sum to 0."""
+    cdef lanes first = ZEROS, second = ZEROS, third = ZEROS, fourth = ZEROS, square
     cdef Py_ssize_t i
-    cdef double across = 0
-    for i in range(4, HEIGHT, 4):
-        total += (tile[i] + tile[i + 1]) + (tile[i + 2] + tile[i + 3])
-    for i in range(LANES):
-        across += (<double*>&total)[i]
-    return across != across
+    for i in range(HEIGHT):
+        square = tile[i] * tile[i]
+        first += tile[i]
+        second += square
+        third += square * tile[i]
+        fourth += square * square
+    second += sums[POWERS + 1]
+    if not (regardless or all_positive(second)):
+        return False
+    sums[POWERS] += first
+    sums[POWERS + 1] = second
+    sums[POWERS + 2] += third
+    sums[POWERS + 3] += fourth
+    return True
+
+
+cdef bint add_awkward(
+    lanes* sums, lanes* tile, const double* rows, const Weights* weights, Py_ssize_t height
+) noexcept nogil:
+    """Add the powers of a tile that may have gaps or tiny cells. Return whether it had gaps."""
+    cdef lanes gaps[HEIGHT]
+    cdef lanes missing = ZEROS, cell
+    cdef Py_ssize_t i
+    mark_gaps(<double*>tile, <double*>gaps)
+    add_powers(sums, tile, True)
+    if not all_positive(sums[POWERS + 1]):
+        for i in range(HEIGHT):
+            cell = tile[i] * 1e180
+            sums[MAGNIFIED] += cell * cell
+    for i in range(HEIGHT):
+        missing += gaps[i]
+    if all_positive(0.5 - missing):
+        return False
+    sums[MISSING] += missing
+    add_products(sums + SUMS + weights.k, gaps, rows, weights.width, weights.width, height)
+    return True
 
 
 cdef void add_tile(
-    lanes* sums, lanes* tile, const Weights* weights, Py_ssize_t top, Py_ssize_t height
+    lanes* sums, lanes* tile, Panel* panel, const Weights* weights, Py_ssize_t top,
+    Py_ssize_t height
 ) noexcept nogil:
-    cdef lanes gaps[HEIGHT]
-    cdef lanes first = ZEROS, second = ZEROS, third = ZEROS, fourth = ZEROS, large = ZEROS
-    cdef lanes cell, square, missing = ZEROS
     cdef const double* rows = weights.values + top * weights.width
     cdef Py_ssize_t i
-    if has_nan(tile):
-        mark_gaps(<double*>tile, <double*>gaps)
-        for i in range(HEIGHT):
-            missing += gaps[i]
-        sums[MISSING] += missing
-        add_products(sums + SUMS + weights.k, gaps, rows, weights.width, weights.width, height)
-    for i in range(HEIGHT):
-        cell = tile[i]
-        square = cell * cell
-        first += cell
-        second += square
-        third += square * cell
-        fourth += square * square
-        cell = cell * 1e180
-        large += cell * cell
-    sums[POWERS] += first
-    sums[POWERS + 1] += second
-    sums[POWERS + 2] += third
-    sums[POWERS + 3] += fourth
-    sums[MAGNIFIED] += large
-    add_products(sums + SUMS, tile, rows, weights.k, weights.width, height)
+    if panel.has_gaps or not add_powers(sums, tile, False):
+        panel.has_gaps = add_awkward(sums, tile, rows, weights, height)
+    if height == HEIGHT:  # a constant height lets the loops unroll
+        add_products(sums + SUMS, tile, rows, weights.k, weights.width, HEIGHT)
+    else:
+        add_products(sums + SUMS, tile, rows, weights.k, weights.width, height)
     if weights.squares:
         for i in range(HEIGHT):
             tile[i] *= tile[i]
@@ -119,7 +133,7 @@ cdef void standardise(
     cdef double variance = second - mean * mean, unit = 0, correction = sqrt(1 - share)
     cdef double* gaps = out + FIELDS + weights.k
     cdef Py_ssize_t j
-    if sums[MAGNIFIED * step] == 0:
+    if sums[MAGNIFIED * step] == 0 and sums[(POWERS + 1) * step] == 0:
         out[SPREAD] = 0
     elif variance > 1e-130 and fourth < 1e280:
         unit = 1 / sqrt(variance)
@@ -167,11 +181,12 @@ def dense_products(
     cdef const Py_ssize_t* picks = picked(columns)
     cdef Py_ssize_t strip = strip_panels(&layout, count, depth), first = 0
     cdef Py_ssize_t top, height, used, panel, column
-    cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + depth * sizeof(lanes)))
+    cdef Panel* panels = <Panel*>malloc(strip * (sizeof(Panel) + depth * sizeof(lanes)) + 64)
     if not panels:
         raise MemoryError
-    cdef lanes* sums = <lanes*>(panels + strip)
-    cdef lanes tile[HEIGHT]
+    cdef lanes* sums = <lanes*>line_aligned(panels + strip)
+    cdef lanes room[HEIGHT + 8]
+    cdef lanes* tile = <lanes*>line_aligned(room)
     cdef const number* cells = &values[0, 0]
     with nogil:
         while first < count:
@@ -183,8 +198,8 @@ def dense_products(
             while top < layout.n:
                 height = min(<Py_ssize_t>HEIGHT, layout.n - top)
                 for panel in range(used):
-                    read_tile(<double*>tile, panels + panel, cells, &layout, top)
-                    add_tile(sums + panel * depth, tile, &w, top, height)
+                    read_tile(tile, panels + panel, cells, &layout, top)
+                    add_tile(sums + panel * depth, tile, panels + panel, &w, top, height)
                 top += HEIGHT
             for column in range(min(used * LANES, count - first)):
                 panel = column // LANES

@@ -23,7 +23,8 @@ class Pearson(LinearMeasure):
 
     @cached_property
     def powers(self) -> Floats:
-        return np.cumprod(np.repeat(self.directions, 4, axis=1), axis=1)
+        squares = self.directions**2
+        return np.hstack([self.directions, squares, squares * self.directions, squares**2])
 
     def products(self, block: Block) -> Array:
         return column_products(block, self.powers, 1)
