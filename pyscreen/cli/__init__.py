@@ -47,17 +47,39 @@ def _add_job_options(job: argparse.ArgumentParser, name: str) -> None:
         help="CSV, TSV or GCT (also compressed), xlsx, Parquet, .npy, .h5ad or PLINK .bed.",
     )
     add = job.add_argument_group("response").add_argument
-    add("-y", "--target", "--time", required=True, metavar="COLUMN", help="The response, or its time if it is censored.")
+    add(
+        "-y",
+        "--target",
+        "--time",
+        required=True,
+        metavar="COLUMN",
+        help="The response, or its time if it is censored.",
+    )
     add("--event", metavar="COLUMN", help="1 where the time is an event, 0 where it is censored.")
     add("--given", nargs="+", action="extend", metavar="COLUMN", help="Covariates to condition on.")
     add_options(job.add_argument_group("method"), name, ("given", "progress"))
     add_options(job.add_argument_group("input"), "read", ())
     add = job.add_argument_group("output").add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="Write the table to a .csv or .tsv, or the whole result to a .json.")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="Write the table to a .csv or .tsv, or the whole result to a .json.",
+    )
     add("--plot", type=Path, metavar="FILE", help="Draw the result in a .png, .pdf or .svg.")
+    add(
+        "--plot-kind",
+        metavar="KIND",
+        help="What to draw, if not the default.",
+    )
     if name == "screen":
         add("--top", type=number, default=20, metavar="N", help="Features to print. Default: 20.")
-    add("--progress", action=argparse.BooleanOptionalAction, help="Show progress; by default, on a terminal.")
+    add(
+        "--progress",
+        action=argparse.BooleanOptionalAction,
+        help="Show progress; by default, on a terminal.",
+    )
 
 
 def _stop(*_: Any) -> NoReturn:

@@ -19,11 +19,14 @@ def run(
     given: list[str] | None,
     output: Path | None,
     plot: Path | None,
+    plot_kind: str | None,
     progress: bool | None,
     top: int | None = None,
     **options: Any,
 ) -> None:
-    reading = {key: options.pop(key) for key in inspect.signature(ps.read).parameters & options.keys()}
+    reading = {
+        key: options.pop(key) for key in inspect.signature(ps.read).parameters & options.keys()
+    }
     inputs = [file, *([Path(reading["annotations"])] if "annotations" in reading else [])]
     _check_files(inputs, output, plot)
     shown = {} if top is None else {"top": whole_number("--top", top)}
@@ -46,11 +49,8 @@ def run(
             write_table(output, result.table(), about)
     print(result.summary(**shown))
     if plot is not None:
-        import matplotlib
-
-        matplotlib.use("agg")
         with replacing(plot) as draft:
-            result.plot().figure.savefig(draft, dpi=150, bbox_inches="tight")
+            ps.plots.save(result, draft, plot_kind, X=table, y=y)
 
 
 def _check_files(inputs: list[Path], output: Path | None, plot: Path | None) -> None:

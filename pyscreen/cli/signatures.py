@@ -38,8 +38,8 @@ def add_options(group: Any, function: str, skipped: Collection[str]) -> None:
             continue
         assert parameter.annotation is not None and default is not None
         kind, text = described[parameter.arg]
-        if isinstance(default, ast.Constant) and default.value not in (None, False):
-            text += f" Default: {default.value}."
+        if isinstance(default, ast.Constant) and ast.unparse(default) not in ("None", "False"):
+            text += f" Default: {default.value!s}."
         group.add_argument(
             "--" + parameter.arg.replace("_", "-"),
             default=argparse.SUPPRESS,

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Self
@@ -30,6 +30,7 @@ class Features(ABC):
         self.text: Mapping[int, Column] = {}  # the nominal columns that came as plain strings
         self.samples: Any = None  # the rows' labels
         self.annotations: Any = {}  # columns by name that are no features, but may be y or given
+        self.skipped: Sequence[int] = ()  # columns that the user does not want scored
         self.notes: tuple[str, ...] = ()
         self.rows: Positions | None = None
 
@@ -108,7 +109,9 @@ class Features(ABC):
         names = self.names or ()
         count = names.count(name) + (name in self.annotations)
         if count > 1:
-            raise ValueError(f"{what} names {name!r}, but {count} columns have that name; rename them")
+            raise ValueError(
+                f"{what} names {name!r}, but {count} columns have that name; rename them"
+            )
         if not count:
             raise no_such_column(what, name, [*map(str, self.annotations), *names])
         return None if name in self.annotations else names.index(name)

@@ -65,12 +65,13 @@ def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Pro
     covariate_values, notes = as_given(covariates, rows) if covariates else (None, ())
 
     candidates = np.arange(features.n_columns)
-    identifiers = _identifiers(features, matcher.used)
+    set_aside = [*matcher.used, *features.skipped]
+    identifiers = _identifiers(features, set_aside)
     if identifiers:
         names = listing([features.name(position) for position in identifiers])
         notes += (f"Not scored, as the text in each row is different: {names}.",)
-    if matcher.used or identifiers:
-        candidates = np.delete(candidates, matcher.used + identifiers)
+    if set_aside or identifiers:
+        candidates = np.delete(candidates, set_aside + identifiers)
         if not len(candidates):
             raise ValueError("X has no columns besides y, given and identifiers; add the features")
     return Problem(

@@ -139,10 +139,13 @@ def _from_table(table: Table) -> Features:
         features.names = tuple(map(str, table.names))
     if table.samples is not None:
         features.samples = table.samples
+    if not all(0 <= position < features.n_columns for position in (*table.classes, *table.exclude)):
+        raise ValueError(
+            f"the Table's classes and exclude must hold positions below {features.n_columns}"
+        )
+    features.skipped = [*features.skipped, *map(int, table.exclude)]
     if table.classes:
         levels = {int(k): tuple(map(str, labels)) for k, labels in table.classes.items()}
-        if not all(0 <= position < features.n_columns for position in levels):
-            raise ValueError(f"the Table's classes must be at positions below {features.n_columns}")
         ordered = set(map(int, table.ordered))
         features.classes = {**features.classes, **{k: levels[k] for k in levels.keys() - ordered}}
         features.grades = {**features.grades, **{k: levels[k] for k in levels.keys() & ordered}}

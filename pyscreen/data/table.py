@@ -12,8 +12,9 @@ class Table:
     `values` is anything that serves as X, with a row for each sample. `names` labels its columns
     and `samples` its rows. `classes` gives, by position, the labels of the columns that hold codes
     from 0; they are nominal unless their positions are in `ordered`. `annotations` holds further
-    columns by name, which are not features but may be named as y or in `given`. `notes` are
-    repeated in every result.
+    columns by name, which are not features but may be named as y or in `given`. The columns at
+    the positions in `exclude` are not scored. `chromosomes` and `base_pairs` place each column on
+    a Manhattan plot. `notes` are repeated in every result.
 
     >>> table = Table([[0.1, 0], [0.7, 1]], ["dose", "site"], classes={1: ["Oslo", "Lima"]})
     >>> table
@@ -27,6 +28,9 @@ class Table:
     classes: Mapping[int, Sequence[str]] = field(default_factory=dict)
     ordered: Collection[int] = ()
     annotations: Mapping[str, Any] = field(default_factory=dict)
+    exclude: Collection[int] = ()
+    chromosomes: Sequence[Any] | None = None
+    base_pairs: Sequence[int] | None = None
     notes: Sequence[str] = ()
 
     def __repr__(self) -> str:

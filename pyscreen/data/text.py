@@ -9,7 +9,9 @@ from pyscreen.data.column import Column
 
 _WHOLE = re.compile(r"\s*[-+]?\d+\s*")
 # Also as people write them: 1,234.5 or 12% or <0.01 or $5.
-_NUMBER = re.compile(r"\s*[-+−<>(]?[$€£]?(\d+([.,'’\s]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£)]?\s*")
+_NUMBER = re.compile(
+    r"\s*[-+−<>(]?[$€£]?(\d+([.,'’\s]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£)]?\s*"
+)
 _PLAIN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 

@@ -50,8 +50,12 @@ def _matching_rows(table: Table, extra: Table, key: str | None) -> tuple[Positio
         choices += [ids for ids in extra.annotations.values() if isinstance(ids, list)]
     wanted = set(samples) - {""}
     ids = max(choices, key=lambda choice: len(wanted.intersection(choice)))
-    if is_row_count(samples) and is_row_count(ids) and not any(
-        isinstance(named, list) and named == samples for named in table.annotations.values()
+    if (
+        is_row_count(samples)
+        and is_row_count(ids)
+        and not any(
+            isinstance(named, list) and named == samples for named in table.annotations.values()
+        )
     ):
         raise ValueError(f"both files only number their rows, which identifies no sample; {remedy}")
     if not wanted.intersection(ids):

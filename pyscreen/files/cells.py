@@ -56,7 +56,9 @@ def find_separator(head: bytes) -> bytes:
     def agreement(separator: bytes) -> int:
         counts = Counter(line.count(separator) for line in lines)
         # R leaves the header one cell short.
-        votes = (times + (count > 1 and count - 1 in counts) for count, times in counts.items() if count)
+        votes = (
+            times + (count > 1 and count - 1 in counts) for count, times in counts.items() if count
+        )
         return max(votes, default=0)
 
     best = max(_SEPARATORS[:-1], key=agreement)
@@ -79,7 +81,9 @@ def chunks(head: bytes, stream: IO[bytes], separator: bytes) -> Iterator[bytes]:
 
 def _has_quotes(chunk: bytes, separator: bytes) -> bool:
     """Whether any cell opens with a quote. Elsewhere it is a letter, as in 5" disk."""
-    return b'"' in chunk and (chunk.startswith(b'"') or separator + b'"' in chunk or b'\n"' in chunk)
+    return b'"' in chunk and (
+        chunk.startswith(b'"') or separator + b'"' in chunk or b'\n"' in chunk
+    )
 
 
 def parse(chunk: bytes, separator: bytes, decimal: str = ".") -> Lines:
@@ -89,7 +93,11 @@ def parse(chunk: bytes, separator: bytes, decimal: str = ".") -> Lines:
         chunk = b"\n".join(b" ".join(line.split()) for line in chunk.splitlines())
     mark = _MARK.encode() + separator
     source = b"".join(
-        (mark, chunk.replace(b"\n", separator + mark), b"" if chunk[-1:] == b"\n" else separator + mark)
+        (
+            mark,
+            chunk.replace(b"\n", separator + mark),
+            b"" if chunk[-1:] == b"\n" else separator + mark,
+        )
     )
     try:
         text = pl.read_csv(

@@ -80,9 +80,10 @@ def _workbook(request: Request) -> Table:
         if request.worksheet is not None and request.worksheet not in names:
             raise ValueError(f"it has no sheet {request.worksheet!r}, only {listing(names)}")
         chosen = names if request.worksheet is None else [request.worksheet]
-        filled = {name: page for name in chosen if (page := book.get_sheet_by_name(name)).height}
+        pages = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from error
+    filled = {name: page for name, page in pages.items() if page.height}
     # Notes and titles on other sheets are small beside a table of many features.
     name = max(filled, key=lambda name: filled[name].height * filled[name].width, default=None)
     text = io.StringIO()
@@ -112,7 +113,7 @@ def _parquet(request: Request) -> Table:
 
 
 def _npy(request: Request) -> Table:
-    values = np.lib.format.open_memmap(request.path, mode="r")
+    values: Array = np.lib.format.open_memmap(request.path, mode="r")
     if values.dtype.names:
         return Table(values)
     values = values[:, None] if values.ndim == 1 else values
@@ -128,7 +129,7 @@ def _h5ad(request: Request) -> Table:
     request.roles.require(list(data.obs))
     obs = data.obs.reset_index(drop=True)
     obs = obs.astype({name: "category" for name in request.roles.nominal if name in obs})
-    samples = data.obs_names if request.roles.id not in obs else obs[request.roles.id]
+    samples = obs.get(request.roles.id, data.obs_names)
     return Table(data.X, list(data.var_names), samples=list(samples), annotations=dict(obs.items()))
 
 
@@ -162,13 +163,17 @@ def _plink(request: Request) -> Table:
         bed.sid.tolist(),
         samples=bed.iid.tolist(),
         annotations={"phenotype": phenotype, "sex": sex, "family": bed.fid},
+        chromosomes=bed.chromosome,
+        base_pairs=bed.bp_position,
     )
 
 
 def _cls(request: Request) -> Table:
     """GenePattern's class file: the counts, the classes' names, and a label for each sample."""
     with _open(request) as stream:
-        lines = [line.split() for line in stream.read().decode("utf-8-sig").splitlines() if line.strip()]
+        lines = [
+            line.split() for line in stream.read().decode("utf-8-sig").splitlines() if line.strip()
+        ]
     if len(lines) < 3 or not lines[1][0].startswith("#") or not lines[0][0].isdigit():
         raise ValueError("a .cls file needs three lines: counts, # and the classes, and the labels")
     names = " ".join(lines[1])[1:].split()

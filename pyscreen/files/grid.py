@@ -127,7 +127,7 @@ def _may_be_names(numbers: Floats) -> bool:
     """Identifiers are whole and distinct, and wavelengths are in order."""
     if (numbers % 1 == 0).all():
         return len(np.unique(numbers)) > 0.9 * len(numbers)
-    return bool((np.diff(numbers) > 0).all() or (np.diff(numbers) < 0).all())
+    return len(numbers) >= 10 and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
 
 
 def _rows(lines: Lines, frame: _Frame, labels: list[int], missing: list[str], point: str) -> _Part:

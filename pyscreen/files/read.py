@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pyscreen._options import choice, flag, whole_number
@@ -25,6 +26,7 @@ def read(
     by_position: bool = False,
     features_in_rows: bool = False,
     nominal: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     missing: Sequence[str] = (),
     separator: str | None = None,
     decimal: str | None = None,
@@ -51,6 +53,8 @@ def read(
         The file has a line for each feature and a column for each sample, as a .gct always has.
     nominal : list of str
         Columns that hold unordered classes although they look like numbers.
+    exclude : list of str
+        Columns that are not to be scored.
     missing : list of str
         What else marks a missing cell in text and workbooks, besides blanks, NA, NaN and the like.
     separator : str
@@ -73,15 +77,19 @@ def read(
     ...     ps.read(file)
     Table of 2 samples and 2 columns: 'dose', 'weight'; annotated with 'mouse'
     """
-    path, nominal = Path(path), _strings(nominal)
+    path, nominal, exclude = Path(path), _strings(nominal), _strings(exclude)
     separator = "\t" if separator in ("\\t", "tab") else separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise ValueError(f'separator must be one character, such as "," or "\\t", not {separator!r}')
+        raise ValueError(
+            f'separator must be one character, such as "," or "\\t", not {separator!r}'
+        )
     if encoding is not None:
         try:
             codecs.lookup(encoding)
         except LookupError:
-            raise ValueError(f'encoding must be a name such as "cp1252", not {encoding!r}') from None
+            raise ValueError(
+                f'encoding must be a name such as "cp1252", not {encoding!r}'
+            ) from None
     dialect = {
         "separator": separator,
         "decimal": None if decimal is None else choice("decimal", decimal, (".", ",")),
@@ -90,20 +98,27 @@ def read(
     }
     turned = flag("features_in_rows", features_in_rows) or format_of(path) == ".gct"
     with _blaming(path):
-        roles = Roles(id, nominal, shared=annotations is not None)
-        table = read_table(Request(path, roles, turned, sheet, encoding, dialect))
-    if annotations is None:
-        return table
-    second = Path(annotations)
-    with _blaming(second):
-        roles = Roles(annotation_id, nominal, shared=True, hint=id, lenient=True)
-        extra = read_table(Request(second, roles, False, None, encoding, {"missing": dialect["missing"]}))
+        # Anything goes in a nominal column, as it must in one that is excluded.
+        table = read_table(
+            Request(path, Roles(id, nominal + exclude), turned, sheet, encoding, dialect)
+        )
+    if annotations is not None:
+        second = Path(annotations)
+        roles = Roles(annotation_id, nominal, hint=id, lenient=True)
         # A .cls has no identifiers: the format itself pairs by position.
         in_order = flag("by_position", by_position) or format_of(second) == ".cls"
-        table = annotated(table, extra, in_order, annotation_id)
-    if nominal:
-        Roles(nominal=nominal).require([*table.annotations, *(as_features(table).names or ())])
-    return table
+        with _blaming(second):
+            extra = read_table(
+                Request(second, roles, False, None, encoding, {"missing": dialect["missing"]})
+            )
+            table = annotated(table, extra, in_order, annotation_id)
+    if not nominal and not exclude:
+        return table
+    features = as_features(table)
+    for name in nominal:
+        features.find(name, "nominal")
+    positions = [features.find(name, "exclude") for name in exclude]
+    return replace(table, exclude=[position for position in positions if position is not None])
 
 
 def _strings(values: str | Sequence[str]) -> list[str]:

@@ -28,7 +28,6 @@ class Roles:
 
     id: str | None = None
     nominal: Collection[str] = ()
-    shared: bool = False  # the nominal columns may be in the other file
     hint: str | None = None  # the other file's id
     lenient: bool = False  # an unreadable column is an error only once it is used
 
@@ -37,12 +36,21 @@ class Roles:
         stated = (self.id, self.hint)
         return [k for k, name in enumerate(names) if name in stated or _IDENTIFIER.fullmatch(name)]
 
+    def confirms(self, name: str, labels: list[str], has_fractions: bool) -> bool:
+        """Whether such a column is one. "patient" may also be a flag, and "index" a measure."""
+        if name == self.id:
+            return True
+        if has_fractions or name in self.nominal:
+            return False
+        return name.lower().endswith("id") or not any(labels) or len(set(labels)) > len(labels) / 2
+
+    def detects(self, name: str, column: Column) -> bool:
+        """Whether a column of text identifies the rows, whatever its name."""
+        return name not in self.nominal and is_identifier(column) and stray_word(column) is None
+
     def require(self, names: Sequence[str]) -> None:
         if self.id is not None and self.id not in names:
             raise no_such_column("id", self.id, names)
-        for name in () if self.shared else self.nominal:
-            if name not in names:
-                raise no_such_column("nominal", name, names)
 
 
 @dataclass(frozen=True)
@@ -61,11 +69,11 @@ def samples_in_rows(grid: Grid, roles: Roles) -> Table:
     labels = {
         k: grid.exact[k]
         for k in roles.labels_among(names)
-        if names[k] == roles.id or (names[k] not in roles.nominal and not _has_fractions(values[:, k]))
+        if roles.confirms(names[k], grid.exact[k], _has_fractions(values[:, k]))
     }
     columns = {}
     for k, column in _text_columns(values, grid.words, names, roles.nominal, labels):
-        if names[k] not in roles.nominal and is_identifier(column) and stray_word(column) is None:
+        if roles.detects(names[k], column):
             labels[k] = grid.exact.get(k) or _text_of(column)
         else:
             columns[k] = column
@@ -77,10 +85,9 @@ def samples_in_rows(grid: Grid, roles: Roles) -> Table:
 
 def features_in_rows(grid: Grid, roles: Roles) -> Table:
     header, words = grid.header, grid.words
-    Roles(roles.id).require(header)
+    roles.require(header)
     key = 0 if roles.id is None else header.index(roles.id)
     names = grid.exact[key]
-    replace(roles, id=None).require(names)
     # Columns of mostly words, such as descriptions, are about the features and are no samples.
     wordy = np.bincount(words["column"].to_numpy(), minlength=len(header))
     is_sample = np.array([bool(name) for name in header])
@@ -108,18 +115,14 @@ def from_frame(frame: pl.DataFrame, roles: Roles) -> Table:
     """For formats whose columns have types."""
     names = frame.columns
     roles.require(names)
-    named = {names[k] for k in roles.labels_among(names)} - set(roles.nominal)
+    named = {names[k] for k in roles.labels_among(names)}
     annotations = {}
     for name, dtype in zip(names, frame.dtypes, strict=True):
-        if name in named:
-            is_label = name == roles.id or not dtype.is_float()
-        else:
-            is_label = dtype == pl.String and name not in roles.nominal
-            if is_label:
-                column = as_column(frame[name], name)
-                is_label = is_identifier(column) and stray_word(column) is None
-        if is_label:
-            annotations[name] = frame[name].cast(pl.String).fill_null("").to_list()
+        if name in named or dtype == pl.String:
+            text = frame[name].cast(pl.String).fill_null("").to_list()
+            confirmed = name in named and roles.confirms(name, text, dtype.is_float())
+            if confirmed or roles.detects(name, as_column(frame[name], name)):
+                annotations[name] = text
     nominal = [name for name in roles.nominal if name in names]
     frame = frame.drop(annotations).with_columns(
         frame[name].cast(pl.String).cast(pl.Categorical) for name in nominal
@@ -186,8 +189,8 @@ def _coded(
     for k, column in columns.items():
         if names[k] not in roles.nominal and (row := stray_word(column)) is not None:
             message = (
-                f"{place(row, k)}: {names[k]!r} holds numbers, but {_text_of(column)[row]!r} is not "
-                "one; correct it, list it under missing, or list the column under nominal"
+                f"{place(row, k)}: {names[k]!r} holds numbers, but {_text_of(column)[row]!r} is "
+                "not one; correct it, list it under missing, or list the column under nominal"
             )
             if not roles.lenient:
                 raise ValueError(message)
