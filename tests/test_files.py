@@ -49,6 +49,7 @@ VARIANTS = {
     "blank first column": "," + TEXT.replace("\n", "\n,"),
     "padding": TEXT.replace(",1,", ", 1 ,").replace("y,", " y ,").replace("north", "north "),
     "quoted numbers": TEXT.replace("7.75", '"7.75"'),
+    "totals": TEXT + "Total,11.5,10,14,\n",
     "line break in a name": TEXT.replace("b, c", "b,\nc"),
 }
 

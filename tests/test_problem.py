@@ -73,6 +73,11 @@ def test_two_classes_are_ordered_and_nan_is_no_class():
     assert problem.n_dropped == 1
 
 
+def test_classes_that_look_alike_are_pointed_out():
+    problem = as_problem(X, ["case", "Case", "case", "control", "control", "case"])
+    assert problem.notes == ("'Case' and 'case' count as different classes.",)
+
+
 def test_named_columns_keep_their_positions_but_are_no_candidates(frame):
     problem = as_problem(frame.assign(id=list("ABCDEF")), ps.Survival("outcome", "dead"), ["site"])
     assert problem.candidates.tolist() == [0, 1, 2]
@@ -134,6 +139,7 @@ def test_given_with_gaps_and_redundancy(rng):
         ((X, pd.DataFrame(X)), "Survival"),
         ((X, None), "y is None"),
         ((X, "y"), "no column names"),
+        ((X, ["1.5", "2", "oops", "2", "5", "6"]), "y holds numbers as text"),
         ((X, list("abcdef")), "class of its own"),
         ((X, WORDS, None, "ordered"), "no stated order"),
         ((X, [1, 2, "n/a", 4, 5, 6]), "row 2 holds 'n/a'"),

@@ -14,7 +14,7 @@ from pyscreen.data.given import as_given, find_covariates
 from pyscreen.data.matching import Matcher
 from pyscreen.data.response import Response, as_response, find_response
 from pyscreen.data.sources import as_features as as_features
-from pyscreen.data.text import is_identifier, refuse_stray_word
+from pyscreen.data.text import is_identifier, lookalike_notes, refuse_stray_word
 
 MIN_ROWS = 4
 
@@ -61,8 +61,10 @@ def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Pro
     matcher = Matcher(features)
     outcome = find_response(y, matcher)
     covariates = [] if given is None else find_covariates(given, matcher)
-    rows = _complete_rows([*outcome, *(covariate.column for covariate in covariates)])
+    named = [*outcome, *(covariate.column for covariate in covariates)]
+    rows = _complete_rows(named)
     covariate_values, notes = as_given(covariates, rows) if covariates else (None, ())
+    notes += lookalike_notes([*named, *features.text.values()])
 
     candidates = np.arange(features.n_columns)
     set_aside = [*matcher.used, *features.skipped]

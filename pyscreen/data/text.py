@@ -1,6 +1,8 @@
 """What a column of strings was meant as: classes, the rows' names, or numbers gone wrong."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -50,3 +52,17 @@ def refuse_stray_word(column: Column, what: str) -> None:
             f"{row}; convert it to numbers, with NaN where missing, or to a categorical type if "
             "they are classes"
         )
+
+
+def lookalike_notes(columns: Iterable[Column]) -> tuple[str, ...]:
+    """A warning of the first classes that may be one class typed in two ways.
+
+    They are not merged, because "Aa" and "aa" are different genotypes.
+    """
+    for column in columns:
+        seen: dict[str, str] = {}
+        for level in column.levels if column.is_text and column.levels else ():
+            folded = unicodedata.normalize("NFKC", level).casefold().strip(" .")
+            if len(folded) > 2 and seen.setdefault(folded, level) != level:
+                return (f"{seen[folded]!r} and {level!r} count as different classes.",)
+    return ()

@@ -39,7 +39,8 @@ class Lines:
 
 def unmarked(cells: pl.Series) -> pl.Series:
     """The cells as text for people: no padding, no nulls, and a space for a quoted line break."""
-    return cells.fill_null("").str.replace_all(f".{_MARK}.", " ").str.strip_chars()
+    text = cells.fill_null("").str.replace_all(f".{_MARK}.", " ")
+    return text.str.strip_chars().str.normalize("NFC")
 
 
 def read_head(stream: IO[bytes]) -> bytes:

@@ -20,6 +20,7 @@ _IDENTIFIER = re.compile(
     r"|(sample|subject|patient|participant|specimen)s?[ _.-]?(id|name|no\.?|number)?"
     r"|unnamed: 0|__index_level_0__)|.*[a-z]I[dD]"
 )
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Unreadable:
 
 
 def samples_in_rows(grid: Grid, roles: Roles) -> Table:
+    grid, notes = _without_totals(grid)
     names, values = grid.header, grid.values
     roles.require(names)
     labels = {
@@ -80,7 +82,22 @@ def samples_in_rows(grid: Grid, roles: Roles) -> Table:
     kept = [k for k in range(len(names)) if k not in labels]
     annotations = {names[k]: text for k, text in sorted(labels.items()) if any(text)}
     table = _coded(values, names, kept, columns, roles, lambda row, _: f"line {grid.lines[row]}")
-    return _labelled(table, annotations, roles.id)
+    return _labelled(replace(table, notes=notes), annotations, roles.id)
+
+
+def _without_totals(grid: Grid) -> tuple[Grid, list[str]]:
+    """A spreadsheet's last line often sums up the others, and would be a huge outlier."""
+    firsts, last = grid.exact[0], len(grid.lines) - 1
+    if not last or not _TOTAL.fullmatch(firsts[last]) or firsts.count(firsts[last]) > 1:
+        return grid, []
+    shorter = Grid(
+        grid.header,
+        grid.values[:last],
+        grid.lines[:last],
+        grid.words.filter(pl.col("row") < last),
+        {column: text[:last] for column, text in grid.exact.items()},
+    )
+    return shorter, [f"Line {grid.lines[last]}, {firsts[last]!r}, was not taken for a sample."]
 
 
 def features_in_rows(grid: Grid, roles: Roles) -> Table:
@@ -138,7 +155,9 @@ def _labelled(table: Table, identifiers: dict[str, list[str]], key: str | None) 
 
     samples = identifiers[max(identifiers, key=merit)] if identifiers else None
     named = {name: [cell or None for cell in text] for name, text in identifiers.items() if name}
-    notes = [f"Read as identifiers, not features: {listing(list(named))}."] if named else []
+    notes = [*table.notes]
+    if named:
+        notes.append(f"Read as identifiers, not features: {listing(list(named))}.")
     return replace(table, samples=samples, annotations={**table.annotations, **named}, notes=notes)
 
 
@@ -190,7 +209,7 @@ def _coded(
         if names[k] not in roles.nominal and (row := stray_word(column)) is not None:
             message = (
                 f"{place(row, k)}: {names[k]!r} holds numbers, but {_text_of(column)[row]!r} is "
-                "not one; correct it, list it under missing, or list the column under nominal"
+                "not a plain one; correct it, list it under missing, or list the column under nominal"
             )
             if not roles.lenient:
                 raise ValueError(message)
