@@ -7,6 +7,7 @@ cdef struct ResponseNull:
     double mean  # of the neighbour sum, whatever the ties in x; it equals Chatterjee's 2D / n
     double total  # of the distances between all ordered pairs
     double squares
+    double step  # the typical gap between neighbouring ranks
     MatrixSummary distances
 
 
@@ -75,10 +76,22 @@ cdef inline double cubed_distances(double r, const double* powers) noexcept nogi
     return ((powers[0] * r - 3 * powers[1]) * r + 3 * powers[2]) * r - powers[3]
 
 
+cdef double squared_gaps(const int32_t* ranks, Py_ssize_t n) noexcept nogil:
+    """Summed over the ordered pairs of rows that each gap between neighbouring ranks separates."""
+    cdef double total = 0, gap
+    cdef Py_ssize_t below = ranks[0]
+    while below < n:
+        gap = ranks[below] - below
+        total += 2 * gap * gap * below * (n - below)
+        below = ranks[below]
+    return total
+
+
 cdef ResponseNull response_null(const int32_t* ranks, Py_ssize_t n, bint tied) noexcept nogil:
     cdef MatrixSums sums = distance_sums(ranks, n) if tied else tie_free_distance_sums(n)
     return ResponseNull(
-        n, sums.total / n, sums.total, sums.squares, summarise_matrix(n, &sums)
+        n, sums.total / n, sums.total, sums.squares,
+        squared_gaps(ranks, n) / sums.total if tied else 1, summarise_matrix(n, &sums),
     )
 
 

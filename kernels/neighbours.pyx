@@ -31,6 +31,7 @@ cdef struct Column:
 cdef struct Null:
     double variance
     double skewness
+    double slack  # the continuity correction, in standard deviations
 
 
 cdef inline uint32_t distance(int32_t a, int32_t b) noexcept nogil:
@@ -138,9 +139,12 @@ cdef double averaged_sum(
 cdef Null permutation_null(const MatrixSummary* x, const ResponseNull* y) noexcept nogil:
     cdef double variance = mantel_variance(y.n, x, &y.distances)
     if variance < 1e-11 * y.squares / (y.n * y.n):  # every permutation gives the same sum
-        return Null(0, 0)
+        return Null(0, NAN, 0)
+    # The sum moves in the steps of y's ranks, or in smaller ones where ties in x average them.
+    cdef double unit = 1 / sqrt(variance), share = 2 * x.cubes / x.squares if x.squares > 0 else 1
     return Null(
-        variance, -mantel_third_cumulant(y.n, x, &y.distances) / (variance * sqrt(variance))
+        variance, -mantel_third_cumulant(y.n, x, &y.distances) * unit * unit * unit,
+        0.5 * min(max(share, 0), 1) * y.step * unit,
     )
 
 
@@ -180,7 +184,7 @@ cdef class Neighbours:
         cdef Py_ssize_t j, start
         cdef bint wants_p = log_p is not None, wants_skew = skew is not None
         cdef Column column
-        cdef double skewness
+        cdef Null null
         if self.rank_sums is None and chunk.header[:, ZERO_BLOCK].max() >= 0:
             self.rank_sums = np.cumsum(np.append(0, self.ranks), dtype=np.int64)
         with nogil:
@@ -190,14 +194,16 @@ cdef class Neighbours:
                     &header[j, 0], &index[start], &sizes[start], &places[start], &self.ranks[0]
                 )
                 score[j], z[j] = 0, -INFINITY
-                skewness = self.score_column(&column, &score[j], &z[j])
+                null = self.score_column(&column, &score[j], &z[j])
                 if wants_skew:
-                    skew[j] = skewness
+                    skew[j] = null.skewness
                 if wants_p:
-                    log_p[j] = log_skewed_tail(z[j], skewness) if skewness == skewness else 0
+                    log_p[j] = 0
+                    if null.variance:
+                        log_p[j] = log_skewed_tail(z[j] - null.slack, null.skewness)
 
-    cdef double score_column(self, Column* column, double* score, double* z) noexcept nogil:
-        """Returns the null's skewness, or NaN if the null has no spread."""
+    cdef Null score_column(self, Column* column, double* score, double* z) noexcept nogil:
+        """A null without spread has a skewness of NaN."""
         cdef Py_ssize_t i, n = column.header[OBSERVED]
         cdef ResponseNull y = self.response
         cdef Null null = self.tie_free
@@ -207,13 +213,13 @@ cdef class Neighbours:
         cdef int32_t* scratch = &self.integers[0, 0]
         cdef double total
         if column.header[BLOCKS] < 2 or n < 3:
-            return NAN
+            return Null(0, NAN, 0)
         if not complete:
             if tied:
                 column.ranks = &self.integers[1, 0]
                 tied = rank_observed(&self.ranks[0], column.places, n, &self.integers[1, 0])
             if column.ranks[0] == n:
-                return NAN
+                return Null(0, NAN, 0)
             y = response_null(column.ranks, n, tied)
         if is_tie_free(column.header):
             if tied:
@@ -226,17 +232,16 @@ cdef class Neighbours:
         else:
             total = self.tied_sum(column, &y, &summary)
             null = permutation_null(&summary, &y)
+            # With few blocks the tail is heavier than three moments say; this is set by simulation.
+            null.skewness += 0.7 / (2 + summary.squares)
         if self.paper:
             total -= ranks[n - 1] - ranks[0]
             null = with_end_term(null, &y)
             score[0] = (y.mean - total) / (2 * y.n * y.n)
         else:
             score[0] = 1 - total / y.mean
-        if not null.variance:
-            z[0] = 0
-            return NAN
-        z[0] = (y.mean - total) / sqrt(null.variance)
-        return null.skewness
+        z[0] = (y.mean - total) / sqrt(null.variance) if null.variance else 0
+        return null
 
     cdef double tied_sum(
         self, const Column* column, const ResponseNull* y, MatrixSummary* summary
@@ -286,4 +291,4 @@ cdef class Neighbours:
 
 cdef inline Null with_end_term(Null null, const ResponseNull* y) noexcept nogil:
     """ω̂ also has r_n - r_1, which has mean 0 and is uncorrelated with S."""
-    return Null(null.variance + y.squares / (y.n * (y.n - 1)), null.skewness)
+    return Null(null.variance + y.squares / (y.n * (y.n - 1)), null.skewness, null.slack)

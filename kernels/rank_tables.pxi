@@ -3,6 +3,7 @@
 cdef struct Table:
     double squares[TIERS]  # each tier's sum of squared correlations
     Correlations r  # polynomials with polynomials
+    Correlations powers  # the covariances of the powers of the levels, from which those come
     double (*sums)[X_DEGREE]  # each class with polynomials
     double cubes  # classes with classes: see `observed_third_moment`
     # The response at each listed row of x, and where that is among its own rows (NULL: in step).
@@ -35,7 +36,6 @@ cdef void pair_rows(
 
 cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure) noexcept nogil:
     """`by_exposure` allows for a feature that changes how long rows are followed."""
-    cdef Polynomials scores
     if x.side.nominal and y.side.nominal:
         cross_classes(table, x, &y.side)
     elif x.side.nominal:
@@ -46,22 +46,19 @@ cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure)
     elif y.side.nominal:
         sum_by_class(table, x, y, x, table.y_labels, x.values)
         square_by_class(table, &y.side, &x.side)
-    elif by_exposure:
-        scores = exposed_scores(table, x, y)
-        correlate(table, x, &scores, &y.side.scores)
     else:
-        correlate(table, x, &x.side.scores, &y.side.scores)
+        covary(table, x, &y.side.scores)
+        standardise(table, &x.side.scores, &y.side.scores)
+        if by_exposure:
+            shrink_exposed_scores(table, x, y)
 
 
-cdef void correlate(
-    Table* table, Margin* x, const Polynomials* f, const Polynomials* g
-) noexcept nogil:
+cdef void covary(Table* table, Margin* x, const Polynomials* g) noexcept nogil:
     cdef lanes sums[X_DEGREE + 1][Y_DEGREE]
     cdef lanes v[Y_DEGREE]
     cdef lanes u, power
-    cdef Correlations covariance, half
     cdef const double* means = x.side.scores.means
-    cdef double rest = 1, total, unit = 1 / x.side.n
+    cdef double rest, unit = 1 / x.side.n
     cdef Py_ssize_t i, a, b
     memset(sums, 0, sizeof(sums))
     padded(table.y_values, x.listed)
@@ -78,18 +75,24 @@ cdef void correlate(
             power *= u
     for a in range(X_DEGREE):
         for b in range(Y_DEGREE):
-            covariance[a][b] = across(&sums[a][b]) * unit - means[a] * g.means[b]
+            table.powers[a][b] = across(&sums[a][b]) * unit - means[a] * g.means[b]
     if x.unlisted >= 0:
         for b in range(Y_DEGREE):
             rest = g.means[b] - across(&sums[X_DEGREE][b]) * unit
             for a in range(X_DEGREE):
                 rest *= x.side.levels[x.unlisted]
-                covariance[a][b] += rest
+                table.powers[a][b] += rest
+
+
+cdef void standardise(Table* table, const Polynomials* f, const Polynomials* g) noexcept nogil:
+    cdef Correlations half
+    cdef double total
+    cdef Py_ssize_t i, a, b
     for a in range(X_DEGREE):
         for b in range(Y_DEGREE):
-            total = f.weights[a][0] * covariance[0][b]
+            total = f.weights[a][0] * table.powers[0][b]
             for i in range(1, a + 1):
-                total += f.weights[a][i] * covariance[i][b]
+                total += f.weights[a][i] * table.powers[i][b]
             half[a][b] = total
     table.squares[1] = table.squares[2] = 0
     for a in range(X_DEGREE):
@@ -102,10 +105,10 @@ cdef void correlate(
     table.squares[2] += table.squares[1]
 
 
-cdef Polynomials exposed_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
-    """Scores of x whose variance is at most 1 when rows count by their cumulative hazard.
+cdef void shrink_exposed_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
+    """Standardise again with rows weighted by their cumulative hazard, and keep the smaller result.
 
-    That is the variance of their sum over martingale residuals, however x affects the censoring.
+    That gives the variance of a sum of martingale residuals, however x affects the censoring.
     """
     cdef double sums[2 * X_DEGREE + 1]
     cdef Polynomials scores
@@ -120,7 +123,11 @@ cdef Polynomials exposed_scores(Table* table, Margin* x, const Margin* y) noexce
         count += 1
     power_sums(x.values, hazards, count, sums)
     orthonormalise(&scores, sums, x.side.scores.degree, &x.side.scores)
-    return scores
+    cdef Table weighted = table[0]
+    standardise(&weighted, &scores, &y.side.scores)
+    table.r[0][0] = weighted.r[0][0]
+    for i in range(1, TIERS):
+        table.squares[i] = min(table.squares[i], weighted.squares[i])
 
 
 cdef void sum_by_class(
@@ -162,7 +169,7 @@ cdef void sum_by_class(
 
 
 cdef void shrink_exposed_classes(Table* table, Margin* x, const Margin* y) noexcept nogil:
-    """What `exposed_scores` is to an ordered feature."""
+    """What `shrink_exposed_scores` is to an ordered feature."""
     cdef double* exposure = x.own_hazards
     cdef double hazard, rest = y.total_hazard, mean = y.total_hazard / y.side.n
     cdef Py_ssize_t i
