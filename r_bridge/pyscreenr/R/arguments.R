@@ -1,0 +1,186 @@
+# R's data as tagged lists, which pyscreen/from_r/arguments.py reads. reticulate shares the memory
+# of arrays, and only of arrays, but on its own it loses NA, factors and names.
+
+tagged <- function(type, ...) list(r_type = type, ...)
+
+as_array <- function(values) {
+  attributes(values) <- list(dim = length(values))
+  values
+}
+
+is_column <- function(values) {
+  is.atomic(values) && !is.null(values) && !is.complex(values) && !is.raw(values) &&
+    NROW(values) == length(values)
+}
+
+send_column <- function(values, what) {
+  if (is.data.frame(values) && ncol(values) == 1) values <- values[[1]]
+  if (!is_column(values)) {
+    refuse(what, " must be one vector of numbers, logicals or strings, or a factor, not ",
+           described(values))
+  }
+  if (is.factor(values)) {
+    labels <- as.list(levels(values))
+    return(tagged("factor", codes = as_array(as.integer(values)), levels = labels,
+                  ordered = is.ordered(values)))
+  }
+  if (is.character(values)) return(tagged("text", values = as_array(values)))
+  # as.double() knows what the bits of dates and of 64-bit integers mean.
+  values <- if (is.double(values)) as.double(values) else as.integer(values)
+  tagged("numbers", values = as_array(values))
+}
+
+described <- function(value) {
+  shape <- if (length(dim(value)) > 1) paste0(" of ", paste(dim(value), collapse = " by "))
+  paste0("an object of class \"", class(value)[1], "\"", shape)
+}
+
+# `skipped` columns keep their positions, but are not features; those of a data frame are not
+# even sent, unless they are `needed`.
+send_features <- function(x, what = "x", skipped = integer(), needed = integer()) {
+  if (is.null(dim(x)) && is_column(x) || length(dim(x)) == 1) x <- as_one_column(x)
+  content <- if (is.data.frame(x)) {
+    send_frame(x, what, setdiff(skipped, needed))
+  } else if (isS4(x) && methods::is(x, "sparseMatrix")) {
+    send_sparse(x)
+  } else {
+    send_matrix(x, what)
+  }
+  c(content, list(names = colnames(x), skipped = as_array(setdiff(skipped, needed) - 1L)))
+}
+
+as_one_column <- function(x) {
+  if (is.object(x) || is.character(x)) list2DF(list(V1 = x)) else matrix(x)
+}
+
+send_matrix <- function(x, what) {
+  if (isS4(x) && methods::is(x, "Matrix")) x <- as.matrix(x)
+  if (is.matrix(x) && is.character(x)) {
+    refuse(what, " is a character matrix, as as.matrix() makes of a data frame with any text in ",
+           "it; pass the data frame itself")
+  }
+  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
+    refuse(what, " must be a numeric matrix, a data frame or a sparse Matrix, not ", described(x))
+  }
+  if (is.object(x)) x <- matrix(as.double(x), nrow(x))
+  if (is.logical(x) && anyNA(x)) storage.mode(x) <- "integer"
+  tagged("matrix", values = x)
+}
+
+send_sparse <- function(x) {
+  by_row <- methods::is(x, "RsparseMatrix")
+  if (!by_row) x <- methods::as(x, "CsparseMatrix")
+  x <- methods::as(methods::as(x, "generalMatrix"), "dMatrix")
+  parts <- lapply(list(x@x, if (by_row) x@j else x@i, x@p), as_array)
+  tagged("sparse", parts = parts, shape = dim(x), by_row = by_row)
+}
+
+# Plain numbers travel as one matrix for each type: a column at a time would cost more than the
+# screen itself.
+send_frame <- function(x, what, left_behind) {
+  columns <- unclass(x)
+  types <- vapply(columns, typeof, "", USE.NAMES = FALSE)
+  types[vapply(columns, is.object, NA) | lengths(columns, use.names = FALSE) != nrow(x)] <- "other"
+  types[types == "logical"] <- "integer"
+  types[left_behind] <- NA
+  blocks <- lapply(intersect(c("double", "integer"), types), function(type) {
+    at <- which(types == type)
+    values <- as.vector(unlist(columns[at], use.names = FALSE), type)
+    dim(values) <- c(nrow(x), length(at))
+    list(as_array(at - 1L), values)
+  })
+  singles <- lapply(which(!types %in% c("double", "integer", NA)), function(at) {
+    list(at - 1L, send_column(columns[[at]], sprintf("column '%s' of %s", names(x)[at], what)))
+  })
+  tagged("frame", shape = dim(x), blocks = blocks, singles = singles)
+}
+
+# y or groups: values for the rows of x, or the name of one of its columns.
+send_by_row <- function(values, x, what) {
+  if (is.character(values) && length(values) == 1) return(unname(values))
+  require_same_order(values, x, what)
+  if (!inherits(values, "Surv")) {
+    if (what == "y" && NCOL(values) > 1) {
+      refuse("y has ", NCOL(values), " columns; pass one response at a time, or ",
+             "Surv(time, event) for a censored one")
+    }
+    return(send_column(values, what))
+  }
+  if (attr(values, "type") != "right") {
+    refuse(what, " is a Surv of type \"", attr(values, "type"), "\", but only right censoring ",
+           "can be used: Surv(time, event)")
+  }
+  values <- unclass(values)
+  tagged("surv", time = as_array(values[, 1]), event = as_array(values[, 2]))
+}
+
+row_labels <- function(x) {
+  if (is.data.frame(x)) return(if (.row_names_info(x) > 0) rownames(x))
+  if (length(dim(x)) > 1) rownames(x) else names(x)
+}
+
+# Not reordered for the user, because sample(y) keeps its names and is meant to be out of order.
+require_same_order <- function(values, x, what) {
+  found <- row_labels(values)
+  wanted <- if (!is.null(found)) row_labels(x)
+  if (length(found) == length(wanted) && !identical(found, wanted) && setequal(found, wanted)) {
+    refuse(what, " has the row names of x in another order; put it in the order of rownames(x), ",
+           "or drop its names with unname() to pair the rows by position")
+  }
+}
+
+# There cannot be as many covariates as rows, so a vector of that length holds values.
+names_columns <- function(given, x) {
+  (is.character(given) || is.numeric(given)) && is.null(dim(given)) && length(given) != NROW(x)
+}
+
+# Columns of x, by name or position, as positions.
+find_columns <- function(keys, x, what) {
+  if (is.character(keys)) return(which(colnames(x) %in% keys))
+  if (!is.numeric(keys) || !all(keys %in% seq_len(NCOL(x)))) {
+    refuse(what, " must hold names of columns of x, or their positions from 1 to ", NCOL(x),
+           if (what == "given") c(", or a value for each of its ", NROW(x), " rows"))
+  }
+  as.integer(keys)
+}
+
+send_keys <- function(keys, x, what) {
+  as.list(if (is.character(keys)) unname(keys) else find_columns(keys, x, what) - 1L)
+}
+
+send_given <- function(given, x) {
+  if (!length(given)) return(NULL)
+  if (names_columns(given, x)) return(send_keys(given, x, "given"))
+  require_same_order(given, x, "given")
+  if (is.null(dim(given)) && is_column(given)) given <- list2DF(list(given = given))
+  send_features(given, "given")
+}
+
+send_options <- function(options) {
+  if ("seed" %in% names(options) && is.null(options$seed)) {
+    options$seed <- sample.int(.Machine$integer.max, 1)
+  }
+  for (name in names(options)) {
+    value <- options[[name]]
+    # reticulate would pass NA as TRUE.
+    if (!is.null(value) && (!is.atomic(value) || length(value) != 1 || is.na(value))) {
+      refuse(name, " must be a single value, and not NA")
+    }
+    if (!is.null(value)) options[[name]] <- as.vector(value)
+  }
+  options
+}
+
+# The arguments of screen_features() and its kin, by name, as Python's.
+send_problem <- function(arguments) {
+  problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
+  x <- problem$x
+  given <- arguments[["given"]]
+  needed <- if (names_columns(given, x)) find_columns(given, x, "given")
+  sent <- list(
+    X = send_features(x, "x", problem$skipped, needed),
+    y = send_by_row(problem$y, x, "y"),
+    given = send_given(given, x)
+  )
+  c(sent, send_options(arguments[setdiff(names(arguments), c("x", "y", "data", "given"))]))
+}

@@ -1,0 +1,67 @@
+# Formulas are read here, because terms() builds a table of p by p cells and overflows its stack.
+
+resolve_formula <- function(x, y, data) {
+  if (!inherits(x, "formula")) {
+    if (!is.null(data)) refuse("data goes with a formula, such as y ~ .; x is not one")
+    if (is.null(y)) refuse("y is missing; pass a value for each row of x")
+    skipped <- integer()
+    # By value, so that it may be a Surv; a misspelt name goes on to Python for a suggestion.
+    if (is.data.frame(x) && is.character(y) && length(y) == 1 && sum(names(x) == y) == 1) {
+      skipped <- match(y, names(x))
+      y <- x[[y]]
+    }
+    return(list(x = x, y = y, skipped = skipped))
+  }
+  if (!is.null(data) && !is.null(y)) refuse("y must be left out: the formula names the response")
+  if (is.null(data)) data <- y
+  if (length(x) != 3) refuse("the formula needs a response on its left, as in y ~ .")
+  if (is.null(colnames(data))) refuse("a formula needs data, a data frame or a matrix with names")
+
+  outcome <- which(colnames(data) %in% all.vars(x[[2]]))
+  scope <- lapply(outcome, column_of, data = data)
+  names(scope) <- colnames(data)[outcome]
+  features <- setdiff(formula_columns(x[[3]], colnames(data)), outcome)
+  if (!length(features)) refuse("the formula leaves no features; write y ~ . for all columns")
+  y <- eval(x[[2]], scope, environment(x))
+  list(x = data, y = y, skipped = setdiff(seq_len(ncol(data)), features))
+}
+
+# The positions among `names` that a right-hand side picks.
+formula_columns <- function(side, names) {
+  # A loop, since a + b + ... nests as deep as it is long.
+  terms <- list()
+  signs <- logical()
+  while (is_call_to(side, c("+", "-"))) {
+    terms[[length(terms) + 1]] <- side[[length(side)]]
+    signs[length(terms)] <- is_call_to(side, "+")
+    side <- if (length(side) == 3) side[[2]] else 0
+  }
+  terms <- rev(c(terms, side))
+  signs <- rev(c(signs, TRUE))
+  labels <- vapply(terms, function(term) if (is.name(term)) as.character(term) else "", "")
+  copies <- split(seq_along(names), match(names, names))
+  named <- copies[as.character(match(labels, names))]
+
+  picked <- logical(length(names))
+  for (k in seq_along(terms)) {
+    at <- named[[k]]
+    if (is.null(at) || !nzchar(labels[k])) at <- other_term(terms[[k]], names)
+    picked[at] <- signs[k]
+  }
+  which(picked)
+}
+
+other_term <- function(term, names) {
+  if (identical(term, quote(.))) return(seq_along(names))
+  if (is_call_to(term, "(")) return(formula_columns(term[[2]], names))
+  if (is.numeric(term)) return(integer()) # the intercept, which no method here has a use for
+  if (is.name(term)) refuse("the formula names '", as.character(term), "', which is not in data")
+  refuse("the formula may only add and remove columns, so ", deparse1(term), " cannot be used; ",
+         "make it a column of data")
+}
+
+column_of <- function(data, at) if (is.data.frame(data)) data[[at]] else data[, at]
+
+is_call_to <- function(expression, functions) {
+  is.call(expression) && is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions
+}

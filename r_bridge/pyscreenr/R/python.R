@@ -1,0 +1,88 @@
+# Finding Python, and the one way in which the package calls it.
+
+state <- new.env(parent = emptyenv())
+
+# reticulate looks for an environment of this name when it is asked for the module "pyscreen".
+default_environment <- "r-pyscreen"
+
+install_pyscreen <- function(source, ...) {
+  valid <- is.character(source) && length(source) == 1 && !is.na(source)
+  if (!valid || !(file.exists(source) || startsWith(source, "git+"))) {
+    refuse("source must be the folder of pyscreen's source, a wheel of it, or a \"git+\" URL")
+  }
+  # Absolute, or pip would take a bare folder name for a package to download.
+  if (file.exists(source)) source <- normalizePath(source)
+  if (!reticulate::virtualenv_exists(default_environment)) {
+    reticulate::virtualenv_create(default_environment, version = ">=3.11", packages = FALSE, ...)
+  }
+  reticulate::virtualenv_install(default_environment, source)
+  invisible(reticulate::virtualenv_python(default_environment))
+}
+
+python_end <- function() {
+  if (is.null(state$module)) {
+    if (!reticulate::py_available()) choose_python()
+    state$module <- tryCatch(
+      reticulate::import("pyscreen.from_r"),
+      python.builtin.ImportError = function(error) {
+        not_installed(reticulate::py_exe(), trimws(sub("\n.*", "", conditionMessage(error))))
+      }
+    )
+  }
+  state$module
+}
+
+# A session can start only one Python, so look before starting it. Left alone, reticulate would
+# download a fresh one, which cannot have pyscreen.
+choose_python <- function() {
+  managed <- "RETICULATE_USE_MANAGED_VENV"
+  if (!nzchar(Sys.getenv(managed))) {
+    Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
+    on.exit(Sys.unsetenv(managed))
+  }
+  found <- reticulate::py_discover_config("pyscreen", default_environment)
+  if (is.null(found$required_module_path)) not_installed(found$python)
+  reticulate::use_python(found$python, required = TRUE)
+}
+
+not_installed <- function(python, cause = NULL) {
+  refuse(
+    "the Python package pyscreen was not found", sprintf(" by %s", python), sprintf(" (%s)", cause),
+    ".\nInstall it once with install_pyscreen(\"path/to/the/pyscreen/source\"), or set ",
+    "RETICULATE_PYTHON to a Python that has it. Restart R if it has already started a Python.",
+    class = "pyscreen_not_installed"
+  )
+}
+
+# Calls a function of pyscreen, or a method of a saved record.
+python <- function(name, arguments, x_name = "x", record = NULL) {
+  force(arguments)
+  reply <- python_end()$run(name, arguments, x_name, record)
+  for (text in reply$warnings) {
+    warning(warningCondition(text, class = "pyscreen_warning", call = users_call()))
+  }
+  if (!is.null(reply$error)) refuse(reply$error)
+  as_vectors(reply$value)
+}
+
+# reticulate makes one-dimensional arrays where R has plain vectors.
+as_vectors <- function(value) {
+  if (is.list(value)) return(lapply(value, as_vectors))
+  if (length(dim(value)) == 1) dim(value) <- NULL
+  value
+}
+
+refuse <- function(..., class = NULL) {
+  text <- paste(c(...), collapse = "")
+  stop(errorCondition(text, class = c(class, "pyscreen_error"), call = users_call()))
+}
+
+# The outermost call into this package, without its arguments, which may be huge.
+users_call <- function() {
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(frame)), environment(users_call))) {
+      call <- sys.call(frame)[1]
+      return(if (!is.function(call[[1]])) call)
+    }
+  }
+}
