@@ -59,7 +59,11 @@ class ConditionalScore:
 
     def __call__(self, block: Block) -> Floats:
         """Columns by weights; 0 in the span of the covariates, and NaN for a column with ±inf."""
+        return self.with_counts(block)[0]
+
+    def with_counts(self, block: Block) -> tuple[Floats, Array]:
+        """The same, and each column's number of observed rows."""
         records = column_products(block, self.directions)
         explained, products = np.split(records["products"], [self.rank], axis=1)
         squares = np.einsum("ij,ij->i", explained, explained)
-        return studentised(products, squares, records["observed"], self.freedom)
+        return studentised(products, squares, records["observed"], self.freedom), records["observed"]

@@ -10,7 +10,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.measure import PATTERNS, SCORES, Measure
-from pyscreen.measures.products import column_products, copied_columns, rescale
+from pyscreen.measures.products import column_products, copied_columns, picked_columns, rescale
 
 # A column is dominated if one cell holds about half of its variance or more.
 LINEAR_SCORES = np.dtype(
@@ -129,9 +129,7 @@ class LinearMeasure(Measure):
         strengths = products / np.sqrt(self.squares)
         columns = np.flatnonzero(observed < len(shuffled))
         if len(columns):  # scale by the spread of the weights that fell on the observed rows
-            picks = columns if block.columns is None else block.columns[columns]
-            part = Block(block.values, block.positions[columns], block.rows, picks)
-            part = Block(part.gathered(), part.positions) if part.is_sparse else part
+            part = picked_columns(block, columns)
             left = self.squares - column_products(part, shuffled**2, 0)["gaps"]
             left -= records["gaps"][columns] ** 2 / np.maximum(observed[columns, None], 1)
             left[left < 1e-10 * self.squares] = np.inf

@@ -46,13 +46,17 @@ def copied_columns(
     width = len(columns) if block.is_sparse and not dense else _COPIED_CELLS // block.shape[0] + 1
     for start in range(0, len(columns), width):
         chosen = columns[start : start + width]
-        picks = chosen if block.columns is None else block.columns[chosen]
-        part = Block(block.values, block.positions[chosen], block.rows, picks)
-        values = part.gathered()
-        yield (
-            chosen,
-            Block(values.toarray() if dense and part.is_sparse else values, part.positions),
-        )
+        part = picked_columns(block, chosen)
+        values = part.values.toarray() if dense and part.is_sparse else part.gathered()
+        yield chosen, Block(values, part.positions)
+
+
+def picked_columns(block: Block, columns: Positions) -> Block:
+    """These columns of the block, without a copy if it is dense."""
+    if block.is_sparse:
+        return Block(block.values[:, columns], block.positions[columns])
+    picks = columns if block.columns is None else block.columns[columns]
+    return Block(block.values, block.positions[columns], block.rows, picks)
 
 
 def rescale(copy: Block) -> Array:

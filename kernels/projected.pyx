@@ -1,0 +1,230 @@
+# pyscreen: vectorised
+"""Tests of each column's scores against y's, both projected off a basis of the covariates."""
+cimport cython
+from libc.math cimport INFINITY, M_LN2, NAN, exp, expm1, fabs, frexp, ldexp, log, log1p, sqrt
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libc.string cimport memset
+
+from linear_tail cimport Scores, condense_scores, describe_scores, log_linear_tail
+from mantel cimport log_normal_tail
+from panels cimport LANES, ZEROS, lanes
+from rank_scores cimport (
+    PADDING, TIERS, X_DEGREE, Y_DEGREE, Side, padded, scores_at, set_midranks, set_scores
+)
+from rank_terms cimport CLASSES, TERMS, Correlations, combine_terms, name_pattern
+from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+
+import numpy as np
+
+include "projected_scores.pxi"
+include "projected_basis.pxi"
+
+# Up to this z a term keeps its plain variance and the normal tail; later tiers count for less.
+ORDINARY = 1.5
+cdef double FIRST_GATE = ORDINARY, LATER_GATE = 2.5
+cdef double UNEXPLAINED = 0.03  # a score with a smaller share in the basis stands for its residual
+
+
+cdef struct Tier:
+    double count
+    double largest  # z, as studentised by the plain variance
+    double log_p
+
+
+@cython.final
+cdef class Projector:
+    """One response's residuals, with scratch space for one thread. All arrays go by place.
+
+    `basis` is orthonormal and starts with a constant; `residuals` are orthogonal to it. Both have a
+    row for each vector. `variances[l]` has any number of estimates of the variance of residual l at
+    each place, and then its total. x is scored by polynomials in its rank, or for a `degree` of 0 by its value. With
+    `classes`, the residuals stand for classes and not for ever higher polynomials.
+    """
+
+    cdef Basis basis
+    cdef Feature x
+    cdef const double[:, :, ::1] variances
+    cdef double[:, ::1] products, z
+    cdef double[::1] x_residuals, y_residuals, counts
+    cdef uint8_t[:, ::1] shapes
+    cdef Py_ssize_t size
+    cdef bint classes
+    cdef Tier tiers[TIERS]
+    cdef double first_z
+
+    def __init__(self, basis, residuals, variances, int degree, bint classes):
+        cdef Py_ssize_t k, n = basis.shape[1]
+        cdef const double[:, ::1] values = residuals
+        self.basis, self.x = Basis(basis, residuals), Feature(n, degree)
+        self.variances, self.classes = variances, classes
+        self.products = np.empty((X_DEGREE, self.basis.rows.shape[1]))
+        self.z = np.empty((X_DEGREE, len(residuals)))
+        self.x_residuals, self.y_residuals, self.counts = np.ones((3, n + 1))
+        self.shapes = np.empty((len(residuals), sizeof(Scores)), np.uint8)
+        for k in range(len(residuals)):
+            describe_scores(<Scores*>&self.shapes[k, 0], &values[k, 0], NULL, n)
+            condense_scores(<Scores*>&self.shapes[k, 0])
+
+    def score(
+        self, chunk, const uint8_t[::1] nominal, double[:] correlation, double[:] z,
+        double[:] log_p, float[:, :] terms, int8_t[:] pattern
+    ):
+        """`correlation` and `z` are of the first term. An untestable column gets a log_p of inf."""
+        cdef const int64_t[:, ::1] header = chunk.header
+        cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
+        cdef const double[::1] levels = chunk.levels
+        cdef const double* values = NULL
+        cdef double tails[TERMS]
+        cdef Correlations r
+        cdef Py_ssize_t j, start
+        cdef int term, winner
+        with nogil:
+            for j in range(header.shape[0]):
+                start = header[j, START]
+                memset(self.tiers, 0, sizeof(self.tiers))
+                memset(r, 0, sizeof(r))
+                self.first_z = 0
+                if header[j, BLOCKS] > 1:
+                    if not self.x.degree:
+                        values = &levels[start]
+                    self.x.read(&header[j, 0], &places[start], &index[start], &sizes[start], values)
+                    self.basis.keep_rows(self.x.places, header[j, OBSERVED])
+                    self.test(nominal[j] and header[j, BLOCKS] > 2, r)
+                for term in range(TERMS):
+                    tails[term] = least_of(&self.tiers[term]) if term < TIERS else NAN
+                    terms[j, term] = <float>tails[term]
+                correlation[j], z[j] = r[0][0], self.first_z
+                log_p[j], pattern[j] = INFINITY, 0
+                if self.tiers[0].count or self.tiers[1].count or self.tiers[2].count:
+                    log_p[j] = combine_terms(tails, &winner)
+                    pattern[j] = (
+                        CLASSES if nominal[j] or self.classes
+                        else name_pattern(r, 1 / self.basis.freedom, winner, 0)
+                    )
+
+    cdef void test(self, bint nominal, Correlations r) noexcept nogil:
+        cdef Py_ssize_t a, b, count, next_class = 0
+        cdef double left[X_DEGREE]
+        cdef Tier* tier
+        cdef bint is_read
+        while self.basis.freedom >= 2:
+            count = self.x.set_classes(&next_class) if nominal else self.x.set_scores()
+            self.multiply()
+            for a in range(count):
+                left[a] = self.basis.studentise(&self.products[a, 0], self.x.side.n, &self.z[a, 0])
+                for b in range(self.z.shape[1]):
+                    if self.z[a, b] == self.z[a, b]:
+                        tier = self.tier_of(0 if nominal else a, b)
+                        tier.count += 1
+                        tier.largest = max(tier.largest, fabs(self.z[a, b]))
+                        if b < Y_DEGREE:
+                            r[a][b] = self.z[a, b] / sqrt(self.basis.freedom)
+            for a in range(count):
+                is_read = False
+                for b in range(self.z.shape[1]):
+                    tier = self.tier_of(0 if nominal else a, b)
+                    if fabs(self.z[a, b]) >= 0.7 * tier.largest:
+                        self.add_term(a, b, tier, left[a], &is_read)
+            if not nominal or next_class == self.x.side.groups:
+                break
+        if self.x.flipped:
+            r[0][0] = -r[0][0]
+
+    cdef inline Tier* tier_of(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        return &self.tiers[min(max(a, 0 if self.classes else b), TIERS - 1)]
+
+    cdef void multiply(self) noexcept nogil:
+        """Each score of x times each vector of the basis and each residual."""
+        cdef lanes sums[2][X_DEGREE]
+        cdef lanes cells
+        cdef const double* scores
+        cdef const int32_t* places = self.x.places
+        cdef const int32_t* blocks = &self.x.blocks[0]
+        cdef const double* table = &self.x.scores[0, 0]
+        cdef Py_ssize_t i, a, half, row, part, width = self.basis.rows.shape[1]
+        cdef const double* rows
+        for part in range(width // LANES):
+            rows = &self.basis.rows[0, part * LANES]
+            for a in range(X_DEGREE):
+                sums[0][a] = sums[1][a] = ZEROS
+            for i in range((self.x.listed + 1) // 2):  # past the end stands a row that scores 0
+                for half in range(2):
+                    row = 2 * i + half
+                    cells = (<const lanes*>(rows + places[row] * width))[0]
+                    scores = table + blocks[row] * X_DEGREE
+                    for a in range(X_DEGREE):
+                        sums[half][a] += cells * scores[a]
+            for a in range(X_DEGREE):
+                (<lanes*>&self.products[a, 0])[part] = sums[0][a] + sums[1][a]
+        if self.x.unlisted:  # the scores were shifted to make the zeros' 0
+            for a in range(X_DEGREE):
+                self.products[a, 0] = 0
+
+    cdef void add_term(
+        self, Py_ssize_t a, Py_ssize_t b, Tier* tier, double left, bint* is_read
+    ) noexcept nogil:
+        cdef double z = fabs(self.z[a, b]), n = self.x.side.n, log_p
+        cdef Scores x_shape, own
+        cdef Scores* y_shape = <Scores*>&self.shapes[b, 0]
+        if z <= (FIRST_GATE if tier == self.tiers else LATER_GATE):
+            log_p = M_LN2 + log_normal_tail(z)
+        else:
+            if not is_read[0]:
+                self.read_residuals(a, left < (1 - UNEXPLAINED) * n)
+                is_read[0] = True
+            z /= sqrt(self.inflation(b))
+            self.counts[self.size] = n - self.size
+            describe_scores(&x_shape, &self.x_residuals[0], &self.counts[0], self.size + (n > self.size))
+            self.counts[self.size] = 1
+            if n < y_shape.n:
+                y_shape = &own
+                self.basis.observed_residuals(b, self.x.places, &self.y_residuals[0])
+                describe_scores(y_shape, &self.y_residuals[0], NULL, <Py_ssize_t>n)
+            log_p = log_linear_tail(z / sqrt(n - 1), &x_shape, y_shape)
+        tier.log_p = min(tier.log_p, log_p)
+        if a == b == 0:
+            self.first_z = z
+
+    cdef void read_residuals(self, Py_ssize_t a, bint project) noexcept nogil:
+        """One for each listed row and then one for all the others, unless these need their own."""
+        cdef Py_ssize_t i, n = self.basis.rows.shape[0]
+        cdef double* cells = &self.x_residuals[0]
+        cdef double zero = self.x.zero_scores[a]
+        cdef const double* fitted = self.basis.fitted(&self.products[a, 0]) if project else NULL
+        if project and self.x.unlisted:
+            self.size = n
+            for i in range(n):
+                cells[i] = zero - fitted[i]
+            for i in range(self.x.listed):
+                cells[self.x.places[i]] += self.x.scores[self.x.blocks[i], a]
+            return
+        self.size = self.x.listed
+        for i in range(self.size):
+            cells[i] = self.x.scores[self.x.blocks[i], a] + zero
+            if project:
+                cells[i] -= fitted[self.x.places[i]]
+        cells[self.size] = zero
+
+    cdef double inflation(self, Py_ssize_t b) noexcept nogil:
+        """How far the variance of a term exceeds its plain one, where x varies most as y does."""
+        cdef const double* cells = &self.x_residuals[0]
+        cdef Py_ssize_t i, k, n = self.basis.rows.shape[0]
+        cdef double rest = cells[self.size] ** 2 if self.size < self.x.side.n else 0
+        cdef double most = 1, squares, weighted, square
+        for k in range(self.variances.shape[1]):
+            squares, weighted = rest * n, rest * self.variances[b, k, n]
+            for i in range(self.size):
+                square = cells[i] * cells[i] - rest
+                squares += square
+                weighted += square * self.variances[b, k, i if self.size == n else self.x.places[i]]
+            most = max(most, weighted * self.basis.freedom / (squares * self.basis.squares[b]))
+        return most
+
+
+cdef inline double least_of(const Tier* tier) noexcept nogil:
+    """Šidák's log p-value for the smallest of a tier's terms; NaN if it has none."""
+    if tier.count < 2:
+        return tier.log_p if tier.count else NAN
+    if tier.log_p < -30:
+        return tier.log_p + log(tier.count)
+    return log(-expm1(tier.count * log1p(-exp(tier.log_p))))
