@@ -1,5 +1,6 @@
 # Tie blocks without a sort, for columns of few distinct values: the range is cut into equal cells,
-# and if no cell holds two different values then the cells are the blocks.
+# and if no cell holds two different values then the cells are the blocks. Each function writes the
+# blocks and returns their number, or 0 if it cannot.
 
 cdef enum:
     MOST_CELLS = 16384
@@ -23,7 +24,10 @@ cdef Py_ssize_t count_whole_numbers(
     cdef const int32_t* slots = column.slots
     cdef int32_t* cells = counter.cells
     cdef double lowest = from_ordinal(column.lowest)
-    cdef int32_t cell, size, blocks = <int32_t>(from_ordinal(column.highest) - lowest) + 1
+    cdef double span = from_ordinal(column.highest) - lowest
+    if not 1 <= span < 8 or column.count < 32 or span != <int32_t>span:
+        return 0
+    cdef int32_t cell, size, blocks = <int32_t>span + 1
     cdef Py_ssize_t i, count = column.count
     cdef int others = 0
     for i in range(count):
@@ -82,11 +86,3 @@ cdef Py_ssize_t count_cells(Counter* counter, const Column* column, Blocks out) 
             out.index[i] = counts[cells[slots[i]]]
     memset(counts, 0, n_cells * sizeof(int32_t))
     return blocks
-
-
-cdef Py_ssize_t count_column(Counter* counter, const Column* column, Blocks out) noexcept nogil:
-    """Write the column's tie blocks and return their number, or 0 if it needs a sort."""
-    cdef Py_ssize_t blocks = 0
-    if from_ordinal(column.highest) - from_ordinal(column.lowest) < 8 < column.count:
-        blocks = count_whole_numbers(counter, column, out)
-    return blocks or count_cells(counter, column, out)

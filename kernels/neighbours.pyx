@@ -1,14 +1,16 @@
 # pyscreen: vectorised
 """The neighbour sum S = Σ|r[i + 1] - r[i]| behind ξ and ω̂, and its permutation null."""
-from libc.math cimport INFINITY, NAN, frexp, ldexp, rint, sqrt
+from libc.math cimport INFINITY, NAN, rint, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from mantel cimport (
     MatrixSummary, MatrixSums, log_skewed_tail, mantel_third_cumulant, mantel_variance,
     summarise_matrix
 )
-from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free, rank_observed
+from tie_blocks cimport (
+    BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free, rank_observed
+)
 
 import numpy as np
 
@@ -34,106 +36,7 @@ cdef struct Null:
     double slack  # the continuity correction, in standard deviations
 
 
-cdef inline uint32_t distance(int32_t a, int32_t b) noexcept nogil:
-    return a - b if a > b else b - a
-
-
-cdef int64_t neighbour_sum(const int32_t* ranks, Py_ssize_t n) noexcept nogil:
-    cdef int64_t total = 0
-    cdef uint32_t short_total = 0
-    cdef Py_ssize_t i
-    if n < 65536:  # twice as many lanes
-        for i in range(1, n):
-            short_total += distance(ranks[i], ranks[i - 1])
-        return short_total
-    for i in range(1, n):
-        total += distance(ranks[i], ranks[i - 1])
-    return total
-
-
-cdef inline void visit(
-    int32_t* balance, sum_t* within, sum_t* link, Py_ssize_t block, int64_t rank
-) noexcept nogil:
-    """Add a row to the sums of |r_a - r_b| within its block and between neighbouring blocks.
-
-    Rows come by ascending y, so its rank counts for each earlier row and against each later one:
-    a block's `balance` is the difference.
-    """
-    within[block] += rank * (balance[block] + 1)
-    link[block - 1] += rank * balance[block - 1]
-    link[block] += rank * balance[block + 1]
-    balance[block] += 2
-
-
-cdef void visit_around_zeros(
-    const Column* column, int32_t* balance, sum_t* within, sum_t* link, const int64_t* rank_sums,
-    double all_pairs
-) noexcept nogil:
-    """Visit the listed rows only: what the zeros add follows from running sums of the ranks."""
-    cdef Py_ssize_t i, place, block, listed = column.header[LISTED]
-    cdef Py_ssize_t n = column.header[OBSERVED], zero = column.header[ZERO_BLOCK]
-    cdef int64_t rank, from_zeros, zeros_total = rank_sums[n], listed_below = 0
-    cdef double with_listed = 0
-    for i in range(listed):
-        zeros_total -= column.ranks[column.places[i]]
-    for i in range(listed):
-        place, block = column.places[i], column.index[i]
-        rank = column.ranks[place]
-        balance[zero] = <int32_t>(2 * (place - i) - (n - listed))
-        visit(balance, within, link, block, rank)
-        from_zeros = zeros_total - 2 * (rank_sums[place] - listed_below)
-        link[zero - 1] += from_zeros * (block == zero - 1)
-        link[zero] += from_zeros * (block == zero + 1)
-        with_listed += rank * (balance[zero] + 2 * i - listed + 1) + from_zeros
-        listed_below += rank
-    within[zero] = <sum_t>rint(all_pairs - with_listed)
-
-
-cdef inline double fixed_point_unit(double bound) noexcept nogil:
-    """The power of two that scales sums below `bound` to fill 62 bits."""
-    cdef int exponent = 0
-    frexp(bound, &exponent)
-    return ldexp(1, 62 - exponent)
-
-
-cdef double averaged_sum(
-    const Column* column, int32_t* balance, sum_t* within, sum_t* link, double* inverse,
-    const int64_t* rank_sums, const ResponseNull* y, MatrixSummary* summary
-) noexcept nogil:
-    """The mean of S over all orders of the tied rows. Also writes the summary of their matrix."""
-    cdef Py_ssize_t i, k, blocks = column.header[BLOCKS]
-    cdef const int32_t* index = column.index
-    cdef const int32_t* ranks = column.ranks
-    cdef const int32_t* sizes = column.sizes
-    for k in range(blocks):
-        balance[k], inverse[k] = -sizes[k], 1.0 / sizes[k]
-    (balance - 1)[0] = balance[blocks] = 0
-    inverse[blocks] = 0
-    memset(within, 0, 8 * blocks)
-    memset(link - 1, 0, 8 * (blocks + 1))
-    if column.header[ZERO_BLOCK] < 0:
-        for i in range(column.header[LISTED]):
-            visit(balance, within, link, index[i], ranks[i])
-    else:
-        visit_around_zeros(column, balance, within, link, rank_sums, y.total / 2)
-
-    # Fixed-point sums vectorise, and do not depend on the order of the blocks, so -x equals x.
-    cdef double total_unit = fixed_point_unit(y.n * y.n), unit = fixed_point_unit(3.0 * blocks)
-    cdef int64_t total = 0, squares = 0, cubes = 0, triangles = 0
-    cdef double own, pair
-    for k in range(blocks):
-        own, pair = inverse[k], inverse[k] * inverse[k + 1]
-        total += <int64_t>(total_unit * 2 * own * within[k])
-        total += <int64_t>(total_unit * pair * link[k])
-        squares += <int64_t>(unit * (1 - own)) + <int64_t>(unit * 0.5 * pair)
-        cubes += <int64_t>(unit * (1 - own) * own) + <int64_t>(unit * 0.25 * pair * pair)
-        triangles += <int64_t>(unit * (1 - own) * (1 - 2 * own))
-        triangles += <int64_t>(unit * 0.75 * pair * (2 - (own + inverse[k + 1])))
-    summary[0] = neighbour_summary(
-        y.n, squares / unit, cubes / unit, triangles / unit,
-        Ends(inverse[0], inverse[1]), Ends(inverse[blocks - 1], inverse[blocks - 2]), blocks == 2,
-    )
-    return total / total_unit
+include "neighbour_sums.pxi"
 
 
 cdef Null permutation_null(const MatrixSummary* x, const ResponseNull* y) noexcept nogil:
@@ -221,16 +124,16 @@ cdef class Neighbours:
             if column.ranks[0] == n:
                 return Null(0, NAN, 0)
             y = response_null(column.ranks, n, tied)
+        if tied and (column.header[RUNS] or is_tie_free(column.header)):
+            for i in range(n):
+                scratch[i] = column.ranks[column.index[i]]
+            ranks = scratch
         if is_tie_free(column.header):
-            if tied:
-                for i in range(n):
-                    scratch[i] = column.ranks[column.index[i]]
-                ranks = scratch
             total = neighbour_sum(ranks, n)
             if not complete:
                 null = tie_free_null(&y)
         else:
-            total = self.tied_sum(column, &y, &summary)
+            total = self.tied_sum(column, ranks, &y, &summary)
             null = permutation_null(&summary, &y)
             # With few blocks the tail is heavier than three moments say; this is set by simulation.
             null.skewness += 0.7 / (2 + summary.squares)
@@ -244,20 +147,23 @@ cdef class Neighbours:
         return null
 
     cdef double tied_sum(
-        self, const Column* column, const ResponseNull* y, MatrixSummary* summary
+        self, const Column* column, const int32_t* ranks_by_x, const ResponseNull* y,
+        MatrixSummary* summary
     ) noexcept nogil:
         cdef int32_t* balance = &self.integers[0, 1]
         cdef double* inverse = &self.reals[2, 0]
         cdef double* within = &self.reals[0, 0]
         cdef double* link = &self.reals[1, 1]
         cdef const int64_t* rank_sums = NULL
+        if column.header[RUNS]:
+            return averaged_over_runs(column, ranks_by_x, within, link, inverse, summary)
         if column.header[ZERO_BLOCK] >= 0:
             rank_sums = &self.rank_sums[0]
         if y.n <= EXACT_ROWS:
-            return averaged_sum(
+            return averaged_over_blocks(
                 column, balance, <int64_t*>within, <int64_t*>link, inverse, rank_sums, y, summary
             )
-        return averaged_sum(column, balance, within, link, inverse, rank_sums, y, summary)
+        return averaged_over_blocks(column, balance, within, link, inverse, rank_sums, y, summary)
 
     def permuted_z(
         self, chunk, const Py_ssize_t[::1] columns, const int32_t[:, ::1] ranks, double[:, ::1] z

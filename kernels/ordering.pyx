@@ -6,7 +6,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memchr, memcpy, memset
 
-from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+from tie_blocks cimport BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free
 
 import numpy as np
 
@@ -14,6 +14,7 @@ include "prefetching.pxi"
 include "network.pxi"
 include "sorting.pxi"
 include "counting.pxi"
+include "blocking.pxi"
 include "reading.pxi"
 include "shuffling.pxi"
 
@@ -48,11 +49,11 @@ def rank(const double[::1] values):
     cdef Sorter sorter = new_sorter(owner, n)
     arrays = np.empty(n, np.int32), np.arange(n, dtype=np.int32), np.empty(n, np.int32)
     cdef int32_t[::1] rows = arrays[0], places = arrays[1], ranks = arrays[2]
-    cdef Column column = Column(&values[0], &places[0], &places[0], n, 0, 0)
+    cdef Column column = Column(&values[0], &places[0], &places[0], n, 0, 0, 0)
     cdef bint tied
     with nogil:
         find_range(&column)
-        tied = sort_column(&sorter, &column, &rows[0])
+        tied = sort_column(&sorter, &column, &rows[0]) > 0
         for i in range(n):
             places[rows[i]] = i
             ranks[i] = i + 1
@@ -73,7 +74,7 @@ cdef class Orderer:
     cdef Py_ssize_t n
     cdef Sorter sorter
     cdef Counter counter
-    cdef bint try_counting
+    cdef bint try_counting, runs, unlist_zeros
     cdef int32_t* identity  # 0, 1, 2, ..., filled as far as `identity_size`
     cdef Py_ssize_t identity_size
     cdef int32_t* order
@@ -83,7 +84,8 @@ cdef class Orderer:
     # Whether a value may have been an integer too large for a double to tell from its neighbours.
     cdef readonly bint saw_huge
 
-    def __init__(self, row_at, place_of, header, places, index, sizes, levels):
+    def __init__(self, row_at, place_of, header, places, index, sizes, levels, runs, unlist_zeros):
+        self.runs, self.unlist_zeros = runs, unlist_zeros
         self.row_at, self.place_of, self.header = row_at, place_of, header
         self.places, self.index, self.sizes, self.levels = places, index, sizes, levels
         self.n = n = len(row_at)
@@ -143,7 +145,7 @@ cdef class Orderer:
 
     def sparse(self, const double[::1] data, const int32_t[::1] rows, const int64_t[::1] starts):
         """Order as many of a CSC matrix's columns as the chunk holds, and return how many."""
-        cdef Py_ssize_t column = 0, used = 0, first, stored, i
+        cdef Py_ssize_t column = 0, used = 0, first, stored, listed, i
         cdef Py_ssize_t most = min(starts.shape[0] - 1, self.header.shape[0])
         cdef int64_t* header
         cdef int missing
@@ -161,7 +163,8 @@ cdef class Orderer:
                     memset(self.sorter.gathered, 0, 8 * self.n)
                     for i in range(first, first + stored):
                         self.sorter.gathered[rows[i]] = data[i]
-                    self.order_incomplete(self.sorter.gathered, header)
+                    listed = self.list_rows(self.sorter.gathered, header, False)
+                    self.order_listed(listed, header, self.runs)
                 elif stored:
                     self.order_sparse(&data[first], &rows[first], stored, header)
                 else:
@@ -171,14 +174,21 @@ cdef class Orderer:
         return column
 
     cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
-        cdef Column column = Column(values, &self.place_of[0], &self.row_at[0], self.n, 0, 0)
+        cdef Column column = Column(values, &self.place_of[0], &self.row_at[0], self.n, 0, 0, 0)
         find_range(&column)
         if column.highest > INFINITE or column.lowest < -INFINITE:
-            self.order_incomplete(values, header)
+            self.order_listed(self.list_rows(values, header, False), header, self.runs)
+        elif self.count_simply(&column, header):
+            pass
+        elif self.unlist_zeros and column.zeros >= 0.8 * self.n:
+            self.order_nonzero(self.list_rows(values, header, True), header)
         else:
-            self.order_column(&column, header)
+            self.order_column(&column, header, self.runs)
 
-    cdef void order_incomplete(self, const double* values, int64_t* header) noexcept nogil:
+    cdef Py_ssize_t list_rows(
+        self, const double* values, const int64_t* header, bint skip_zeros
+    ) noexcept nogil:
+        """List the values in the order of their places, without the zeros or else the NaNs."""
         cdef int32_t* places = &self.places[header[START]]
         cdef const int32_t* row_at = &self.row_at[0]
         cdef double* listed_values = self.listed_values
@@ -187,29 +197,32 @@ cdef class Orderer:
         for place in range(self.n):
             value = values[row_at[place]]
             listed_values[listed], places[listed] = value, <int32_t>place
-            listed += value == value
-        self.order_listed(listed, header)
+            listed += bits_of(value) & INT64_MAX != 0 if skip_zeros else value == value
+        return listed
 
     cdef void order_sparse(
         self, const double* values, const int32_t* rows, Py_ssize_t stored, int64_t* header
     ) noexcept nogil:
         cdef int32_t* places = &self.places[header[START]]
         cdef double* nonzero = self.sorter.gathered
-        cdef Py_ssize_t i, listed = 0, negative = 0
+        cdef Py_ssize_t i, listed = 0
         for i in range(stored):
             places[listed], nonzero[listed] = self.place_of[rows[i]], values[i]
             listed += values[i] != 0
         sort_places(&self.sorter, places, listed, self.n, self.order)
         for i in range(listed):
             self.listed_values[i] = nonzero[self.order[i]]
-            negative += self.listed_values[i] < 0
-        self.order_listed(listed, header)
-        if listed < self.n:
-            self.add_zero_block(negative, header)
+        self.order_nonzero(listed, header)
 
-    cdef void add_zero_block(self, Py_ssize_t negative, int64_t* header) noexcept nogil:
+    cdef void order_nonzero(self, Py_ssize_t listed, int64_t* header) noexcept nogil:
+        """Order `listed_values`, and put the other rows in a block of zeros."""
+        self.order_listed(listed, header, self.runs and listed == self.n)
+        if listed == self.n:
+            return
         cdef Blocks out = self.blocks_at(header)
-        cdef Py_ssize_t i, listed = header[LISTED], blocks = header[BLOCKS], zero = 0
+        cdef Py_ssize_t i, blocks = header[BLOCKS], zero = 0, negative = 0
+        for i in range(listed):
+            negative += self.listed_values[i] < 0
         if blocks == listed:
             for i in range(listed):
                 self.order[out.index[i]] = <int32_t>i
@@ -229,56 +242,52 @@ cdef class Orderer:
             out.levels[zero] = 0
         header[OBSERVED], header[BLOCKS], header[ZERO_BLOCK] = self.n, blocks + 1, zero
 
-    cdef void order_listed(self, Py_ssize_t listed, int64_t* header) noexcept nogil:
+    cdef void order_listed(self, Py_ssize_t listed, int64_t* header, bint runs) noexcept nogil:
         """Order `listed_values`, which are in the order of their places."""
-        cdef Column column = Column(self.listed_values, self.identity, self.identity, listed, 0, 0)
+        cdef int32_t* identity = self.identity
+        cdef Column column = Column(self.listed_values, identity, identity, listed, 0, 0, 0)
         while self.identity_size < listed:
-            self.identity[self.identity_size] = <int32_t>self.identity_size
+            identity[self.identity_size] = <int32_t>self.identity_size
             self.identity_size += 1
         find_range(&column)
-        self.order_column(&column, header)
+        if not self.count_simply(&column, header):
+            self.order_column(&column, header, runs)
 
     cdef Blocks blocks_at(self, const int64_t* header) noexcept nogil:
         cdef Py_ssize_t start = header[START]
         cdef double* levels = &self.levels[start] if self.levels.shape[0] else NULL
         return Blocks(&self.index[start], &self.sizes[start], levels)
 
-    cdef void order_column(self, const Column* column, int64_t* header) noexcept nogil:
+    cdef bint count_simply(self, const Column* column, int64_t* header) noexcept nogil:
+        """Begin the header, and finish the column if it is empty, constant or a few numbers."""
+        cdef Blocks out = self.blocks_at(header)
+        header[OBSERVED] = header[LISTED] = column.count
+        header[BLOCKS], header[ZERO_BLOCK], header[RUNS] = 0, -1, 0
+        if not column.count:
+            return True
+        self.saw_huge |= max(column.highest, -column.lowest) >= ordinal(2.0 ** 53)
+        if column.lowest == column.highest:
+            memset(out.index, 0, 4 * column.count)
+            out.sizes[0], header[BLOCKS] = <int32_t>column.count, 1
+            if out.levels != NULL:
+                out.levels[0] = column.values[0]
+        else:
+            header[BLOCKS] = count_whole_numbers(&self.counter, column, out)
+        return header[BLOCKS] > 0
+
+    cdef void order_column(self, const Column* column, int64_t* header, bint runs) noexcept nogil:
         cdef Blocks out = self.blocks_at(header)
         cdef Py_ssize_t blocks = 0, count = column.count
-        if count:
-            self.saw_huge |= max(column.highest, -column.lowest) >= ordinal(2.0 ** 53)
-            if column.lowest == column.highest:
-                memset(out.index, 0, 4 * count)
-                out.sizes[0], blocks = <int32_t>count, 1
-                if out.levels != NULL:
-                    out.levels[0] = column.values[0]
-            else:
-                if self.try_counting or count > NARROW_LIMIT:
-                    blocks = count_column(&self.counter, column, out)
-                blocks = blocks or self.sort_into_blocks(column, out)
-                self.try_counting = blocks <= count // 8  # neighbouring columns tend to be alike
-        header[OBSERVED] = header[LISTED] = count
-        header[BLOCKS], header[ZERO_BLOCK] = blocks, -1
-
-    cdef Py_ssize_t sort_into_blocks(self, const Column* column, Blocks out) noexcept nogil:
-        cdef const uint8_t* tied = self.sorter.tied
-        cdef int32_t* order = self.order
-        cdef int32_t block = -1
-        cdef Py_ssize_t i, count = column.count
-        cdef bint has_ties = sort_column(&self.sorter, column, out.index)
-        if out.levels != NULL:
-            for i in range(count):
-                block += not (has_ties and tied[i])
-                out.levels[block] = column.values[column.slots[out.index[i]]]
-        if not has_ties:
-            return count
-        memcpy(order, out.index, 4 * count)
-        block = -1
-        for i in range(count):
-            block += 1 - tied[i]
-            out.index[order[i]] = block
-            out.sizes[block] = <int32_t>i + 1
-        for i in range(block, 0, -1):
-            out.sizes[i] -= out.sizes[i - 1]
-        return block + 1
+        if self.try_counting or count > NARROW_LIMIT:
+            blocks = count_cells(&self.counter, column, out)
+        if not blocks:
+            blocks = count - sort_column(&self.sorter, column, out.index)
+            if out.levels != NULL:
+                write_levels(column, self.sorter.tied if blocks < count else NULL, out)
+            # Counted columns have fewer blocks than this, so a column has one form by either way.
+            if blocks < count and runs and blocks > min(0.8 * count, 2 * MOST_CELLS):
+                header[RUNS] = write_runs(self.sorter.tied, count, out.sizes)
+            elif blocks < count:
+                write_blocks(self.sorter.tied, count, self.order, out)
+        self.try_counting = blocks <= count // 3  # neighbouring columns tend to be alike
+        header[BLOCKS] = blocks

@@ -10,47 +10,63 @@ cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
 
 
 def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] positions):
-    """Put the tied rows of each dense column in an order drawn from the seed and its position.
+    """Put the tied rows of each column in an order drawn from the seed and its position.
 
-    Constant columns stay as they are.
+    Constant columns stay as they are. No column may have unlisted zeros.
     """
     cdef int64_t[:, ::1] header = chunk.header
     cdef int32_t[::1] index = chunk.index, sizes = chunk.sizes
     cdef int32_t[:, ::1] scratch = np.empty((2, index.shape[0] // header.shape[0]), np.int32)
-    cdef int32_t* codes = &scratch[0, 0]
-    cdef int32_t* firsts = &scratch[1, 0]
     cdef int32_t* order
-    cdef int32_t* filled
-    cdef int32_t block, row, swap, total
-    cdef Py_ssize_t column, listed
+    cdef int32_t* runs
+    cdef Py_ssize_t column, run, i
     cdef uint64_t state
     with nogil:
         for column in range(header.shape[0]):
             if header[column, BLOCKS] < 2 or is_tie_free(&header[column, 0]):
                 continue
-            listed = header[column, LISTED]
-            order, filled = &index[header[column, START]], &sizes[header[column, START]]
-            memcpy(codes, order, 4 * listed)
-            total = 0
-            for block in range(header[column, BLOCKS]):
-                firsts[block] = total
-                total += filled[block]
-                filled[block] = 0
+            order, runs = &index[header[column, START]], &sizes[header[column, START]]
             state = seed + positions[column]
             state = next_random(&state)
-            for row in range(listed):  # an inside-out Fisher-Yates shuffle within each block
-                block = codes[row]
-                filled[block] += 1
-                swap = firsts[block] + <int32_t>((next_random(&state) >> 32) * filled[block] >> 32)
-                order[firsts[block] + filled[block] - 1] = order[swap]
-                order[swap] = row
-            header[column, BLOCKS] = listed
+            for run in range(header[column, RUNS]):
+                for i in range(runs[2 * run + 1]):
+                    insert_at_random(order + runs[2 * run], i, order[runs[2 * run] + i], &state)
+            if not header[column, RUNS]:
+                deal_blocks(&header[column, 0], order, runs, &scratch[0, 0], &scratch[1, 0], state)
+            header[column, BLOCKS], header[column, RUNS] = header[column, LISTED], 0
+
+
+cdef inline void insert_at_random(
+    int32_t* rows, uint64_t count, int32_t row, uint64_t* state
+) noexcept nogil:
+    """One step of an inside-out Fisher-Yates shuffle."""
+    cdef uint64_t slot = (next_random(state) >> 32) * (count + 1) >> 32
+    rows[count] = rows[slot]
+    rows[slot] = row
+
+
+cdef void deal_blocks(
+    const int64_t* header, int32_t* index, int32_t* sizes, int32_t* codes, int32_t* firsts,
+    uint64_t state
+) noexcept nogil:
+    """Turn `index` from each row's block into an order that is random within the blocks."""
+    cdef int32_t block, row, filled, total = 0
+    memcpy(codes, index, 4 * header[LISTED])
+    for block in range(header[BLOCKS]):
+        firsts[block] = total
+        total += sizes[block]
+        sizes[block] = 0
+    for row in range(header[LISTED]):
+        block = codes[row]
+        filled = sizes[block]
+        sizes[block] = filled + 1
+        insert_at_random(index + firsts[block], filled, row, &state)
 
 
 def permute(chunk, const Py_ssize_t[::1] permutation, int32_t[::1] places, int32_t[::1] index):
     """Write the chunk's `places` and `index` as they are once place i moves to permutation[i]."""
     cdef const int64_t[:, ::1] header = chunk.header
-    cdef const int32_t[::1] old_places = chunk.places, old_index = chunk.index
+    cdef const int32_t[::1] old_places = chunk.places, old_index = chunk.index, sizes = chunk.sizes
     cdef Py_ssize_t column, start, listed, i, n = permutation.shape[0]
     cdef list owner = []
     cdef Sorter sorter = new_sorter(owner, n)
@@ -68,9 +84,11 @@ def permute(chunk, const Py_ssize_t[::1] permutation, int32_t[::1] places, int32
                 for i in range(listed):
                     new_rows[came_from[i]] = i
                 moves = new_rows
-            if is_tie_free(&header[column, 0]):
+            if header[column, RUNS] or is_tie_free(&header[column, 0]):
                 for i in range(listed):
                     index[start + i] = <int32_t>moves[old_index[start + i]]
+                for i in range(start, start + 2 * header[column, RUNS], 2):
+                    sort_places(&sorter, &index[start + sizes[i]], sizes[i + 1], n, came_from)
             else:
                 for i in range(listed):
                     index[start + moves[i]] = old_index[start + i]

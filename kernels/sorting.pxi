@@ -16,6 +16,7 @@ cdef struct Column:
     Py_ssize_t count
     int64_t lowest  # as `ordinal`s
     int64_t highest
+    int64_t zeros
 
 cdef struct Sorter:
     void* keys  # aligned, with room for the padding
@@ -27,10 +28,15 @@ cdef struct Sorter:
     Py_ssize_t moved  # values that had to be ordered again
 
 
-cdef inline int64_t ordinal(double value) noexcept nogil:
-    """An integer in the same order as the value. Both zeros give 0, and NaN lies beyond ±inf."""
+cdef inline int64_t bits_of(double value) noexcept nogil:
     cdef int64_t bits = 0
     memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline int64_t ordinal(double value) noexcept nogil:
+    """An integer in the same order as the value. Both zeros give 0, and NaN lies beyond ±inf."""
+    cdef int64_t bits = bits_of(value)
     return -(bits & INT64_MAX) if bits < 0 else bits
 
 
@@ -53,13 +59,14 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
 
 cdef void find_range(Column* column) noexcept nogil:
     cdef const double* values = column.values
-    cdef int64_t key, lowest = INT64_MAX, highest = -INT64_MAX
+    cdef int64_t key, lowest = INT64_MAX, highest = -INT64_MAX, zeros = 0
     cdef Py_ssize_t i
     for i in range(column.count):
         key = ordinal(values[i])
         lowest = min(lowest, key)
         highest = max(highest, key)
-    column.lowest, column.highest = lowest, highest
+        zeros += key == 0
+    column.lowest, column.highest, column.zeros = lowest, highest, zeros
 
 
 cdef inline double cells_per_unit(const Column* column, double cells) noexcept nogil:
@@ -119,10 +126,17 @@ cdef Py_ssize_t sort_wide(
     cdef const double* values = part.values
     cdef const int32_t* labels = part.labels
     cdef uint64_t lowest = part.lowest
-    cdef int dropped = max(0, bit_length(part.highest - lowest) + label_bits - 62)
+    cdef int dropped = max(0, bit_length(part.highest - lowest) + label_bits - 61)
     cdef Py_ssize_t i, count = part.count
+    cdef double least = from_ordinal(part.lowest), whole = 2.0 ** 52
+    cdef double scale = cells_per_unit(part, 1LL << min(60 - label_bits, 50))
+    cdef uint64_t key
     for i in range(count):
-        keys[i] = WIDE_BASE + ((ordinal(values[i]) - lowest) >> dropped << label_bits) + labels[i]
+        # Ordinals tell small values apart, and a linear scale tells apart clusters far from 0.
+        key = (ordinal(values[i]) - lowest) >> dropped
+        if scale:
+            key += bits_of((values[i] - least) * scale + whole) - bits_of(whole)
+        keys[i] = WIDE_BASE + (key << label_bits) + labels[i]
     return sort_keys(sorter, keys, count, label_bits, order, collided)
 
 
@@ -134,7 +148,7 @@ cdef void settle_run(
     cdef double* values = sorter.gathered + start
     cdef int32_t* labels = order + start
     cdef uint8_t* tied = sorter.tied + start
-    cdef Column run = Column(values, labels, NULL, count, 0, 0)
+    cdef Column run = Column(values, labels, NULL, count, 0, 0, 0)
     cdef Py_ssize_t i, j
     cdef int32_t label
     cdef double value
@@ -167,18 +181,24 @@ cdef void settle_runs(
     Sorter* sorter, const Column* column, int label_bits, Py_ssize_t start, Py_ssize_t stop,
     int32_t* order
 ) noexcept nogil:
-    cdef uint8_t* flags = sorter.tied
-    cdef uint8_t* found
-    cdef Py_ssize_t first
-    start += 1
-    while start < stop:
-        found = <uint8_t*>memchr(flags + start, 1, stop - start)
-        if found == NULL:
-            return
-        first = found - flags - 1
-        found = <uint8_t*>memchr(found, 0, stop - first - 1)
-        start = stop if found == NULL else found - flags
+    cdef Py_ssize_t first = next_run(sorter.tied, &start, stop)
+    while first >= 0:
         settle_run(sorter, column, label_bits, first, start - first, order)
+        first = next_run(sorter.tied, &start, stop)
+
+
+cdef inline Py_ssize_t next_run(
+    const uint8_t* flags, Py_ssize_t* cursor, Py_ssize_t stop
+) noexcept nogil:
+    """The first entry of the next run of flagged neighbours, or -1. Moves `cursor` to its end."""
+    if cursor[0] + 1 >= stop:
+        return -1
+    cdef const uint8_t* found = <uint8_t*>memchr(flags + cursor[0] + 1, 1, stop - cursor[0] - 1)
+    if found == NULL:
+        return -1
+    cdef const uint8_t* end = <uint8_t*>memchr(found, 0, flags + stop - found)
+    cursor[0] = stop if end == NULL else end - flags
+    return found - flags - 1
 
 
 cdef bint only_ties_collided(Sorter* sorter, const Column* column, int32_t* order) noexcept nogil:
@@ -213,16 +233,18 @@ cdef bint is_monotone(const Column* column, int32_t* order) noexcept nogil:
     return rises == last or falls == last
 
 
-cdef bint sort_column(Sorter* sorter, const Column* column, int32_t* order) noexcept nogil:
-    """Write the labels by ascending value, ties by ascending label, and say if there are ties.
+cdef Py_ssize_t sort_column(Sorter* sorter, const Column* column, int32_t* order) noexcept nogil:
+    """Write the labels by ascending value, ties by ascending label.
 
-    If so, `sorter.tied` flags them.
+    Returns how many values equal the one before. If there are any, `sorter.tied` flags them.
     """
-    cdef Py_ssize_t collisions, count = column.count
+    cdef const uint8_t* tied = sorter.tied
+    cdef Py_ssize_t i, collisions, count = column.count
+    cdef int32_t ties = 0
     cdef int label_bits = max(2, bit_length(count - 1))
     cdef double scale = 0
     if is_monotone(column, order):
-        return False
+        return 0
     if sorter.narrow_pause:
         sorter.narrow_pause -= 1
     elif count <= NARROW_LIMIT:
@@ -232,15 +254,17 @@ cdef bint sort_column(Sorter* sorter, const Column* column, int32_t* order) noex
     else:
         collisions = sort_wide(sorter, column, label_bits, order, sorter.tied)
     if not collisions:
-        return False
+        return 0
     sorter.tied[0] = False
     if collisions > count // 16 and only_ties_collided(sorter, column, order):
-        return True
+        return collisions
     sorter.moved = 0
     settle_runs(sorter, column, label_bits, 0, count, order)
     if scale and sorter.moved > count // 8:
         sorter.narrow_pause = 16
-    return memchr(sorter.tied, 1, count) != NULL
+    for i in range(count):
+        ties += tied[i]
+    return ties
 
 
 cdef void sort_places(
@@ -251,7 +275,10 @@ cdef void sort_places(
     cdef uint64_t* wide_keys = <uint64_t*>sorter.keys
     cdef int label_bits = bit_length(count)
     cdef Py_ssize_t i
-    if bit_length(n) + label_bits <= 32:
+    if count == 2:
+        order[0], order[1] = places[0] > places[1], places[0] < places[1]
+        places[0], places[1] = places[order[0]], places[order[1]]
+    elif bit_length(n) + label_bits <= 32:
         for i in range(count):
             narrow_keys[i] = <uint32_t>places[i] << label_bits | <uint32_t>i
         sort_keys(sorter, narrow_keys, count, label_bits, order, sorter.tied)

@@ -4,13 +4,17 @@
 # header[c] of the fields below, and owns the entries from header[c, START] on in each flat array:
 #
 #   places[i], i < LISTED   The places of the listed rows, ascending. Not written when every row
-#                           is listed. Unlisted rows are zeros of a sparse column if ZERO_BLOCK
+#                           is listed. Unlisted rows are zeros if ZERO_BLOCK
 #                           is not -1, and missing otherwise.
 #   index[i], i < LISTED    A tie-free column: which listed row has the i-th smallest x.
 #                           Any other: the tie block of the i-th listed row.
 #   sizes[k], k < BLOCKS    The rows in block k, unlisted zeros included; blocks ascend in x.
 #                           Not written for a tie-free column.
 #   levels[k], k < BLOCKS   The value of x in block k. Written only on request.
+#
+# On request too, a column of mostly distinct values comes with RUNS above 0. Its `index` is then
+# an order as if it were tie-free, with tied rows by ascending place, and its k-th run of ties
+# covers sizes[2k + 1] entries of `index` from entry sizes[2k] on.
 from libc.stdint cimport int32_t, int64_t
 
 cdef enum:
@@ -19,7 +23,7 @@ cdef enum:
     LISTED = 2
     BLOCKS = 3  # distinct values
     ZERO_BLOCK = 4
-    HEADER_FIELDS = 5
+    RUNS = 5
 
 
 cdef inline bint is_tie_free(const int64_t* header) noexcept nogil:

@@ -56,7 +56,8 @@ typedef uint64_t wide;
 #endif
 
 #if defined(__GNUC__)
-#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
+/* Without the empty statement, GCC deletes loops that only prefetch. */
+#define PREFETCH(address) do { __builtin_prefetch(address, 0, 2); __asm__ volatile(""); } while (0)
 #else
 #define PREFETCH(address)
 #endif

@@ -43,15 +43,19 @@ def assert_ordered(block, X, rng, levels=True):
     n = len(X)
     ranking = rank_response(rng.integers(n, size=n), None)
     seen = 0
-    for chunk in tie_blocks(block, ranking, levels=levels):
+    for chunk in tie_blocks(block, ranking, levels=levels, runs=rng.random() < 0.5):
         for x, header in zip(X[ranking.rows, chunk.columns].T, chunk.header, strict=True):
-            start, observed, listed, blocks, zero_block = header
+            start, observed, listed, blocks, zero_block, runs = header
             index = chunk.index[start : start + listed]
             places = np.arange(n) if listed == n else chunk.places[start : start + listed]
             codes = np.full(n, zero_block)
             values, expected, sizes = np.unique(x[x == x], return_inverse=True, return_counts=True)
-            if blocks == listed and zero_block < 0:
-                codes[places[index]] = np.arange(listed)
+            if runs or (blocks == listed and zero_block < 0):
+                steps = np.ones(listed, dtype=int)
+                for first, size in chunk.sizes[start : start + 2 * runs].reshape(-1, 2):
+                    steps[first + 1 : first + size] = 0
+                    assert (np.diff(index[first : first + size]) > 0).all()
+                codes[places[index]] = np.cumsum(steps) - 1
             else:
                 codes[places] = index
                 np.testing.assert_array_equal(chunk.sizes[start : start + blocks], sizes)

@@ -21,7 +21,7 @@ class Xi(Measure):
     paper = False
 
     def chunks(self, block: Block) -> Iterator[Chunk]:
-        return tie_blocks(block, self.response.ranking)
+        return tie_blocks(block, self.response.ranking, runs=True, unlist_zeros=not self.paper)
 
     def score(self, block: Block) -> Array:
         scores = np.zeros(block.shape[1], SCORES)

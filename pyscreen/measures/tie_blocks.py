@@ -11,7 +11,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.ranking import Ranking, exact_doubles
 
 # The columns of a chunk's header. kernels/tie_blocks.pxd gives the whole layout.
-START, OBSERVED, LISTED, BLOCKS, ZERO_BLOCK = range(5)
+START, OBSERVED, LISTED, BLOCKS, ZERO_BLOCK, RUNS = range(6)
 
 _CHUNK_CELLS = 1 << 18  # enough to hide Python's overhead, few enough to stay in the cache
 _TALL_CHUNK_CELLS = 1 << 23
@@ -39,8 +39,19 @@ class Chunk(NamedTuple):
             yield moved
 
 
-def tie_blocks(block: Block, ranking: Ranking, *, levels: bool = False) -> Iterator[Chunk]:
-    """The block's columns, a few at a time, with each tie block's value if `levels`."""
+def tie_blocks(
+    block: Block,
+    ranking: Ranking,
+    *,
+    levels: bool = False,
+    runs: bool = False,
+    unlist_zeros: bool = True,
+) -> Iterator[Chunk]:
+    """The block's columns, a few at a time.
+
+    `levels` adds each tie block's value. `runs` leaves a column with few ties as an order and its
+    runs of ties, which is quicker. `unlist_zeros` treats a mostly zero dense column as sparse.
+    """
     n, p = block.shape
     if block.is_sparse:
         width = min(p, _CHUNK_CELLS // 64)
@@ -49,9 +60,9 @@ def tie_blocks(block: Block, ranking: Ranking, *, levels: bool = False) -> Itera
         width = _dense_width(block)
         cells = width * n
     places, index, sizes = np.empty((3, cells), dtype=np.int32)
-    header = np.empty((width, 5), dtype=np.int64)
+    header = np.empty((width, RUNS + 1), dtype=np.int64)
     arrays = places, index, sizes, np.empty(cells if levels else 0)
-    orderer = Orderer(ranking.rows, ranking.places, header, *arrays)
+    orderer = Orderer(ranking.rows, ranking.places, header, *arrays, runs, unlist_zeros)
     order = _order_sparse if block.is_sparse else _order_dense
     for first, count in order(block, orderer, width, levels):
         yield Chunk(header[:count], *arrays, slice(first, first + count))

@@ -19,7 +19,8 @@ class ScreenResult(Record):
 
     method: str
     scores: Floats  # larger is stronger
-    ranking: Positions  # every column, best first
+    strengths: Floats  # the scores on one scale whatever the ties and gaps; -inf if constant
+    ranking: Positions  # every column by strength, best first; those not tested come last
     selected: Positions  # the kept columns, best first
     pvalues: Floats
     log_pvalues: Floats  # natural logarithms, which do not underflow
@@ -29,8 +30,8 @@ class ScreenResult(Record):
     pattern_labels: tuple[str, ...]
     feature_names: tuple[str, ...] | None  # None if X had none
     n_samples: int
-    n_dropped: int  # rows left out for a missing y
-    n_tested: int  # columns that are not given
+    n_dropped: int  # rows left out for a missing y or covariate
+    n_tested: int  # columns other than y, given covariates and identifiers
     n_constant: int  # of those, the constant and the empty
     response: str
     given_names: tuple[str, ...]
@@ -62,7 +63,7 @@ class ScreenResult(Record):
 
     def table(self, top: int | None = None) -> dict[str, Any]:
         """Columns by name, with a row for each of the `top` best features (all by default)."""
-        return self._table(self.ranking[:top])
+        return self._table(self.ranking[: self.n_tested][:top])
 
     def to_frame(self, backend: str = "pandas") -> Any:
         """`table` as a "pandas", "polars" or "pyarrow" frame."""
@@ -78,7 +79,11 @@ class ScreenResult(Record):
 
     def summary(self, top: int = 10) -> Report:
         """What was screened and found, with the `top` best of the kept features."""
-        shown = self.selected[:top] if len(self.selected) else self.ranking[: min(top, 3)]
+        shown = (
+            self.selected[:top]
+            if len(self.selected)
+            else self.ranking[: min(top, 3, self.n_tested)]
+        )
         table = self._table(shown)
         del table["position"], table["selected"]
         if (table["n_observed"] == self.n_samples).all():
@@ -120,7 +125,7 @@ class ScreenResult(Record):
         return table
 
     def _heading(self) -> list[str]:
-        dropped = f"; {self.n_dropped:,} rows without a y were left out" if self.n_dropped else ""
+        dropped = f"; {self.n_dropped:,} incomplete rows were left out" if self.n_dropped else ""
         given = f", given {', '.join(self.given_names)}" if self.given_names else ""
         rules = [
             f"{name}={self.settings[name]:g}"

@@ -158,10 +158,10 @@ def _screen(
     ranking = np.concatenate([passing, outcome.dropped, finalists[len(passing) :]])
     selected = _apply_rules(problem, measure, settings, execution, scores, qvalues, passing, count)
 
-    def in_column_order(values: Array, for_given: float) -> Array:
+    def in_column_order(values: Array, otherwise: float) -> Array:
         if len(candidates) == p:
             return np.ascontiguousarray(values)
-        spread = np.full(p, for_given, dtype=values.dtype)
+        spread = np.full(p, otherwise, dtype=values.dtype)
         spread[candidates] = values
         return spread
 
@@ -170,6 +170,7 @@ def _screen(
     return ScreenResult(
         method=measure.name,
         scores=in_column_order(scores["score"], 0),
+        strengths=in_column_order(scores["strength"], -np.inf),
         ranking=ranking,
         selected=selected,
         pvalues=in_column_order(pvalues, 1),
@@ -189,7 +190,7 @@ def _screen(
         round_rows=np.array([each.rows for each in rounds]),
         round_features=np.array([each.features for each in rounds]),
         settings=settings,
-        notes=tuple(measure.notes(scores)),
+        notes=(*problem.notes, *measure.notes(scores)),
         version=__version__,
     )
 
