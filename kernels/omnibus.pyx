@@ -101,9 +101,9 @@ cdef class Scanner:
                     continue
                 set_feature(&self.x, &header[j, 0], &index[start], &sizes[start], nominal[j], 0)
                 pair_rows(&self.table, &self.x, y, &places[start] if self.x.unlisted >= 0 else NULL)
-                fill_table(&self.table, &self.x, y, y.hazards != NULL)
+                fill_table(&self.table, &self.x, y, y.exposures != NULL)
                 self.test(y, xi[1, j], xi[2, j], tails)
-                log_p[j] = combine_terms(tails, &winner)
+                log_p[j] = combine_terms(tails, self.events is not None, &winner)
                 for term in range(TERMS):
                     terms[j, term] = <float>tails[term]
                 if nominal[j] or self.classes:
@@ -146,7 +146,7 @@ cdef class Scanner:
                     pair_rows(&self.table, &self.x, &self.whole, partners)
                     fill_table(&self.table, &self.x, &self.whole, False)
                     self.test(&self.whole, xi_z[j, b], xi_skewness[j], tails)
-                    log_p[j, b] = combine_terms(tails, &winner)
+                    log_p[j, b] = combine_terms(tails, self.events is not None, &winner)
 
     cdef void test(self, Margin* y, double xi_z, double xi_skewness, double* tails) noexcept nogil:
         cdef Side* x = &self.x.side
@@ -177,12 +177,12 @@ cdef class Scanner:
             tails[0] = log_chance(y) + M_LN2 * (2 * x.sizes[0] == x.n)  # x is y, or its opposite
 
 
-def combine(const double[:, ::1] terms):
+def combine(const double[:, ::1] terms, bint censored):
     """Each row's log p-value, from those of its terms."""
     cdef double[::1] log_p = np.empty(terms.shape[0])
     cdef Py_ssize_t j
     cdef int winner
     with nogil:
         for j in range(terms.shape[0]):
-            log_p[j] = combine_terms(&terms[j, 0], &winner)
+            log_p[j] = combine_terms(&terms[j, 0], censored, &winner)
     return np.asarray(log_p)

@@ -9,19 +9,19 @@ cdef struct Margin:
     Py_ssize_t listed
     const int32_t* labels  # each listed row's group, in the order of y, where classes need it
     double* values  # each listed row's level, in the order of y
-    double* hazards  # of a censored y: each row's cumulative hazard
-    double total_hazard
+    double* exposures  # of a censored y: the variance that each row's follow-up gives its level
+    double total_exposure
     Py_ssize_t unlisted  # of x: the group of the rows that are not listed, or -1
     bint flipped  # of x: whether the levels descend in x
     int32_t* own_labels
-    double* own_hazards
+    double* spare
 
 
 cdef Margin new_margin(double[:, ::1] reals, int32_t[::1] integers):
     cdef Margin margin
     memset(&margin, 0, sizeof(Margin))
     margin.side.sizes, margin.side.levels = &reals[0, 0], &reals[1, 0]
-    margin.values, margin.own_hazards = &reals[2, 0], &reals[3, 0]
+    margin.values, margin.spare = &reals[2, 0], &reals[3, 0]
     margin.own_labels = &integers[0]
     return margin
 
@@ -85,7 +85,6 @@ cdef void set_response(
     cdef Side* side = &y.side
     cdef Py_ssize_t i, k = -1
     cdef int32_t group, last = -1
-    cdef double hazard = 0, below = 0
     y.labels = y.own_labels
     for i in range(n):
         group = groups[places[i] if places else i]
@@ -96,20 +95,36 @@ cdef void set_response(
         side.sizes[k] -= side.sizes[k - 1]
     if events == NULL:
         set_midranks(side)
-    else:  # martingale residuals by Nelson and Aalen, negated so that a long life is high
-        y.hazards, y.total_hazard = y.own_hazards, 0
-        for k in range(side.groups):
-            i = <Py_ssize_t>below
-            group = groups[places[i] if places else i]
-            hazard += events[group] * side.sizes[k] / (n - below)
-            side.levels[k] = hazard - events[group]
-            y.total_hazard += hazard * side.sizes[k]
-            below += side.sizes[k]
-        for i in range(n):
-            y.hazards[i] = side.levels[y.labels[i]] + events[groups[places[i] if places else i]]
+    else:
+        set_survival_ranks(y, groups, places, events)
     for i in range(n):
         y.values[i] = side.levels[y.labels[i]]
     describe(y, Y_DEGREE if events == NULL else 1, classes)
+
+
+cdef void set_survival_ranks(
+    Margin* y, const int32_t* groups, const int32_t* places, const uint8_t* events
+) noexcept nogil:
+    """Peto and Prentice's scores: martingale residuals weighted by the Kaplan-Meier curve.
+
+    A long life is high, and without censoring they are the centred midranks.
+    """
+    cdef Side* side = &y.side
+    cdef double surviving = 1, exposure = 0, lost
+    cdef Py_ssize_t i, k, first = 0, stop
+    cdef bint event
+    y.exposures, y.total_exposure = y.spare, 0
+    for k in range(side.groups):
+        event = events[groups[places[first] if places else first]]
+        lost = event * surviving * side.sizes[k] / (side.n - first)
+        side.levels[k] = 1 - (1 + event) * surviving + lost
+        exposure += surviving * lost
+        surviving -= lost
+        stop = first + <Py_ssize_t>side.sizes[k]
+        for i in range(first, stop):
+            y.exposures[i] = exposure
+        y.total_exposure += exposure * side.sizes[k]
+        first = stop
 
 
 cdef bint is_flipped(

@@ -106,22 +106,22 @@ cdef void standardise(Table* table, const Polynomials* f, const Polynomials* g) 
 
 
 cdef void shrink_exposed_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
-    """Standardise again with rows weighted by their cumulative hazard, and keep the smaller result.
+    """Standardise again with rows weighted by their exposure, and keep the smaller result.
 
     That gives the variance of a sum of martingale residuals, however x affects the censoring.
     """
     cdef double sums[2 * X_DEGREE + 1]
     cdef Polynomials scores
     cdef Py_ssize_t i, count = x.listed
-    cdef double* hazards = y.hazards
+    cdef double* exposures = y.exposures
     if x.unlisted >= 0:
-        hazards = x.own_hazards
-        hazards[count], x.values[count] = y.total_hazard, x.side.levels[x.unlisted]
+        exposures = x.spare
+        exposures[count], x.values[count] = y.total_exposure, x.side.levels[x.unlisted]
         for i in range(count):
-            hazards[i] = y.hazards[table.partners[i]]
-            hazards[count] -= hazards[i]
+            exposures[i] = y.exposures[table.partners[i]]
+            exposures[count] -= exposures[i]
         count += 1
-    power_sums(x.values, hazards, count, sums)
+    power_sums(x.values, exposures, count, sums)
     orthonormalise(&scores, sums, x.side.scores.degree, &x.side.scores)
     cdef Table weighted = table[0]
     standardise(&weighted, &scores, &y.side.scores)
@@ -170,14 +170,14 @@ cdef void sum_by_class(
 
 cdef void shrink_exposed_classes(Table* table, Margin* x, const Margin* y) noexcept nogil:
     """What `shrink_exposed_scores` is to an ordered feature."""
-    cdef double* exposure = x.own_hazards
-    cdef double hazard, rest = y.total_hazard, mean = y.total_hazard / y.side.n
+    cdef double* exposure = x.spare
+    cdef double own, rest = y.total_exposure, mean = y.total_exposure / y.side.n
     cdef Py_ssize_t i
     memset(exposure, 0, x.side.groups * sizeof(double))
     for i in range(x.listed):
-        hazard = y.hazards[table.partners[i] if table.partners else i]
-        exposure[x.labels[i]] += hazard
-        rest -= hazard
+        own = y.exposures[table.partners[i] if table.partners else i]
+        exposure[x.labels[i]] += own
+        rest -= own
     if x.unlisted >= 0:
         exposure[x.unlisted] = rest
     for i in range(x.side.groups):
@@ -195,7 +195,7 @@ cdef void square_by_class(Table* table, const Side* classes, const Side* ordered
 
 cdef void cross_classes(Table* table, Margin* x, const Side* y) noexcept nogil:
     """Pearson's contingency statistic over n, visiting only the cells that hold rows."""
-    cdef double* counts = x.own_hazards
+    cdef double* counts = x.spare
     cdef double n = y.n, squares = 0, cubes = 0, rest, ratio
     cdef Py_ssize_t i, k, label
     memset(counts, 0, x.side.groups * sizeof(double))

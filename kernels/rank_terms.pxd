@@ -1,5 +1,5 @@
 # The omnibus test's terms: their tails, their combination, and the pattern that they show.
-from libc.math cimport INFINITY, exp, log, log1p, sqrt
+from libc.math cimport exp, log, log1p, sqrt
 from libc.stdint cimport int8_t
 
 from mantel cimport log_skewed_tail, mantel_third_cumulant, mantel_variance
@@ -20,28 +20,23 @@ cdef enum:  # positions in pyscreen.measures.measure.PATTERNS
 ctypedef double[X_DEGREE][Y_DEGREE] Correlations  # between each score of x and each score of y
 
 
-cdef inline double term_weight(int term) noexcept nogil:
-    return 0.7 if term == 0 else 0.1
-
-
-cdef inline double combine_terms(const double* log_p, int* winner) noexcept nogil:
+cdef inline double combine_terms(const double* log_p, bint censored, int* winner) noexcept nogil:
     """The weighted Šidák log p-value of the smallest term. A term that does not apply is NaN."""
-    cdef double least = INFINITY, total = 0, level, factor = 0, weighted
+    # The first term's weight, where each other has 1. Censored data seldom show more than a trend.
+    cdef double first = 24 if censored else 7, log_first = log(24.0) if censored else log(7.0)
+    cdef double least = log_p[0] - log_first, level, factor = first, total = first
     cdef int term
     winner[0] = 0
-    for term in range(TERMS):
-        if log_p[term] == log_p[term]:
-            total += term_weight(term)
-            weighted = log_p[term] - log(term_weight(term))
-            if weighted < least:
-                least, winner[0] = weighted, term
-    if total <= term_weight(winner[0]):
-        return log_p[winner[0]] if total else 0
+    for term in range(1, TERMS):
+        total += log_p[term] == log_p[term]
+        if log_p[term] < least:
+            least, winner[0] = log_p[term], term
+    if total == first:
+        return log_p[0] if log_p[0] == log_p[0] else 0
     level = exp(least)
-    for term in range(TERMS):
-        if log_p[term] == log_p[term]:
-            factor += term_weight(term) / total * (1 - factor * level * total)
-    return min(least + log(factor * total), 0)
+    for term in range(<int>(total - first)):
+        factor += 1 - factor * level
+    return min(least + log(factor), 0)
 
 
 cdef inline double log_squares_tail(double squares, Side* x, Side* y, int tier) noexcept nogil:

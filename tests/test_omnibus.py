@@ -113,16 +113,19 @@ def test_spearman_is_scipys(rng, kind):
     assert (signs == (expected > 0))[np.abs(expected) > 1e-9].all()
 
 
-def test_censored_spearman_is_the_log_rank_score_over_its_larger_spread(rng):
-    n = 90
-    X, y = mixed_columns(rng, n), make_response("censored", rng, n)
-    at_risk = (y.time[None, :] >= y.time[:, None]).sum(axis=1)
-    hazard = np.array([(y.event / at_risk)[y.time <= time].sum() for time in y.time])
-    expected = []
-    for x in stats.rankdata(X, axis=0).T:
-        variance = max(x.var(), np.cov(x, aweights=hazard, ddof=0))
-        expected.append(abs(x @ (y.event - hazard)) / n / np.sqrt(variance))
-    expected /= (y.event - hazard).std()
+def test_censored_spearman_is_a_weighted_log_rank_score_over_its_larger_spread(rng):
+    X, y = mixed_columns(rng, 90), make_response("censored", rng, 90)
+    residuals, exposure, surviving = np.zeros(90), np.zeros(90), 1
+    for time in np.unique(y.time):
+        at_risk, ends = y.time >= time, y.event & (y.time == time)
+        hazard = ends.sum() / at_risk.sum()
+        residuals += surviving * (ends - at_risk * hazard)
+        exposure += surviving**2 * at_risk * hazard
+        surviving *= 1 - hazard
+    expected = [
+        abs(x @ residuals) / np.sqrt(max(x.var(), np.cov(x, aweights=exposure, ddof=0)))
+        for x in stats.rankdata(X, axis=0).T
+    ] / (90 * residuals.std())
     np.testing.assert_allclose(ps.screen(X, y, "spearman").scores, expected, atol=1e-12)
 
 

@@ -24,7 +24,7 @@ _FEWEST_TO_SHARE = 100  # columns, for their median to speak of the bulk
 
 
 class Spearman(Measure):
-    """|ρ|, the correlation of midranks. A censored y is scored by its martingale residuals."""
+    """|ρ|, the correlation of midranks. A censored y is ranked as by Peto and Prentice."""
 
     name = "spearman"
     takes_censored = True
@@ -101,7 +101,7 @@ class Omnibus(Spearman):
             scale = math.log(5) / max(median - decile, math.log(5))
             terms[:, term] = np.minimum((terms[:, term] - median) * scale - math.log(2), 0)
         varies = scores["strength"] > -np.inf
-        scores["strength"][varies] = -combine(terms[varies])
+        scores["strength"][varies] = -combine(terms[varies], self.response.kind == "censored")
         return scores
 
     def notes(self, scores: Array) -> list[str]:
