@@ -1,0 +1,13 @@
+"""scikit-learn estimators, score functions and a scorer, thin over `screen` and `select`."""
+
+try:
+    import sklearn  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "pyscreen.estimators needs scikit-learn; run `pip install scikit-learn`", name=error.name
+    ) from error
+
+from pyscreen.estimators.scoring import concordance_scorer, score_function
+from pyscreen.estimators.screener import Screener
+
+__all__ = ["Screener", "concordance_scorer", "score_function"]

@@ -1,0 +1,59 @@
+"""Score functions for SelectKBest and its kin, and the C-index as a scorer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from pyscreen._options import choice
+from pyscreen._types import Floats
+from pyscreen.data.response import Survival
+from pyscreen.measures.pairs import concordance
+from pyscreen.screening.methods import METHODS
+from pyscreen.screening.screen import screen
+
+
+def score_function(method: str = "omnibus", **options: Any) -> Callable[[Any, Any], Any]:
+    """A `score_func` for SelectKBest, SelectPercentile, SelectFdr, SelectFpr or SelectFwe.
+
+    It returns the standardised scores by which `screen` ranks, which are comparable whatever a
+    column's ties, and the p-values. `options` go to `screen`, with one thread by default.
+
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> X = np.random.default_rng(0).normal(size=(200, 1000))
+    >>> SelectKBest(score_function("xi"), k=1).fit(X, X[:, 7] ** 2).get_support(indices=True)
+    array([7])
+    """
+    return partial(_scores, method=choice("method", method, METHODS), **{"n_jobs": 1, **options})
+
+
+def _scores(X: Any, y: Any, **options: Any) -> tuple[Floats, Floats]:
+    result = screen(X, y, **options)
+    return -result.log_pvalues, np.array(result.pvalues)
+
+
+def concordance_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """The C-index of an estimator's predictions, for use as `scoring=`.
+
+    For a censored y, a prediction is a risk, as in scikit-survival. For a classifier of two
+    classes this is the area under the ROC curve.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = [[1], [2], [3], [4], [5]], [1, 3, 2, 4, 50]
+    >>> concordance_scorer(LinearRegression().fit(X, y), X, y)
+    0.9
+    """
+    if is_classifier(estimator) and len(estimator.classes_) == 2:
+        high = np.asarray(y) == estimator.classes_[1]
+        if hasattr(estimator, "decision_function"):
+            return concordance(estimator.decision_function(X), high)
+        return concordance(estimator.predict_proba(X)[:, 1], high)
+    # The few scikit-survival models that predict a time say so by this attribute.
+    is_risk = is_censored(y) and getattr(estimator, "_predict_risk_score", True)
+    return concordance(estimator.predict(X), y, reverse=is_risk)
+
+
+def is_censored(y: Any) -> bool:
+    return isinstance(y, Survival) or (isinstance(y, np.ndarray) and y.dtype.names is not None)
