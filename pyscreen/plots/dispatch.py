@@ -1,0 +1,133 @@
+"""Which figure a result gets, and where it is drawn."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pyscreen._options import choice, whole_number
+from pyscreen.plots import screening
+from pyscreen.plots.features import draw_features, leading_columns
+from pyscreen.plots.marks import Request
+from pyscreen.results.record import Record
+
+_DRAWERS: dict[str, dict[str, Callable[[Any, Any, Request], None]]] = {
+    "screen": {
+        "scores": screening.draw_scores,
+        "manhattan": screening.draw_manhattan,
+        "qq": screening.draw_qq,
+        "bandit": screening.draw_bandit,
+        "features": draw_features,
+    },
+}
+# The figures for each kind of result. The first is its default.
+KINDS = {record: tuple(drawers) for record, drawers in _DRAWERS.items()}
+
+_SIZES = {"manhattan": (9, 3.6), "qq": (4.8, 4.5)}  # inches
+_MOST_PANELS = 48
+
+
+def plot(
+    result: Record,
+    kind: str | None = None,
+    *,
+    ax: Any = None,
+    top: int | None = None,
+    X: Any = None,
+    y: Any = None,
+    chromosomes: Any = None,
+    base_pairs: Any = None,
+) -> Any:
+    """Draw a result and return the matplotlib axes; for "features", an array of them.
+
+    Parameters
+    ----------
+    result : the result of `screen` or `select`
+    kind : str
+        For a screen: "scores" (the default), "manhattan", "qq", "bandit" or "features".
+        For a fit: "coefficients" (the default), "path" or "features".
+    ax : Axes
+        Where to draw, or for "features" a sequence of axes. By default, on a new pyplot figure.
+    top : int
+        How many of the best features to name or to show.
+    X, y
+        The data, which "features" needs, because a result does not hold it.
+    chromosomes, base_pairs : array
+        For "manhattan", each column's locus. By default they come from X, if it knows them.
+
+    Examples
+    --------
+    >>> import pyscreen as ps
+    >>> X, y, *_ = ps.datasets.screening_model("u-shape", n=200)
+    >>> ps.screen(X, y).plot("features", X=X, y=y, top=2).shape
+    (2,)
+    """
+    request = Request(top, X, y, chromosomes, base_pairs)
+    if ax is not None:
+        return _draw(result, kind, ax, request)
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(layout="constrained")
+    try:
+        return _draw(result, kind, figure, request)
+    except Exception:
+        pyplot.close(figure)  # or a notebook would show it, empty
+        raise
+
+
+def save(
+    result: Record, path: Any, kind: str | None = None, *, format: str | None = None, **options: Any
+) -> None:
+    """Write what `plot` draws to a file, without pyplot or a display.
+
+    The `format`, such as "png", "pdf" or "svg", follows the file's name by default.
+
+    >>> import io, pyscreen as ps
+    >>> X, y, *_ = ps.datasets.screening_model()
+    >>> save(ps.screen(X, y), io.BytesIO(), "qq", format="png")
+    """
+    figure = Figure(layout="constrained")
+    _draw(result, kind, figure, Request(**options))
+    figure.savefig(path, format=format, dpi=150)
+
+
+def _draw(result: Any, kind: str | None, ax: Any, request: Request) -> Any:
+    """`ax` is the user's axes, or a blank figure."""
+    if not isinstance(result, Record) or result.kind not in _DRAWERS:
+        raise TypeError(
+            f"result must come from a pyscreen function, not be a {type(result).__name__}; for "
+            "an estimator, pass its result_"
+        )
+    drawers = _DRAWERS[result.kind]
+    kind = KINDS[result.kind][0] if kind is None else choice("kind", kind, drawers)
+    if request.top is not None:
+        request = request._replace(top=whole_number("top", request.top))
+    if kind == "features":
+        ax = _panels(result, ax, request)
+    elif isinstance(ax, Figure):
+        ax.set_size_inches(_SIZES.get(kind, (6.4, 4.2)))
+        ax = ax.subplots()
+    drawers[kind](ax, result, request)
+    for each in np.ravel(ax):
+        each.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _panels(result: Any, ax: Any, request: Request) -> Any:
+    if request.X is None or request.y is None:
+        raise ValueError('the "features" plot needs the data; pass X= and y=')
+    usual, most = (6, _MOST_PANELS) if isinstance(ax, Figure) else (np.size(ax), np.size(ax))
+    count = len(leading_columns(result, usual if request.top is None else request.top))
+    if not 0 < count <= most:
+        raise ValueError(
+            f'the "features" plot has room for 1 to {most} features, but top and the result '
+            f"give {count}"
+        )
+    if not isinstance(ax, Figure):
+        return np.ravel(ax)[:count]
+    across = count if count <= 3 else math.ceil(math.sqrt(count))
+    down = math.ceil(count / across)
+    ax.set_size_inches(0.6 + 2.7 * across, 0.3 + 2.4 * down)
+    return np.array([ax.add_subplot(down, across, k + 1) for k in range(count)])

@@ -1,0 +1,106 @@
+"""Dots and names that stay quick and legible however many there are."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+
+from pyscreen._types import Array, Positions
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREY, PALE = "#0072b2", "#d55e00", "#6e7781", "#b4bcc4"
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a $ in a name is just a $
+
+_GRID = (900, 300)  # cells across and up, each smaller than a dot
+_VECTOR_DOTS = 3000  # more than this make a slow PDF or SVG
+_NAME_POINTS = 8
+# Where a name may go, in points from its dot: beside it, or further off on a leader line.
+_OFFSETS = [(3, 2), (18, 0), (-3, 2), (18, 10), (50, 10), (50, 20), (50, 30)]
+_LEADER = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "relpos": (0, 0.5), "shrinkA": 0}
+
+
+class Request(NamedTuple):
+    """The options of `plot`, for each figure to take what it needs."""
+
+    top: int | None = None
+    X: Any = None
+    y: Any = None
+    chromosomes: Any = None
+    base_pairs: Any = None
+
+
+def short(name: str, most: int = 28) -> str:
+    """A name on one line, without its middle if it is long."""
+    text = "".join(c if c.isprintable() else " " for c in name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def dots(ax: Axes, x: Array, y: Array, color: str, size: float = 3.5, **style: Any) -> None:
+    """Scatter finite points, leaving out only those that another would hide."""
+    if len(x) > _VECTOR_DOTS:
+        shown = _one_in_each_cell(np.log(x) if ax.get_xscale() == "log" else x, y)
+        x, y = x[shown], y[shown]
+    many = len(x) > _VECTOR_DOTS
+    ax.plot(x, y, "o", color=color, markersize=size, markeredgewidth=0, rasterized=many, **style)
+
+
+def _one_in_each_cell(x: Array, y: Array) -> Positions:
+    across, up = (
+        ((values - values.min()) * ((cells - 1) / (np.ptp(values) or 1))).astype(np.intp)
+        for values, cells in zip((x, y), _GRID, strict=True)
+    )
+    occupant = np.full(_GRID[0] * _GRID[1], -1)
+    occupant[across * _GRID[1] + up] = np.arange(len(x))
+    return occupant[occupant >= 0]
+
+
+def name_points(ax: Axes, x: Array, y: Array, names: Sequence[str]) -> None:
+    """Write names by their points, best first, wherever they overprint no other name or point."""
+    ax.autoscale_view()
+    to_points = 72 / ax.figure.dpi
+    places = ax.transData.transform(np.column_stack([x, y])) * to_points
+    frame = Bbox(ax.bbox.get_points() * to_points).padded(_NAME_POINTS)
+    taken = [Bbox([place - 1.5, place + 1.5]) for place in places]
+    for point, place, name in zip(zip(x, y, strict=True), places, names, strict=True):
+        text = short(name)
+        width = 0.62 * _NAME_POINTS * len(text)
+        for across, up in _OFFSETS:
+            corner = place + np.array([across if across > 0 else across - width, up])
+            box = Bbox([corner, corner + np.array([width, 1.1 * _NAME_POINTS])])
+            inside = frame.contains(*box.min) and frame.contains(*box.max)
+            if inside and not box.count_overlaps(taken):
+                taken.append(box)
+                ax.annotate(
+                    text,
+                    point,
+                    (across, up),
+                    textcoords="offset points",
+                    ha="left" if across > 0 else "right",
+                    va="bottom",
+                    fontsize=_NAME_POINTS,
+                    arrowprops=_LEADER if across > 3 else None,
+                    in_layout=False,
+                    **PLAIN,
+                )
+                break
+
+
+def legend(ax: Axes) -> None:
+    """In a row above the axes, where it hides no data."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1.02),
+        ncols=4,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0,
+        handletextpad=0.4,
+        columnspacing=1.2,
+    )
+
+
+def names_of(result: Any, positions: Positions) -> list[str]:
+    """Without `result.names`, which would spell out a million of them."""
+    return result._names_of(positions)

@@ -1,0 +1,165 @@
+import io
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from scipy import sparse, stats
+
+import pyscreen as ps
+from pyscreen.plots import KINDS, plot, save
+from pyscreen.plots.marks import dots
+
+matplotlib.use("agg")
+NOT_MATH = r"$\nonsense{$ <b>"  # mathtext would raise on this
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+@pytest.fixture
+def data(rng):
+    X = pd.DataFrame(rng.normal(size=(150, 60)), columns=[f"g{k}" for k in range(60)])
+    y = 2 * X["g7"] + X["g40"] + 0.3 * rng.normal(size=150)
+    return X.rename(columns={"g7": NOT_MATH}), y.to_numpy()
+
+
+def line(ax, label):
+    (found,) = (each for each in ax.lines if each.get_label().startswith(label))
+    return found.get_xydata()
+
+
+def all_dots(ax):
+    return np.vstack([each.get_xydata() for each in ax.lines if each.get_marker() == "o"])
+
+
+@pytest.mark.parametrize("kind", KINDS["screen"])
+def test_every_figure_of_a_screen_is_saved_without_pyplot(data, kind):
+    X, y = data
+    file = io.BytesIO()
+    save(ps.screen(X, y, bandit=True), file, kind, format="svg", X=X, y=y, top=2)
+    assert b"<svg" in file.getvalue()
+    assert not pyplot.get_fignums()
+
+
+def test_scores_are_drawn_by_rank_with_the_threshold(data):
+    result = ps.screen(*data, "pearson", threshold=0.3)
+    ax = result.plot()
+    assert pyplot.get_fignums() == [ax.figure.number]
+    expected = np.sort(np.abs(data[0].corrwith(pd.Series(data[1]))))[::-1]
+    np.testing.assert_allclose(line(ax, "kept"), [[1, expected[0]], [2, expected[1]]])
+    np.testing.assert_allclose(line(ax, "dropped")[:, 1], expected[2:])
+    assert line(ax, "threshold")[0, 1] == 0.3
+    assert [text.get_text() for text in ax.texts][:2] == [NOT_MATH, "g40"]
+
+
+def test_names_do_not_overprint(data):
+    ax = ps.screen(*data).plot(top=30)
+    ax.figure.canvas.draw()
+    boxes = [matplotlib.text.Text.get_window_extent(text).padded(-1) for text in ax.texts]
+    assert len(boxes) > 4
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_manhattan_orders_chromosomes_naturally_and_markers_by_position(data, ax, rng):
+    chromosomes = np.repeat(["chrX", "chr10", "chr2"], 20)
+    base_pairs = rng.permutation(60) * 1000.0
+    base_pairs[5] = np.nan
+    result = ps.screen(*data, threshold=1e6)
+    plot(result, "manhattan", ax=ax, chromosomes=chromosomes, base_pairs=base_pairs)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "10", "X"]
+    order = np.lexsort((base_pairs, np.repeat([2, 1, 0], 20)))
+    drawn = all_dots(ax)
+    heights = -np.log10(result.pvalues[order[order != 5]])
+    np.testing.assert_allclose(drawn[drawn[:, 0].argsort(), 1], heights)
+
+
+@pytest.mark.parametrize("method", ["bh", "by"])
+def test_manhattan_lines_are_the_cuts(data, ax, method):
+    result = ps.screen(*data, fdr_method=method)
+    result.plot("manhattan", ax=ax)
+    assert line(ax, "Bonferroni")[0, 1] == pytest.approx(-np.log10(0.05 / 60))
+    above = -np.log10(result.pvalues) >= line(ax, "FDR")[0, 1]
+    passes = stats.false_discovery_control(result.pvalues, method=method) <= 0.05
+    np.testing.assert_array_equal(above, passes)
+
+
+def test_qq_leaves_out_constant_columns(data, ax):
+    result = ps.screen(data[0].assign(flat=1.0), data[1])
+    drawn = line(result.plot("qq", ax=ax), "features")
+    np.testing.assert_allclose(10 ** -drawn[:, 0], (np.arange(60) + 0.5) / 60)
+    np.testing.assert_allclose(10 ** -drawn[:, 1], np.sort(result.pvalues[:60]))
+
+
+def test_bandit_rounds(data, ax):
+    result = ps.screen(*data, bandit=True, bandit_schedule="paper", keep=3)
+    survivors = line(result.plot("bandit", ax=ax), "features")[:, 1]
+    assert survivors[:4].tolist() == [60, 31, 17, 10]
+    assert line(ax, "rows")[-1, 1] == 150
+
+
+def test_features_are_found_by_name(data):
+    X, y = data
+    axes = ps.screen(X, y).plot("features", X=X.iloc[:, ::-1], y=y, top=2)
+    for ax, name in zip(axes, [NOT_MATH, "g40"], strict=True):
+        assert ax.get_xlabel() == name
+        assert set(map(tuple, all_dots(ax))) == set(zip(X[name], y, strict=True))
+
+
+@pytest.mark.parametrize("response", ["classes", "censored", "heavy"])
+def test_features_take_any_response_and_column(rng, response):
+    z = rng.normal(size=200)
+    X = pd.DataFrame({"site": np.where(z > 0, NOT_MATH, "b"), "dose": (z > 0) + 1 * (z > 1)})
+    X["gaps"] = np.where(z > 1.5, np.inf, np.where(rng.random(200) < 0.2, np.nan, z))
+    y = {
+        "classes": np.array(["a", NOT_MATH, "c"])[X["dose"]],
+        "censored": ps.Survival(np.exp(z), rng.random(200) < 0.7),
+        "heavy": np.exp(5 * z),
+    }[response]
+    axes = ps.screen(X, y).plot("features", X=X, y=y)
+    axes[0].figure.canvas.draw()
+    assert sorted(ax.get_xlabel() for ax in axes) == ["dose", "gaps", "site"]
+    assert axes[0].get_yscale() == ("log" if response == "heavy" else "linear")
+
+
+@pytest.mark.parametrize("kind", ["scores", "manhattan", "qq", "features"])
+def test_a_screen_that_found_nothing_is_drawn(rng, kind):
+    X, y = sparse.csc_array((30, 1)), rng.normal(size=30)
+    axes = np.ravel(ps.screen(X, y).plot(kind, X=X, y=y))
+    axes[0].figure.canvas.draw()
+    assert len(axes) == 1
+
+
+def test_a_million_dots_are_thinned_but_outliers_stay(ax, rng):
+    x, y = np.arange(1e6), rng.exponential(size=10**6)
+    dots(ax, x, y, "black")
+    drawn = all_dots(ax)
+    assert len(drawn) < 200_000
+    assert set(np.sort(y)[-30:]) <= set(drawn[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kind": "path"}, "kind must be one of 'scores'"),
+        ({"kind": "features"}, "pass X= and y="),
+        ({"kind": "features", "X": np.eye(5), "y": np.arange(5)}, "pass the X that gave"),
+        ({"kind": "bandit"}, "bandit=True"),
+        ({"kind": "manhattan", "chromosomes": [1, 2]}, "one for each of 60"),
+        ({"top": -1}, "top must be"),
+    ],
+)
+def test_bad_requests_are_explained(data, options, message):
+    with pytest.raises(ValueError, match=message):
+        ps.screen(*data).plot(**options)
+    assert not pyplot.get_fignums()
