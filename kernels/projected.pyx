@@ -96,7 +96,7 @@ cdef class Projector:
                 correlation[j], z[j] = r[0][0], self.first_z
                 log_p[j], pattern[j] = INFINITY, 0
                 if self.tiers[0].count or self.tiers[1].count or self.tiers[2].count:
-                    log_p[j] = combine_terms(tails, &winner)
+                    log_p[j] = combine_terms(tails, False, &winner)
                     pattern[j] = (
                         CLASSES if nominal[j] or self.classes
                         else name_pattern(r, 1 / self.basis.freedom, winner, 0)
