@@ -87,6 +87,7 @@ IN_MEMORY = {
     "arrow": arrow,
     "csc": sparse.csc_array,
     "csr": sparse.csr_matrix,
+    "dok": sparse.dok_array,
     "coo": sparse.coo_array,
     "dask": lambda X: da.from_array(X, chunks=(-1, 25)),
     "dask by rows": lambda X: da.from_array(X, chunks=(17, -1)),

@@ -27,7 +27,7 @@ def as_features(X: Any) -> Features:
         return _from_table(X)
     if isinstance(X, str | os.PathLike):
         raise TypeError(f"X must be data, not a path; pass pyscreen.read({str(X)!r})")
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not hasattr(X, "tocsr"):  # SciPy's DOK format is a dict
         return from_columns(list(X.values()), tuple(map(str, X)))
     if isinstance(X, Categorical):
         return from_columns([X], None)
