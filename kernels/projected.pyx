@@ -1,21 +1,20 @@
 # pyscreen: vectorised
 """Tests of each column's scores against y's, both projected off a basis of the covariates."""
 cimport cython
-from libc.math cimport INFINITY, M_LN2, NAN, exp, expm1, fabs, frexp, ldexp, log, log1p, sqrt
+from libc.math cimport INFINITY, M_LN2, NAN, exp, expm1, fabs, log, log1p, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
 from linear_tail cimport Scores, condense_scores, describe_scores, log_linear_tail
 from mantel cimport log_normal_tail
 from panels cimport LANES, ZEROS, lanes
-from rank_scores cimport (
-    PADDING, TIERS, X_DEGREE, Y_DEGREE, Side, padded, scores_at, set_midranks, set_scores
-)
+from rank_scores cimport PADDING, TIERS, X_DEGREE, Y_DEGREE, padded, scores_at, set_scores
 from rank_terms cimport CLASSES, TERMS, Correlations, combine_terms, name_pattern
-from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+from tie_blocks cimport BLOCKS, OBSERVED, START
 
 import numpy as np
 
+include "oriented_column.pxi"
 include "projected_scores.pxi"
 include "projected_basis.pxi"
 
@@ -143,11 +142,14 @@ cdef class Projector:
         cdef const double* table = &self.x.scores[0, 0]
         cdef Py_ssize_t i, a, half, row, part, width = self.basis.rows.shape[1]
         cdef const double* rows
+        # Rows go in pairs, so one more that scores 0 stands at the end.
+        self.x.places[self.x.listed] = 0
+        self.x.blocks[self.x.listed] = <int32_t>(self.x.scores.shape[0] - 1)
         for part in range(width // LANES):
             rows = &self.basis.rows[0, part * LANES]
             for a in range(X_DEGREE):
                 sums[0][a] = sums[1][a] = ZEROS
-            for i in range((self.x.listed + 1) // 2):  # past the end stands a row that scores 0
+            for i in range((self.x.listed + 1) // 2):
                 for half in range(2):
                     row = 2 * i + half
                     cells = (<const lanes*>(rows + places[row] * width))[0]
@@ -174,7 +176,9 @@ cdef class Projector:
                 is_read[0] = True
             z /= sqrt(self.inflation(b))
             self.counts[self.size] = n - self.size
-            describe_scores(&x_shape, &self.x_residuals[0], &self.counts[0], self.size + (n > self.size))
+            describe_scores(
+                &x_shape, &self.x_residuals[0], &self.counts[0], self.size + (n > self.size)
+            )
             self.counts[self.size] = 1
             if n < y_shape.n:
                 y_shape = &own

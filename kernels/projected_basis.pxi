@@ -63,7 +63,7 @@ cdef class Basis:
                 (<lanes*>&self.factor[i, 0])[part] += (<lanes*>cells)[part] * (sign * cells[i])
 
     cdef inline double solve(self, double* products, Py_ssize_t count) noexcept nogil:
-        """Turn products with the basis into orthonormal coordinates; return their squared length."""
+        """Turn products with the basis into coordinates, and return their squared length."""
         cdef Py_ssize_t j, k
         cdef double total = 0, value
         for j in range(count):

@@ -80,7 +80,9 @@ class SpearmanGiven(Measure):
         return scores
 
     def score_chunk(self, projector: Projector, block: Block, chunk: Chunk, out: Array) -> None:
-        nominal = np.zeros(len(out), bool) if block.nominal is None else block.nominal[chunk.columns]
+        nominal = (
+            np.zeros(len(out), bool) if block.nominal is None else block.nominal[chunk.columns]
+        )
         r, z, log_p = out["score"], out["strength"], out["log_p"]
         projector.score(chunk, nominal.view(np.uint8), r, z, log_p, out["terms"], out["pattern"])
         out["observed"] = chunk.header[:, OBSERVED]
@@ -95,7 +97,9 @@ class SpearmanGiven(Measure):
             scores = np.zeros(len(chunk.header), RANK_SCORES)
             for number, permutation in enumerate(permutations):
                 residuals = _residuals(self.basis, self.residuals[permutation])
-                self.score_chunk(self.projector(residuals, self.variances[:, :0]), block, chunk, scores)
+                self.score_chunk(
+                    self.projector(residuals, self.variances[:, :0]), block, chunk, scores
+                )
                 strengths[chunk.columns, number] = scores["strength"]
         return strengths
 
@@ -153,7 +157,9 @@ class PearsonGiven(ConcordanceGiven):
     name = "pearson"
 
     def response_scores(self, basis: Floats) -> tuple[Floats, None]:
-        return unit_columns(finite_values(self.response)[self.response.ranking.rows]), None
+        return unit_columns(
+            finite_values(self.response, self.name)[self.response.ranking.rows]
+        ), None
 
 
 def _residuals(basis: Floats, scores: Floats) -> Floats:

@@ -24,6 +24,7 @@ PRODUCT, VARIANCE, SQUARES, CUBES, FOURTHS = range(5)
 
 class LinearMeasure(Measure):
     cost = 0.05
+    takes_given = True
 
     def __init__(self, response: Response, given: Given | None, seed: int) -> None:
         super().__init__(response, given, seed)

@@ -28,6 +28,7 @@ class Spearman(Measure):
 
     name = "spearman"
     takes_censored = True
+    takes_given = True
     tiers: ClassVar[int] = 1
 
     @cached_property

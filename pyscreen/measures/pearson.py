@@ -16,7 +16,7 @@ class Pearson(LinearMeasure):
     name = "pearson"
 
     def weights_among(self, observed: Bools | None) -> tuple[Floats, None]:
-        values = finite_values(self.response)
+        values = finite_values(self.response, self.name)
         if observed is None:
             return unit_columns(values), None
         return unit_columns(centred_among(values / (2 * len(values)), observed)) * observed, None
@@ -45,11 +45,11 @@ class Pearson(LinearMeasure):
         return np.minimum(r, 1)
 
 
-def finite_values(response: Response) -> Floats:
+def finite_values(response: Response, method: str) -> Floats:
     """y as one column of doubles."""
     if np.isinf(response.values).any():
         raise ValueError(
-            "y holds an infinite value, but method 'pearson' needs its mean and variance; "
+            f"y holds an infinite value, but method {method!r} needs its mean and variance; "
             'replace the value, or use a rank method such as "omnibus" or "concordance"'
         )
     return as_doubles(response.values[:, None])

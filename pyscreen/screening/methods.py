@@ -3,6 +3,8 @@
 from pyscreen.data.problem import Problem
 from pyscreen.measures.chatterjee import CrSis, Xi
 from pyscreen.measures.concordance import Concordance
+from pyscreen.measures.distance import DistanceCorrelation
+from pyscreen.measures.given import ConcordanceGiven, OmnibusGiven, PearsonGiven, SpearmanGiven
 from pyscreen.measures.measure import Measure
 from pyscreen.measures.omnibus import Omnibus, Spearman
 from pyscreen.measures.pearson import Pearson
@@ -14,8 +16,13 @@ _MEASURES: tuple[type[Measure], ...] = (
     Concordance,
     Pearson,
     Spearman,
+    DistanceCorrelation,
 )
 METHODS = {measure.name: measure for measure in _MEASURES}
+CONDITIONAL: dict[str, type[Measure]] = {
+    measure.name: measure
+    for measure in (OmnibusGiven, SpearmanGiven, ConcordanceGiven, PearsonGiven)
+}
 
 
 def check_suits(measure: type[Measure], problem: Problem) -> None:

@@ -15,7 +15,7 @@ from pyscreen.results.screening import ScreenResult
 from pyscreen.screening.bandit import Bandit, Round, race
 from pyscreen.screening.clumping import clump_leaders
 from pyscreen.screening.driver import best_first, permuted_threshold
-from pyscreen.screening.methods import METHODS, check_suits
+from pyscreen.screening.methods import CONDITIONAL, METHODS, check_suits
 from pyscreen.screening.significance import adjusted, deflated, inflation
 
 
@@ -123,6 +123,8 @@ def screen(
     execution = as_execution(n_jobs, memory, progress)
     problem = as_problem(X, y, given, response)
     check_suits(measure_class, problem)
+    if problem.given is not None:
+        measure_class = CONDITIONAL[method]
     measure = measure_class(problem.response, problem.given, settings["seed"])
     return _screen(problem, measure, settings, execution)
 

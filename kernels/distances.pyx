@@ -1,0 +1,189 @@
+# pyscreen: vectorised
+"""Distance correlation in O(n log n) a column, and its permutation p-value.
+
+a and b are the matrices of distances in x and in y. Only the sum of a[i, j] b[i, j] needs more than
+running sums: rows are taken in the order of y, and a tree over x holds the count and the sum of
+those taken so far.
+"""
+cimport cython
+from libc.math cimport INFINITY, NAN, cbrt, fabs, isfinite, sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from linear_tail cimport BODY, Scores, condense_scores, describe_scores, log_linear_tail
+from mantel cimport (
+    MatrixSummary, MatrixSums, log_skewed_tail, mantel_third_cumulant, mantel_variance,
+    summarise_matrix
+)
+from panels cimport LANES, lanes, line_aligned
+from tie_blocks cimport BLOCKS, OBSERVED, START
+
+import numpy as np
+
+include "oriented_column.pxi"
+include "distance_moments.pxi"
+
+cdef enum:
+    FAN = 8  # a node has, for each child, the count and then the sum under the children before it
+    FAN_BITS = 3
+    MOST_LEVELS = 11
+
+# The mean distance over the distance deviation: 1.58 for a uniform law and 1.78 for a normal one.
+cdef double CONTINUOUS_RATIO = 1.7
+cdef double[FAN][FAN] LATER = np.triu(np.ones((FAN, FAN)), 1)
+
+
+@cython.final
+cdef class DistanceScanner:
+    """One response, ascending and scaled to about 1, with scratch space for one thread."""
+
+    cdef OrientedColumn x
+    cdef Distances whole, part, across
+    cdef Scores whole_shape
+    cdef double[:, ::1] reals
+    cdef double[::1] tree
+
+    def __init__(self, const double[::1] y):
+        cdef Py_ssize_t n = y.shape[0]
+        self.x, self.tree = OrientedColumn(n), np.empty(3 * n + 2 * FAN * (MOST_LEVELS + 1))
+        self.reals = np.ones((6, n))
+        self.reals[0, :] = y
+        self.whole.levels, self.whole.row_sums = &self.reals[0, 0], &self.reals[1, 0]
+        self.part.levels, self.part.row_sums = &self.reals[2, 0], &self.reals[3, 0]
+        self.whole.sizes = self.part.sizes = &self.reals[4, 0]
+        self.across.levels, self.across.sizes = self.x.side.levels, self.x.side.sizes
+        self.across.row_sums = &self.reals[5, 0]
+        sum_distances(&self.whole, n, n)
+        sum_third_order(&self.whole)
+        describe_scores(&self.whole_shape, self.whole.levels, NULL, n)
+        condense_scores(&self.whole_shape)
+
+    def score(self, chunk, double[:] dcor, double[:] strength, double[:] log_p=None):
+        cdef const int64_t[:, ::1] header = chunk.header
+        cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
+        cdef const double[::1] levels = chunk.levels
+        cdef Distances* x = &self.across
+        cdef Distances* y
+        cdef Py_ssize_t j, start, count
+        cdef double covariance, square, ratio
+        cdef bint wants_tails = log_p is not None
+        with nogil:
+            for j in range(header.shape[0]):
+                start, count = header[j, START], header[j, BLOCKS]
+                dcor[j], strength[j] = 0, -INFINITY
+                if count and not (isfinite(levels[start]) and isfinite(levels[start + count - 1])):
+                    dcor[j] = NAN
+                    continue
+                if count < 2:
+                    continue
+                self.x.read(
+                    &header[j, 0], &places[start], &index[start], &sizes[start], &levels[start]
+                )
+                y = self.observed_response(header[j, OBSERVED])
+                if y == NULL:
+                    continue
+                sum_distances(x, count, y.n)
+                covariance = self.covariance(y)
+                square = min(max(covariance / (x.deviation * y.deviation), 0), 1)
+                # Less its null mean, which is taken to be the same for all tie-free columns.
+                ratio = CONTINUOUS_RATIO if count == self.whole.n else mean_ratio(x)
+                dcor[j], strength[j] = sqrt(square), (y.n - 1) * square - ratio * mean_ratio(y)
+                if wants_tails and y.n > 2:
+                    log_p[j] = self.log_tail(covariance, y)
+
+    cdef Distances* observed_response(self, Py_ssize_t n) noexcept nogil:
+        """NULL if y is constant on the column's observed rows."""
+        if n == self.whole.n:
+            return &self.whole
+        cdef Py_ssize_t i
+        cdef double middle = self.whole.levels[self.x.places[n // 2]]
+        for i in range(n):
+            self.part.levels[i] = self.whole.levels[self.x.places[i]] - middle
+        sum_distances(&self.part, n, n)
+        return &self.part if self.part.deviation > 0 else NULL
+
+    cdef double covariance(self, const Distances* y) noexcept nogil:
+        """The sum of products of the doubly centred distances."""
+        cdef const Distances* x = &self.across
+        cdef const int32_t* blocks = &self.x.blocks[0]
+        cdef const int32_t* places = self.x.places
+        cdef bint sparse = self.x.unlisted > 0
+        cdef Py_ssize_t i, row, listed = self.x.listed
+        cdef double pairs = self.listed_pairs(y.levels, sparse), rows = 0
+        cdef double zero_row = x.row_sums[self.x.zero_block] if sparse else 0
+        cdef double total = 0, before = 0, value, to_listed
+        for i in range(listed):
+            row = places[i] if sparse else i
+            rows += (x.row_sums[blocks[i]] - zero_row) * y.row_sums[row]
+            total += y.levels[row]
+        rows += zero_row * y.sums.total
+        for i in range(listed if sparse else 0):  # the pairs with an unlisted zero
+            value = y.levels[places[i]]
+            to_listed = value * (2 * i - listed) + total - 2 * before
+            before += value
+            value = fabs(x.levels[blocks[i]] - x.levels[self.x.zero_block])
+            pairs += value * (y.row_sums[places[i]] - to_listed)
+        return 2 * (pairs - rows / y.n) + x.sums.total * y.sums.total / (y.n * y.n)
+
+    cdef double listed_pairs(self, const double* y, bint sparse) noexcept nogil:
+        """The sum over pairs of listed rows of their distance in x times that in y."""
+        cdef const Distances* x = &self.across
+        cdef const int32_t* blocks = &self.x.blocks[0]
+        cdef double* tiers[MOST_LEVELS]
+        cdef double* node = <double*>line_aligned(&self.tree[0])
+        cdef Py_ssize_t i, key, level, part, depth = 0, nodes = x.count
+        cdef double value, count, total, earlier, to_listed, taken = 0, pairs = 0
+        cdef double zero = x.levels[self.x.zero_block] if sparse else 0, zeros = self.x.unlisted
+        cdef lanes later
+        while nodes > 1:
+            nodes = (nodes + FAN - 1) >> FAN_BITS
+            tiers[depth] = node
+            node += 2 * FAN * nodes
+            depth += 1
+        memset(tiers[0], 0, (node - tiers[0]) * sizeof(double))
+        for i in range(self.x.listed):
+            key = blocks[i]
+            value, to_listed = x.levels[key], x.row_sums[key]
+            count = total = 0
+            for level in range(depth):
+                node = tiers[level] + 2 * FAN * (key >> FAN_BITS)
+                count += node[key & (FAN - 1)]
+                total += node[FAN + (key & (FAN - 1))]
+                for part in range(FAN // LANES):
+                    later = (<lanes*>LATER[key & (FAN - 1)])[part]
+                    (<lanes*>node)[part] += later
+                    (<lanes*>(node + FAN))[part] += later * value
+                key >>= FAN_BITS
+            earlier = value * (2 * count - i) + taken - 2 * total
+            taken += value
+            # y counts for each row before it, and against each row after it.
+            to_listed -= zeros * fabs(value - zero)
+            pairs += y[self.x.places[i] if sparse else i] * (2 * earlier - to_listed)
+        return pairs
+
+    cdef double log_tail(self, double covariance, Distances* y) noexcept nogil:
+        """The larger of a three-moment tail and that of the strongest linear component alone."""
+        cdef Distances* x = &self.across
+        cdef Scores x_shape, own
+        cdef Scores* y_shape = &self.whole_shape
+        sum_third_order(x)
+        if y != &self.whole:
+            sum_third_order(y)
+        cdef double n = y.n, variance = mantel_variance(n, &x.summary, &y.summary)
+        if not variance * n * n > 1e-9 * (x.deviation * y.deviation) ** 2:
+            return 0  # every permutation gives the same value
+        cdef double excess = covariance - x.sums.total * y.sums.total / (n * n * (n - 1))
+        cdef double log_p = log_skewed_tail(
+            excess / sqrt(variance),
+            mantel_third_cumulant(n, &x.summary, &y.summary) / (variance * sqrt(variance)),
+        )
+        # The root bounds the product of the two largest eigenvalues.
+        cdef double square = 1 + (n - 1) * excess / cbrt(x.trace_cubed * y.trace_cubed)
+        if not square > BODY * BODY:
+            return log_p
+        describe_scores(&x_shape, x.levels, x.sizes, x.count)
+        if y != &self.whole:
+            y_shape = &own
+            describe_scores(y_shape, y.levels, NULL, y.count)
+            condense_scores(y_shape)
+        return max(log_p, log_linear_tail(sqrt(square / (n - 1)), &x_shape, y_shape))

@@ -1,0 +1,42 @@
+"""Distance correlation screening (DC-SIS)."""
+
+import numpy as np
+
+from pyscreen._kernels.distances import DistanceScanner
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.problem import Given
+from pyscreen.data.response import Response
+from pyscreen.measures.measure import SCORES, Measure
+from pyscreen.measures.pearson import finite_values
+from pyscreen.measures.tie_blocks import OBSERVED, tie_blocks
+
+
+class DistanceCorrelation(Measure):
+    """The sample distance correlation of Székely, Rizzo and Bakirov, between 0 and 1."""
+
+    name = "dcor"
+    cost = 3
+
+    def __init__(self, response: Response, given: Given | None, seed: int) -> None:
+        super().__init__(response, given, seed)
+        values = finite_values(response, self.name)[response.ranking.rows, 0]
+        values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+        self.values = values - values[len(values) // 2]
+
+    def score(self, block: Block) -> Array:
+        scores, scanner = np.zeros(block.shape[1], SCORES), DistanceScanner(self.values)
+        for chunk in tie_blocks(block, self.response.ranking, levels=True):
+            part = scores[chunk.columns]
+            scanner.score(chunk, part["score"], part["strength"], part["log_p"])
+            part["observed"] = chunk.header[:, OBSERVED]
+        return scores
+
+    def permuted(self, block: Block, permutations: Positions) -> Floats:
+        scanner = DistanceScanner(self.values)
+        strengths = np.empty((block.shape[1], len(permutations)))
+        for chunk in tie_blocks(block, self.response.ranking, levels=True):
+            scores = np.empty(len(chunk.header))
+            for number, moved in enumerate(chunk.permuted(permutations)):
+                scanner.score(moved, scores, strengths[chunk.columns, number])
+        return strengths

@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+
+import pyscreen as ps
+from pyscreen.data.problem import as_problem
+from pyscreen.measures.flexible_basis import flexible_basis
+from pyscreen.measures.martingale import martingale_residuals
+from pyscreen.measures.pairs import comparable_pairs
+
+pytestmark = pytest.mark.kernel
+every_method = pytest.mark.parametrize("method", ["omnibus", "spearman", "concordance", "pearson"])
+
+
+def partial_correlation(x, y, design):
+    both = np.column_stack([x, y])
+    return np.corrcoef((both - design @ np.linalg.lstsq(design, both, rcond=None)[0]).T)[0, 1]
+
+
+def awkward_features(rng, u, y):
+    n = len(u)
+    X = np.hstack([rng.normal(size=(n, 8)), rng.poisson(0.3, (n, 8)), rng.random((n, 8)) < 0.04])
+    X[:, ::2] += (u > 0.5)[:, None]
+    X[:, ::3] += (y > np.quantile(y, 0.9))[:, None]
+    X[:, :18][rng.random((n, 18)) < np.tile([0, 0, 0, 0.05, 0.2, 0.6], 3)] = np.nan
+    return X
+
+
+@pytest.mark.parametrize("method", ["spearman", "concordance", "pearson"])
+@pytest.mark.parametrize("covariate", ["strata", "continuous"])
+def test_score_is_the_partial_correlation_on_the_observed_rows(rng, method, covariate):
+    u = rng.integers(0, 3, 120) * 1.0 if covariate == "strata" else rng.normal(size=120)
+    y = np.round(u + rng.normal(size=120), 1)
+    X = awkward_features(rng, u, y)
+    target = y if method == "pearson" else stats.rankdata(y)
+    basis = u[:, None] == [1, 2]
+    if covariate == "continuous":
+        basis = flexible_basis(u[:, None], target[:, None], ranked=method == "spearman")
+    design = np.column_stack([np.ones(120), basis])
+    expected = []
+    for x in X.T:
+        seen = ~np.isnan(x)
+        scores = stats.rankdata(x[seen]) if method == "spearman" else x[seen]
+        expected.append(partial_correlation(scores, target[seen], design[seen]))
+    result = ps.screen(X, y, method, given=u)
+    assert_allclose(result.scores, np.abs(expected), atol=1e-6)
+    patterns = np.array(result.pattern_labels)[result.pattern_codes]
+    assert_array_equal(patterns == "increasing", np.array(expected) > 0)
+    assert_array_equal(result.n_observed, (~np.isnan(X)).sum(axis=0))
+
+
+@every_method
+def test_form_of_the_data_changes_nothing(rng, method):
+    given = np.column_stack([rng.normal(size=400), rng.integers(0, 2, 400)])
+    y = given.sum(axis=1) + rng.normal(size=400)
+    X, rows = awkward_features(rng, given[:, 0], y), rng.permutation(400)
+    expected = ps.screen(X, y, method, given=given)
+    for same in (
+        ps.screen(sparse.csc_array(X), y, method, given=given),
+        ps.screen(X * 1e-300, y * 1e300, method, given=given * [1e200, 1]),
+        ps.screen(X[rows], y[rows], method, given=given[rows]),
+    ):
+        assert_allclose(same.scores, expected.scores, rtol=1e-4, atol=1e-6)
+        assert_allclose(same.log_pvalues, expected.log_pvalues, rtol=1e-4, atol=1e-6)
+    assert_array_equal(ps.screen(-X, y, method, given=given).scores, expected.scores)
+
+
+@every_method
+def test_mirrors_of_sex_drop_out(rng, method):
+    sex = np.arange(300) % 2
+    X = rng.binomial(2, 0.1 + 0.6 * sex[:, None], (300, 500))
+    X[:, 1] = sex
+    y = 3 * sex + X[:, 0] + rng.normal(size=300)
+    assert len(ps.screen(X, y, method, fdr=0.01).selected) == 500
+    result = ps.screen(X, y, method, fdr=0.01, given=sex)
+    assert result.selected[0] == 0
+    assert len(result.selected) <= 2
+    assert (result.ranking[-1], result.scores[1], result.pvalues[1]) == (1, 0, 1)
+    permuted = ps.screen(X, y, method, permutations=20, given=sex).selected
+    assert permuted[0] == 0
+    assert len(permuted) < 6
+
+
+@every_method
+def test_a_marginally_hidden_feature_appears(rng, method):
+    X = (rng.normal(size=(200, 300)) + rng.normal(size=(200, 1))) / 2**0.5
+    y = X[:, :4] @ [1, 1, 1, -1.5] + 0.5 * rng.normal(size=200)
+    assert 3 not in ps.screen(X, y, method).selected
+    assert ps.screen(X, y, method, given=[0, 1, 2]).ranking[0] == 3
+
+
+@every_method
+def test_level_holds_when_a_covariate_bends_and_spreads_both_sides(rng, method):
+    pvalues = []
+    for _ in range(8):
+        u = rng.normal(size=(400, 1))
+        both = u * u + np.exp(u / 2) * rng.normal(size=(400, 501))
+        pvalues.append(ps.screen(both[:, 1:], both[:, 0], method, given=u).pvalues)
+    assert 0.002 < np.mean(np.array(pvalues) < 0.01) < 0.015
+
+
+@pytest.mark.parametrize("method", ["omnibus", "concordance"])
+def test_follow_up_is_no_signal_where_a_covariate_sets_the_hazard(rng, method):
+    u, length, signal = rng.normal(size=(3, 1500))
+    life, follow_up = rng.exponential(np.exp([2 * u + 0.3 * signal, 2 * length * (u > 0)]))
+    y = ps.Survival(np.minimum(life, follow_up), life <= follow_up)
+    pvalues = ps.screen(np.column_stack([length, signal]), y, method, given=u).pvalues
+    assert pvalues[0] > 0.01 > 1e-6 > pvalues[1]
+
+
+def test_martingale_residuals_solve_the_cox_score_equation(rng):
+    u, time, event = rng.normal(size=300), rng.exponential(size=300), rng.random(300) < 0.7
+    time = np.ceil(20 * time * np.exp(u))
+    pairs = comparable_pairs(as_problem(u, ps.Survival(time, event)).response)
+    u, time, event = stats.zscore(u)[pairs.rows], time[pairs.rows], event[pairs.rows]
+    at_risk = time >= time[:, None]
+
+    def expected_events(beta):
+        return np.exp(beta * u) * ((event / (at_risk @ np.exp(beta * u))) @ at_risk)
+
+    beta = min(np.linspace(-2, 0, 401), key=lambda beta: abs(u @ (expected_events(beta) - event)))
+    residuals, variances = martingale_residuals(pairs, u[:, None] / 300**0.5, weighted=False)
+    assert_allclose(variances, expected_events(beta), rtol=0.03)
+    assert_allclose(residuals, variances - event)
+
+
+def test_omnibus_finds_curves_spread_and_classes(rng):
+    u, curved, spread, noise = rng.normal(size=(4, 500))
+    kind = rng.integers(0, 7, 500)
+    y = 2 * u + curved**2 + np.exp(spread) * rng.normal(size=500) + 3 * (kind == 5)
+    frame = pd.DataFrame({"curved": curved, "spread": spread, "kind": kind.astype(str)})
+    frame["mirror"], frame["band"] = u + noise, np.digitize(u + noise, [-1, 0, 1]).astype(str)
+    result = ps.screen(frame, y, given=u, fdr=0.001)
+    assert sorted(result.selected) == [0, 1, 2]
+    patterns = [result.pattern_labels[code] for code in result.pattern_codes[:3]]
+    assert patterns == ["curved", "spread", "classes"]
+    classes = np.where(curved > 0.5, "b", np.where(u > 0, "a", "c"))
+    assert list(ps.screen(frame, classes, given=u, fdr=0.001).selected) == [0]
+
+
+@every_method
+def test_degenerate_cases(rng, method):
+    X, sex = rng.normal(size=(12, 4)), np.arange(12) % 2
+    X[:, 1], X[:, 2], X[3:, 3] = 0.1, np.nan, np.nan
+    assert list(ps.screen(X, rng.normal(size=12), method, given=sex).selected) == [0]
+    explained = ps.screen(X, sex, method, given=sex)
+    assert not len(explained.selected)
+    assert "explain y wholly" in explained.notes[-1]
+    crowded = ps.screen(X, rng.normal(size=12), method, given=rng.normal(size=(12, 9)))
+    assert np.isfinite(crowded.log_pvalues).all()
