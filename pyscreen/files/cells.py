@@ -15,7 +15,7 @@ import polars as pl
 
 from pyscreen._types import Floats, Positions
 
-_CHUNK_BYTES = 4 << 20
+_CHUNK_BYTES = 8 << 20
 _MARK, _UNUSED = "\x1e", "\x1f"  # ASCII's own record and unit separators
 _QUOTED = re.compile(rb'"[^"]*"')
 _SEPARATORS = (b"\t", b";", b",", b"|", b" ")  # the rarer in other roles, the earlier
@@ -45,7 +45,7 @@ def unmarked(cells: pl.Series) -> pl.Series:
 
 def read_head(stream: IO[bytes]) -> bytes:
     """The first whole lines: enough to see the header and some data."""
-    head = stream.read(_CHUNK_BYTES // 16)
+    head = stream.read(_CHUNK_BYTES // 32)
     head += b"".join(stream.readline() for _ in range(12))
     return head.removeprefix(b"\xef\xbb\xbf")
 
@@ -116,8 +116,11 @@ def parse(chunk: bytes, separator: bytes, decimal: str = ".") -> Lines:
         ) from error
     numbers = as_numbers(text, decimal)
     rest = numbers.is_null().arg_true().to_numpy().astype(np.intp)
-    words = text.gather(rest).fill_null("")
-    is_mark, is_blank = (words == _MARK).to_numpy(), (words.str.strip_chars() == "").to_numpy()
+    words = text.gather(rest)
+    is_mark = words.eq_missing(_MARK).to_numpy()
+    is_blank = ~is_mark
+    if is_blank.any():
+        is_blank &= (words.fill_null("").str.strip_chars() == "").to_numpy()
     return Lines(
         text, numbers.to_numpy(), rest[~is_mark & ~is_blank], rest[is_blank], rest[is_mark]
     )

@@ -9,12 +9,13 @@ from typing import IO, NamedTuple
 import numpy as np
 import polars as pl
 
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Bools, Floats, Positions
 from pyscreen.files import cells
 from pyscreen.files.cells import Lines
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", ".")
 _TRUTH = {"true": "1", "false": "0"}
+_NO_WORDS = pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64, "text": pl.String})
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class _Part(NamedTuple):
     values: Floats
     lines: Positions
     words: pl.DataFrame
-    exact: dict[int, list[str]]
+    exact: dict[int, pl.Series]
     n_lines: int
     misfit: tuple[int, int] | None  # the first line of the wrong length, and its cells
 
@@ -73,7 +74,10 @@ def read_grid(
             return _rows(chunk, frame, labels, absent, point)
         return _rows(cells.parse(chunk, mark, point), frame._replace(top=0), labels, absent, point)
 
-    return _joined(_in_threads(convert, first, chunks), frame.header, skip + 1)
+    grid = _joined(_in_threads(convert, first, chunks), frame.header, skip + 1)
+    for code in cells.as_numbers(pl.Series(absent), point).drop_nulls():  # such as -999
+        grid.values[grid.values == code] = np.nan
+    return grid
 
 
 def _in_threads(
@@ -144,7 +148,7 @@ def _rows(lines: Lines, frame: _Frame, labels: list[int], missing: list[str], po
     misfits = np.flatnonzero(in_use & ((excess < 0) | (blanks_from(starts + width) < excess)))
     if len(misfits):
         misfit = int(misfits[0]), int(lengths[misfits[0]]) - frame.left
-        return _Part(np.empty(0), misfits, pl.DataFrame(), {}, 0, misfit)
+        return _Part(np.empty(0), misfits, _NO_WORDS, {}, 0, misfit)
     used = np.flatnonzero(in_use)
     starts = starts[used]
     padded = lines.numbers if len(lines.numbers) >= width else np.empty(width)
@@ -155,24 +159,29 @@ def _rows(lines: Lines, frame: _Frame, labels: list[int], missing: list[str], po
     columns = others - starts[rows]
     inside = columns < width
     rows, columns = rows[inside], columns[inside]
-    text = cells.unmarked(lines.text.gather(others[inside]))
-    is_word = ~text.is_in(missing).to_numpy()
+    words = _NO_WORDS
+    if len(rows):
+        text = cells.unmarked(lines.text.gather(others[inside]))
+        values[rows, columns], is_word = _second_look(text, missing, point)
+        words = pl.DataFrame({"row": rows, "column": columns, "text": text}).filter(is_word)
+    exact = {k: lines.text.gather(starts + k) for k in labels}
+    return _Part(values, used, words, exact, len(lines), None)
+
+
+def _second_look(text: pl.Series, missing: list[str], point: str) -> tuple[Floats, Bools]:
+    """The values of cells that are not plain numbers, and which of them are words."""
+    is_present = ~text.is_in(missing).to_numpy()
     tidied = text.str.to_lowercase().replace(_TRUTH).str.replace("−", "-", literal=True)
     numbers = cells.as_numbers(tidied, point)
-    values[rows, columns] = np.where(is_word, numbers.to_numpy(), np.nan)
-    is_word &= numbers.is_null().to_numpy()
-    for code in cells.as_numbers(pl.Series(missing), point).drop_nulls():
-        values[values == code] = np.nan
-    words = pl.DataFrame({"row": rows, "column": columns, "text": text}).filter(is_word)
-    exact = {k: cells.unmarked(lines.text.gather(starts + k)).to_list() for k in labels}
-    return _Part(values, used, words, exact, len(lines), None)
+    values = np.where(is_present, numbers.to_numpy(), np.nan)
+    return values, is_present & numbers.is_null().to_numpy()
 
 
 def _joined(parts: Iterable[_Part], header: list[str], line: int) -> Grid:
     # Grown in place, so that the numbers are never held twice.
     buffer, count = bytearray(), 0
-    lines, words = [], []
-    exact: dict[int, list[str]] = {}
+    lines, words = [], [_NO_WORDS]
+    pieces: dict[int, list[pl.Series]] = {}
     for part in parts:
         if part.misfit is not None:
             raise ValueError(
@@ -181,9 +190,11 @@ def _joined(parts: Iterable[_Part], header: list[str], line: int) -> Grid:
             )
         buffer += part.values.data
         lines.append(part.lines + line)
-        words.append(part.words.with_columns(pl.col("row") + count))
+        if len(part.words):
+            words.append(part.words.with_columns(pl.col("row") + count))
         for column, text in part.exact.items():
-            exact.setdefault(column, []).extend(text)
+            pieces.setdefault(column, []).append(text)
         count, line = count + len(part.lines), line + part.n_lines
     values = np.frombuffer(buffer).reshape(count, len(header))
+    exact = {column: cells.unmarked(pl.concat(text)).to_list() for column, text in pieces.items()}
     return Grid(header, values, np.concatenate(lines), pl.concat(words), exact)
