@@ -91,8 +91,9 @@ def dask_rows() -> Rows:
     import dask.array as da
     from distributed import Client, LocalCluster, wait
 
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(2, threads_per_worker=1, **loopback) as cluster,
         Client(cluster),
     ):
         spread = da.random.default_rng(0).random((2000, 50_000), chunks=(-1, 6250)).persist()

@@ -104,6 +104,13 @@ def test_many_chunks_keep_every_digit(style, monkeypatch, rng, tmp_path):
     assert table.samples == [label.replace("\n", " ") for label in ids]
 
 
+@pytest.mark.parametrize("header", [",y", "y", "Weights\nid,y", "Weights\n,y"])
+@pytest.mark.parametrize("first", ["NA", "7"])
+def test_the_header_of_two_columns(header, first, tmp_path):
+    table = ps.read(write(tmp_path, f"{header}\ns1,{first}\ns2,3\ns3,4\n"))
+    assert (table.names, table.samples) == (["y"], ["s1", "s2", "s3"])
+
+
 def test_a_lone_quote_is_a_letter_and_a_narrow_table_may_have_a_title(tmp_path):
     table = ps.read(write(tmp_path, 'Exported\t2024\ny\t5" disk\tb\n1\t2\t3\n4\t5\t6\n'))
     assert (table.names, table.values.tolist()) == (["y", '5" disk', "b"], [[1, 2, 3], [4, 5, 6]])

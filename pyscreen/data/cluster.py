@@ -1,7 +1,9 @@
 """Features in a Dask array. Tasks go to the data, on the active client if there is one."""
 
+import copy
 import sys
 from typing import Any
+from uuid import uuid4
 
 import dask
 import numpy as np
@@ -64,7 +66,9 @@ class DaskFeatures(Features):
         if array.numblocks[0] > 1:
             # Ranks need whole columns. The workers trade pieces once, not on every pass.
             array = array.rechunk({0: -1, 1: "auto"})
-            array = array.persist() if persist else array
+            if persist:
+                # Under new keys: an earlier call's release of the same ones may be on its way.
+                array = array.map_blocks(copy.copy, name=f"slab-{uuid4().hex}").persist()
         self.starts[:] = np.cumsum([0, *array.chunks[1][:-1]]).tolist()
         self.slabs[:] = array.to_delayed()[0]
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -29,7 +29,8 @@ class Execution:
         pool = ThreadPoolExecutor(min(self.threads, len(items)))
         interrupted = False
         try:
-            return list(self.tracked(pool.map(work, items), len(items)))
+            futures = [pool.submit(work, item) for item in items]
+            return list(self.tracked(map(_awaited, futures), len(items)))
         except KeyboardInterrupt:
             interrupted = True  # so the blocks under way are left to finish on their own
             raise
@@ -43,6 +44,13 @@ class Execution:
         from tqdm import tqdm
 
         return tqdm(outcomes, total=total, unit="block", delay=0.3, leave=False)
+
+
+def _awaited(future: Future[Outcome]) -> Outcome:
+    # Ctrl-C does not end a wait without a timeout on Windows, nor once Polars has been imported.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False) -> Execution:

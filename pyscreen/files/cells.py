@@ -33,8 +33,11 @@ class Lines:
     def __len__(self) -> int:
         return len(self.marks) - 1
 
+    def span(self, index: int) -> slice:
+        return slice(int(self.marks[index]) + 1, int(self.marks[index + 1]))
+
     def line(self, index: int) -> pl.Series:
-        return unmarked(self.text[int(self.marks[index]) + 1 : int(self.marks[index + 1])])
+        return unmarked(self.text[self.span(index)])
 
 
 def unmarked(cells: pl.Series) -> pl.Series:

@@ -95,24 +95,34 @@ def _in_threads(
             yield pending.popleft().result()
 
 
+def _find_header(lines: Lines, filled: dict[int, Positions]) -> int:
+    """The first line that is about as full as the fullest. `filled` has each line's cells."""
+
+    def looks_like_data(k: int) -> bool:
+        text = lines.line(k)
+        return bool(text.is_in(MISSING).any() or not np.isnan(lines.numbers[lines.span(k)]).all())
+
+    most = max(map(len, filled.values()))
+    full = [k for k, at in filled.items() if len(at) >= min(most - 1, 0.75 * most)]
+    fullest = next(k for k in full if len(filled[k]) == most)
+    if full[0] == fullest:
+        return fullest
+    # A header may lack only the name above the row names. In a narrow table, so does a title.
+    for k in full[: full.index(fullest)]:
+        if filled[k][0] > filled[fullest][0]:
+            return k
+    if looks_like_data(fullest):
+        return full[full.index(fullest) - 1] if most <= 4 else full[0]
+    return fullest if most == 2 or any(map(looks_like_data, full[-2:])) else full[0]
+
+
 def _find_table(lines: Lines) -> _Frame:
-    """The header is the first line that is about as full as the fullest."""
-    count = min(len(lines), cells.HEAD_LINES)
     is_filled = np.ones(len(lines.numbers), dtype=bool)
     is_filled[lines.blanks] = False
-    spans = [slice(lines.marks[k] + 1, lines.marks[k + 1]) for k in range(count)]
-    filled = {k: at for k in range(count) if len(at := np.flatnonzero(is_filled[spans[k]]))}
-    most = max(map(len, filled.values()), default=0)
-    enough = max(min(most - 1, 0.75 * most), min(most, 2))
-    full = [k for k, at in filled.items() if len(at) >= enough]
-    if not full or full[0] == max(filled):
+    head = range(min(len(lines), cells.HEAD_LINES))
+    filled = {k: at for k in head if len(at := np.flatnonzero(is_filled[lines.span(k)]))}
+    if not filled or (top := _find_header(lines, filled)) == max(filled):
         raise ValueError("it has no lines of data below a header")
-    # In a narrow table, a note such as "Exported, 2024" is nearly as full as the header.
-    with_numbers = [k for k in full if not np.isnan(lines.numbers[spans[k]]).all()]
-    fullest = next(k for k in full if len(filled[k]) == most)
-    if fullest not in with_numbers and max(with_numbers, default=0) > fullest:
-        full = [fullest]
-    top = full[0]
     header = lines.line(top).to_list()
     body = [at for k, at in filled.items() if k > top]
     right = max(int(at[-1]) for at in body) + 1
@@ -121,7 +131,7 @@ def _find_table(lines: Lines) -> _Frame:
         header.insert(0, "")  # R writes no name above its row names
     named = [k for k, name in enumerate(header) if name]
     left = min(named[0], *(int(at[0]) for at in body))
-    numbers = lines.numbers[spans[top]][1:]
+    numbers = lines.numbers[lines.span(top)][1:]
     if not np.isnan(numbers).any() and len(numbers) > 1 and not _may_be_names(numbers):
         raise ValueError("its first line holds data; add a header line that names the columns")
     return _Frame(top + 1, left, header[left : max(named[-1] + 1, right)])

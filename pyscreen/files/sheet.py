@@ -209,7 +209,7 @@ def _coded(
         if names[k] not in roles.nominal and (row := stray_word(column)) is not None:
             message = (
                 f"{place(row, k)}: {names[k]!r} holds numbers, but {_text_of(column)[row]!r} is "
-                "not a plain one; correct it, list it under missing, or list the column under nominal"
+                "not a plain one; correct it, or list it under missing or the column under nominal"
             )
             if not roles.lenient:
                 raise ValueError(message)
