@@ -4,6 +4,7 @@
 
 cdef enum:
     MOST_CELLS = 16384
+    TRIAL = 512  # values to try first, so that a continuous column fails early
 
 cdef struct Blocks:
     int32_t* index
@@ -11,7 +12,7 @@ cdef struct Blocks:
     double* levels  # NULL unless wanted
 
 cdef struct Counter:
-    int32_t* counts  # of each cell; all zero between columns
+    int32_t* counts  # of each cell
     double* levels  # of each cell
     int32_t* cells  # of each value
 
@@ -49,40 +50,45 @@ cdef Py_ssize_t count_whole_numbers(
     return blocks
 
 
-cdef Py_ssize_t count_cells(Counter* counter, const Column* column, Blocks out) noexcept nogil:
+cdef bint fits_cells(
+    Counter* counter, const Column* column, Py_ssize_t count, double scale
+) noexcept nogil:
+    """Put the first `count` values in cells, and say whether each cell holds one value only."""
     cdef const double* values = column.values
-    cdef const int32_t* slots = column.slots
-    cdef int32_t* counts = counter.counts
     cdef int32_t* cells = counter.cells
     cdef double* levels = counter.levels
     cdef double lowest = from_ordinal(column.lowest)
-    cdef Py_ssize_t i, start, stop, count = column.count
-    cdef int32_t cell, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
+    cdef Py_ssize_t i
+    cdef int64_t clashes = 0
+    for i in range(count):
+        cells[i] = <int32_t>((values[i] - lowest) * scale)
+    for i in range(count):
+        levels[cells[i]] = values[i]
+    for i in range(count):
+        clashes |= levels[cells[i]] != values[i]
+    return not clashes
+
+
+cdef Py_ssize_t count_cells(Counter* counter, const Column* column, Blocks out) noexcept nogil:
+    cdef const int32_t* slots = column.slots
+    cdef const int32_t* cells = counter.cells
+    cdef int32_t* counts = counter.counts
+    cdef Py_ssize_t i, count = column.count
+    cdef int32_t cell, size, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
     cdef double scale = cells_per_unit(column, n_cells)
-    cdef int clashes = 0
-    if scale <= 0:
+    if scale <= 0 or count > 4 * TRIAL and not fits_cells(counter, column, TRIAL, scale):
         return 0
-    for start in range(0, count, 256):  # in pieces, so that a continuous column fails early
-        stop = min(start + 256, count)
-        for i in range(start, stop):
-            cells[i] = <int32_t>((values[i] - lowest) * scale)
-        for i in range(start, stop):
-            cell = cells[i]
-            if not counts[cell]:
-                levels[cell] = values[i]
-            counts[cell] += 1
-            clashes += levels[cell] != values[i]
-        if clashes:
-            break
-    if not clashes:
-        for cell in range(n_cells):
-            if counts[cell]:
-                out.sizes[blocks] = counts[cell]
-                if out.levels != NULL:
-                    out.levels[blocks] = levels[cell]
-                counts[cell] = blocks
-                blocks += 1
-        for i in range(count):
-            out.index[i] = counts[cells[slots[i]]]
+    if not fits_cells(counter, column, count, scale):
+        return 0
     memset(counts, 0, n_cells * sizeof(int32_t))
+    for i in range(count):
+        counts[cells[i]] += 1
+    for cell in range(n_cells):
+        size = counts[cell]
+        out.sizes[blocks], counts[cell] = size, blocks
+        if out.levels != NULL:
+            out.levels[blocks] = counter.levels[cell]
+        blocks += size > 0
+    for i in range(count):
+        out.index[i] = counts[cells[slots[i]]]
     return blocks

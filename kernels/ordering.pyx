@@ -74,7 +74,8 @@ cdef class Orderer:
     cdef Py_ssize_t n
     cdef Sorter sorter
     cdef Counter counter
-    cdef bint try_counting, runs, unlist_zeros
+    cdef bint runs, unlist_zeros
+    cdef int counting_pause  # columns for which to skip counting, because it just failed
     cdef int32_t* identity  # 0, 1, 2, ..., filled as far as `identity_size`
     cdef Py_ssize_t identity_size
     cdef int32_t* order
@@ -95,10 +96,9 @@ cdef class Orderer:
         self.identity = <int32_t*>aligned(self.memory, 4 * n)
         self.listed_values = <double*>aligned(self.memory, 8 * n)
         cells = min(n, MOST_CELLS)
-        self.counter.counts = <int32_t*>memset(aligned(self.memory, 4 * cells), 0, 4 * cells)
+        self.counter.counts = <int32_t*>aligned(self.memory, 4 * cells)
         self.counter.levels = <double*>aligned(self.memory, 8 * cells)
         self.counter.cells = self.order
-        self.try_counting = True
 
     def dense(self, values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] offsets):
         """Order the columns of `values` that start at these byte offsets, on these rows or all."""
@@ -278,8 +278,10 @@ cdef class Orderer:
     cdef void order_column(self, const Column* column, int64_t* header, bint runs) noexcept nogil:
         cdef Blocks out = self.blocks_at(header)
         cdef Py_ssize_t blocks = 0, count = column.count
-        if self.try_counting or count > NARROW_LIMIT:
+        cdef bint tried = self.counting_pause == 0 or count > NARROW_LIMIT
+        if tried:
             blocks = count_cells(&self.counter, column, out)
+        self.counting_pause = 0 if blocks else 16 if tried else self.counting_pause - 1
         if not blocks:
             blocks = count - sort_column(&self.sorter, column, out.index)
             if out.levels != NULL:
@@ -289,5 +291,4 @@ cdef class Orderer:
                 header[RUNS] = write_runs(self.sorter.tied, count, out.sizes)
             elif blocks < count:
                 write_blocks(self.sorter.tied, count, self.order, out)
-        self.try_counting = blocks <= count // 3  # neighbouring columns tend to be alike
         header[BLOCKS] = blocks

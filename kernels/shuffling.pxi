@@ -19,7 +19,7 @@ def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] positions):
     cdef int32_t[:, ::1] scratch = np.empty((2, index.shape[0] // header.shape[0]), np.int32)
     cdef int32_t* order
     cdef int32_t* runs
-    cdef Py_ssize_t column, run, i
+    cdef Py_ssize_t column, run
     cdef uint64_t state
     with nogil:
         for column in range(header.shape[0]):
@@ -28,39 +28,40 @@ def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] positions):
             order, runs = &index[header[column, START]], &sizes[header[column, START]]
             state = seed + positions[column]
             state = next_random(&state)
-            for run in range(header[column, RUNS]):
-                for i in range(runs[2 * run + 1]):
-                    insert_at_random(order + runs[2 * run], i, order[runs[2 * run] + i], &state)
-            if not header[column, RUNS]:
-                deal_blocks(&header[column, 0], order, runs, &scratch[0, 0], &scratch[1, 0], state)
+            if header[column, RUNS]:
+                for run in range(header[column, RUNS]):
+                    shuffle(order + runs[2 * run], runs[2 * run + 1], &state)
+            else:
+                order_by_block(&header[column, 0], order, runs, &scratch[0, 0], &scratch[1, 0])
+                for run in range(header[column, BLOCKS]):
+                    shuffle(order, runs[run], &state)
+                    order += runs[run]
             header[column, BLOCKS], header[column, RUNS] = header[column, LISTED], 0
 
 
-cdef inline void insert_at_random(
-    int32_t* rows, uint64_t count, int32_t row, uint64_t* state
-) noexcept nogil:
-    """One step of an inside-out Fisher-Yates shuffle."""
-    cdef uint64_t slot = (next_random(state) >> 32) * (count + 1) >> 32
-    rows[count] = rows[slot]
-    rows[slot] = row
+cdef inline void shuffle(int32_t* rows, uint64_t count, uint64_t* shared_state) noexcept nogil:
+    """Fisher and Yates's, from the front."""
+    cdef uint64_t i, slot, state = shared_state[0]
+    for i in range(1, count):
+        slot = (next_random(&state) >> 32) * (i + 1) >> 32
+        rows[i], rows[slot] = rows[slot], rows[i]
+    shared_state[0] = state
 
 
-cdef void deal_blocks(
-    const int64_t* header, int32_t* index, int32_t* sizes, int32_t* codes, int32_t* firsts,
-    uint64_t state
+cdef void order_by_block(
+    const int64_t* header, int32_t* index, const int32_t* sizes, int32_t* codes, int32_t* cursors
 ) noexcept nogil:
-    """Turn `index` from each row's block into an order that is random within the blocks."""
-    cdef int32_t block, row, filled, total = 0
-    memcpy(codes, index, 4 * header[LISTED])
+    """Turn `index` from each row's block into the rows of each block in turn."""
+    cdef int32_t block, row, slot = 0, listed = <int32_t>header[LISTED]
+    memcpy(codes, index, 4 * <size_t>listed)
     for block in range(header[BLOCKS]):
-        firsts[block] = total
-        total += sizes[block]
-        sizes[block] = 0
-    for row in range(header[LISTED]):
+        cursors[block] = slot
+        slot += sizes[block]
+    for row in range(listed):
         block = codes[row]
-        filled = sizes[block]
-        sizes[block] = filled + 1
-        insert_at_random(index + firsts[block], filled, row, &state)
+        slot = cursors[block]
+        cursors[block] = slot + 1
+        index[slot] = row
 
 
 def permute(chunk, const Py_ssize_t[::1] permutation, int32_t[::1] places, int32_t[::1] index):

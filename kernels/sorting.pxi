@@ -142,7 +142,7 @@ cdef Py_ssize_t sort_wide(
 
 cdef void settle_run(
     Sorter* sorter, const Column* column, int label_bits, Py_ssize_t start, Py_ssize_t count,
-    int32_t* order
+    int32_t* order, bint gathered
 ) noexcept nogil:
     """Order the `count` colliding entries from `start` by their full values, and flag the ties."""
     cdef double* values = sorter.gathered + start
@@ -153,7 +153,7 @@ cdef void settle_run(
     cdef int32_t label
     cdef double value
     cdef int descents = 0
-    for i in range(count):
+    for i in range(0 if gathered else count):
         values[i] = column.values[column.slots[labels[i]]]
     for i in range(1, count):
         descents += values[i] < values[i - 1]
@@ -163,7 +163,7 @@ cdef void settle_run(
             # The run's range is smaller than the column's, so its own keys tell more apart.
             find_range(&run)
             if sort_wide(sorter, &run, label_bits, labels, tied):
-                settle_runs(sorter, column, label_bits, start, start + count, order)
+                settle_runs(sorter, column, label_bits, start, start + count, order, False)
             else:
                 memset(tied + 1, 0, count - 1)
             return
@@ -179,11 +179,11 @@ cdef void settle_run(
 
 cdef void settle_runs(
     Sorter* sorter, const Column* column, int label_bits, Py_ssize_t start, Py_ssize_t stop,
-    int32_t* order
+    int32_t* order, bint gathered
 ) noexcept nogil:
     cdef Py_ssize_t first = next_run(sorter.tied, &start, stop)
     while first >= 0:
-        settle_run(sorter, column, label_bits, first, start - first, order)
+        settle_run(sorter, column, label_bits, first, start - first, order, gathered)
         first = next_run(sorter.tied, &start, stop)
 
 
@@ -256,12 +256,13 @@ cdef Py_ssize_t sort_column(Sorter* sorter, const Column* column, int32_t* order
     if not collisions:
         return 0
     sorter.tied[0] = False
-    if collisions > count // 16 and only_ties_collided(sorter, column, order):
+    cdef bint many = collisions > count // 16
+    if many and only_ties_collided(sorter, column, order):
         return collisions
     sorter.moved = 0
-    settle_runs(sorter, column, label_bits, 0, count, order)
-    if scale and sorter.moved > count // 8:
-        sorter.narrow_pause = 16
+    settle_runs(sorter, column, label_bits, 0, count, order, many)
+    if scale and sorter.moved > count // 16:
+        sorter.narrow_pause = 32
     for i in range(count):
         ties += tied[i]
     return ties
