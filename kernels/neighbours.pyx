@@ -17,6 +17,7 @@ import numpy as np
 include "neighbour_null.pxi"
 
 cdef enum:
+    KNOWN_TAILS = 2048
     EXACT_ROWS = 1 << 21  # up to here, n³ / 2 fits in 64 bits
 
 ctypedef fused sum_t:
@@ -65,6 +66,8 @@ cdef class Neighbours:
     cdef bint tied, paper
     cdef ResponseNull response
     cdef Null tie_free
+    cdef double tie_free_sd
+    cdef double[:, ::1] tails
     cdef int32_t[:, ::1] integers
     cdef double[:, ::1] reals
     cdef int64_t[::1] rank_sums
@@ -79,6 +82,7 @@ cdef class Neighbours:
         self.integers = np.empty((2, n + 2), np.int32)
         self.reals = np.empty((3, n + 2))
         self.rank_sums = None
+        self.tie_free_sd, self.tails = sqrt(self.tie_free.variance), np.zeros((KNOWN_TAILS, 2))
 
     def score(self, chunk, double[:] score, double[:] z, double[:] log_p=None, double[:] skew=None):
         """Write each column's ξ or ω̂, its z under permutation, its log p and its null skewness."""
@@ -103,7 +107,16 @@ cdef class Neighbours:
                 if wants_p:
                     log_p[j] = 0
                     if null.variance:
-                        log_p[j] = log_skewed_tail(z[j] - null.slack, null.skewness)
+                        log_p[j] = self.log_tail(z[j] - null.slack, null.skewness)
+
+    cdef inline double log_tail(self, double z, double skewness) noexcept nogil:
+        """Short columns' sums repeat often, and their tails would cost a sixth of the time."""
+        if skewness != self.tie_free.skewness:
+            return log_skewed_tail(z, skewness)
+        cdef double* known = &self.tails[<int64_t>(z * self.tie_free_sd + 1e15) % KNOWN_TAILS, 0]
+        if known[0] != z or known[1] == 0:
+            known[0], known[1] = z, log_skewed_tail(z, skewness)
+        return known[1]
 
     cdef Null score_column(self, Column* column, double* score, double* z) noexcept nogil:
         """A null without spread has a skewness of NaN."""

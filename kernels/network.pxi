@@ -157,12 +157,15 @@ cdef void merge_tile(vector* keys, Py_ssize_t run) noexcept nogil:
     copy_tile(v, keys)
 
 
-cdef void clean_parts(vector* keys, Py_ssize_t part, Py_ssize_t used, bint across) noexcept nogil:
+cdef void clean_parts(
+    vector* keys, Py_ssize_t part, Py_ssize_t used, bint across, Prefetcher* ahead
+) noexcept nogil:
     """Sort each bitonic sequence of `part` vectors, up to the padding at `used`."""
     cdef vector tile[16]
     cdef vector* v = &tile[0]
     cdef Py_ssize_t i, start = 0, step = part // 8
     while start < used and part <= 16:
+        prefetch(ahead)
         copy_tile(keys + start, v)
         if part == 16:
             exchange_apart(v, 16, 8)
@@ -177,11 +180,13 @@ cdef void clean_parts(vector* keys, Py_ssize_t part, Py_ssize_t used, bint acros
             if part >= 64:
                 exchange_apart(v, 8, 1)
             copy_eight(v, 1, keys + i, step)
-        clean_parts(keys + start, step, min(part, used - start), across)
+        clean_parts(keys + start, step, min(part, used - start), across, ahead)
         start += part
 
 
-cdef void merge(vector* keys, Py_ssize_t size, Py_ssize_t used, bint across) noexcept nogil:
+cdef void merge(
+    vector* keys, Py_ssize_t size, Py_ssize_t used, bint across, Prefetcher* ahead
+) noexcept nogil:
     """Merge the two sorted halves of `size` vectors: each lane apart, or `across` the lanes."""
     cdef vector tile[8]
     cdef vector* v = &tile[0]
@@ -197,7 +202,7 @@ cdef void merge(vector* keys, Py_ssize_t size, Py_ssize_t used, bint across) noe
         for k in range(4):
             keys[i + k * step] = v[k]
             keys[size - 1 - i - k * step] = v[7 - k]
-    clean_parts(keys, step, used, across)
+    clean_parts(keys, step, used, across, ahead)
 
 
 cdef void sort_lanes(
@@ -209,9 +214,9 @@ cdef void sort_lanes(
     if size > 16:
         sort_lanes(unsorted, keys, size // 2, ahead)
         sort_lanes(unsorted + size // 2, keys + size // 2, size // 2, ahead)
-        merge(keys, size, size, False)
+        merge(keys, size, size, False, ahead)
     else:
-        prefetch(ahead, 2 * lanes(v))
+        prefetch(ahead)
         copy_tile(unsorted, v)
         sort_tile_lanes(v)
         copy_tile(v, keys)
@@ -232,7 +237,7 @@ cdef void lanes_to_runs(vector* keys, Py_ssize_t size, vector* runs) noexcept no
 
 
 cdef void merge_runs(
-    vector* keys, Py_ssize_t size, Py_ssize_t used, Py_ssize_t run
+    vector* keys, Py_ssize_t size, Py_ssize_t used, Py_ssize_t run, Prefetcher* ahead
 ) noexcept nogil:
     """Merge sorted runs of `run` vectors, in `size` of which all past `used` are padding."""
     cdef Py_ssize_t half = size // 2
@@ -241,10 +246,10 @@ cdef void merge_runs(
     if size == 16:
         merge_tile(keys, run)
         return
-    merge_runs(keys, half, min(used, half), run)
+    merge_runs(keys, half, min(used, half), run, ahead)
     if used > half:
-        merge_runs(keys + half, half, used - half, run)
-        merge(keys, size, used, True)
+        merge_runs(keys + half, half, used - half, run, ahead)
+        merge(keys, size, used, True, ahead)
 
 
 cdef inline Py_ssize_t padded_size(Py_ssize_t count, int lanes) noexcept nogil:
@@ -267,9 +272,12 @@ cdef void sort_network(
     vector* keys, Py_ssize_t size, Py_ssize_t used, vector* spare, Prefetcher* ahead
 ) noexcept nogil:
     """Sort `size` vectors, a power of two from 16, of which all past `used` are padding."""
-    cdef Py_ssize_t start = 0, slab = slab_size(used)
+    cdef Py_ssize_t start = 0, slab = slab_size(used), passes = 1
+    while 16 << passes <= size:
+        passes += 1
+    ahead.pace = (2 * lanes(keys) + passes - 1) // passes  # a tile's worth of doubles in all
     while start < used:
         sort_lanes(keys + start, spare, slab, ahead)
         lanes_to_runs(spare, slab, keys + start)
         start += slab
-    merge_runs(keys, size, start, slab // lanes(keys))
+    merge_runs(keys, size, start, slab // lanes(keys), ahead)

@@ -20,6 +20,7 @@ include "shuffling.pxi"
 
 cdef enum:
     PANEL_CELLS = 1 << 14  # of a row-major X, transposed at a time; it stays in the L2 cache
+    PREFETCH_LEAD = 1000  # cells whose sorting takes longer than a trip to memory
     TALL_PANEL_CELLS = 1 << 23  # the most, when whole cache lines of each row need more
 
 
@@ -34,12 +35,16 @@ cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
     return Sorter(
         aligned(owner, 8 * padded_size(n, 16)),
         aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16)),
-        Prefetcher(NULL, 0, 0, 0, 0),
+        Prefetcher(NULL, 0, 0, 0, 0, 0),
         <double*>aligned(owner, 8 * n),
         <uint8_t*>aligned(owner, n),
         0,
         0,
     )
+
+
+cdef inline bint is_mostly_zero(Py_ssize_t zeros, Py_ssize_t n) noexcept nogil:
+    return zeros >= 0.8 * n
 
 
 def rank(const double[::1] values):
@@ -111,7 +116,7 @@ cdef class Orderer:
             type_code(values.dtype),
             False,
         )
-        cdef Py_ssize_t j, first = 0, count = offsets.shape[0], width = 1
+        cdef Py_ssize_t j, ahead, first = 0, count = offsets.shape[0], width = 1
         cdef Py_ssize_t spacing = (self.n + 7) // 8 * 8 | 8  # odd in cache lines, to spread them
         cdef bint in_place = source.code == 0 and source.row_stride == 8 and rows is None
         if rows is not None:
@@ -119,17 +124,16 @@ cdef class Orderer:
         if abs(values.strides[1]) < abs(values.strides[0]):
             width = min(128 // values.itemsize, max(1, TALL_PANEL_CELLS // spacing))
             width = min(count, max(width, PANEL_CELLS // spacing))
-        if width * spacing > self.panel_size and not in_place:
-            self.panel_size = width * spacing
-            self.panel = <double*>aligned(self.memory, 8 * self.panel_size)
+        self.reserve_panel(0 if in_place else width * spacing)
         with nogil:
             while first < count:
                 width = min(width, count - first)
                 if not in_place:
                     read_columns(&source, &offsets[first], width, self.panel, spacing)
-                if first + width < count:
+                ahead = first + width + PREFETCH_LEAD // (width * self.n)
+                if ahead < count:
                     self.sorter.ahead = plan_prefetch(
-                        &source, &offsets[first + width], min(width, count - first - width)
+                        &source, &offsets[ahead], min(width, count - ahead)
                     )
                     source.prefetched = self.sorter.ahead.pieces > 0
                 for j in range(width):
@@ -145,33 +149,37 @@ cdef class Orderer:
 
     def sparse(self, const double[::1] data, const int32_t[::1] rows, const int64_t[::1] starts):
         """Order as many of a CSC matrix's columns as the chunk holds, and return how many."""
-        cdef Py_ssize_t column = 0, used = 0, first, stored, listed, i
+        cdef Py_ssize_t column = 0, used = 0, first, stored, i
         cdef Py_ssize_t most = min(starts.shape[0] - 1, self.header.shape[0])
         cdef int64_t* header
-        cdef int missing
+        cdef int expand
+        self.reserve_panel(self.n)
         with nogil:
             while column < most:
                 first, stored = starts[column], starts[column + 1] - starts[column]
-                missing = 0
+                expand = not is_mostly_zero(self.n - stored, self.n)
                 for i in range(first, first + stored):
-                    missing += data[i] != data[i]
-                if used + (self.n if missing else stored + 1) > self.index.shape[0]:
+                    expand |= data[i] != data[i]  # y is ranked again among the observed rows
+                if used + (self.n if expand else stored + 1) > self.index.shape[0]:
                     break
                 header = &self.header[column, 0]
                 header[START] = used
-                if missing:  # y has to be ranked again among the observed rows, zeros included
-                    memset(self.sorter.gathered, 0, 8 * self.n)
+                if expand:
+                    memset(self.panel, 0, 8 * self.n)
                     for i in range(first, first + stored):
-                        self.sorter.gathered[rows[i]] = data[i]
-                    listed = self.list_rows(self.sorter.gathered, header, False)
-                    self.order_listed(listed, header, self.runs)
+                        self.panel[rows[i]] = data[i]
+                    self.order_dense(self.panel, header)
                 elif stored:
                     self.order_sparse(&data[first], &rows[first], stored, header)
                 else:
-                    self.order_sparse(NULL, NULL, 0, header)
+                    self.order_nonzero(0, header)
                 used += max(header[LISTED], header[BLOCKS], 1)
                 column += 1
         return column
+
+    cdef reserve_panel(self, Py_ssize_t size):
+        if size > self.panel_size:
+            self.panel, self.panel_size = <double*>aligned(self.memory, 8 * size), size
 
     cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
         cdef Column column = Column(values, &self.place_of[0], &self.row_at[0], self.n, 0, 0, 0)
@@ -180,7 +188,7 @@ cdef class Orderer:
             self.order_listed(self.list_rows(values, header, False), header, self.runs)
         elif self.count_simply(&column, header):
             pass
-        elif self.unlist_zeros and column.zeros >= 0.8 * self.n:
+        elif self.unlist_zeros and is_mostly_zero(column.zeros, self.n):
             self.order_nonzero(self.list_rows(values, header, True), header)
         else:
             self.order_column(&column, header, self.runs)
@@ -216,9 +224,7 @@ cdef class Orderer:
 
     cdef void order_nonzero(self, Py_ssize_t listed, int64_t* header) noexcept nogil:
         """Order `listed_values`, and put the other rows in a block of zeros."""
-        self.order_listed(listed, header, self.runs and listed == self.n)
-        if listed == self.n:
-            return
+        self.order_listed(listed, header, False)
         cdef Blocks out = self.blocks_at(header)
         cdef Py_ssize_t i, blocks = header[BLOCKS], zero = 0, negative = 0
         for i in range(listed):

@@ -9,10 +9,12 @@ cdef struct Prefetcher:  # `pieces` stretches of `length` bytes, `stride` apart
     Py_ssize_t stride
     Py_ssize_t pieces
     Py_ssize_t done  # bytes of the current stretch
+    Py_ssize_t pace  # cache lines at a time
 
 
-cdef inline void prefetch(Prefetcher* ahead, Py_ssize_t lines) noexcept nogil:
+cdef inline void prefetch(Prefetcher* ahead) noexcept nogil:
     cdef Prefetcher state = ahead[0]
+    cdef Py_ssize_t lines = state.pace
     while lines and state.pieces:
         PREFETCH(state.start + state.done)
         lines -= 1
