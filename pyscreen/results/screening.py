@@ -118,7 +118,7 @@ class ScreenResult(Record):
                 self.pattern_labels[code] for code in self.pattern_codes[positions].tolist()
             ],
             "n_observed": self.n_observed[positions],
-            "selected": np.isin(positions, self.selected),
+            "selected": np.isin(positions, self.selected, kind="table"),
         }
         if not self.pattern_codes.any():
             del table["pattern"]

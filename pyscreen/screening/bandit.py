@@ -1,5 +1,7 @@
 """BanditCR-SIS: halve the field on nested subsamples, then score the survivors on all rows."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from dataclasses import dataclass
@@ -15,9 +17,9 @@ from pyscreen.measures.measure import Measure
 from pyscreen.screening.driver import best_first, score_columns
 
 # The adaptive schedule's costs, in units of the time to sort one cell.
-_PICK_COST = 1.0  # of fetching a cell that is not next to the last one
+_PICK_COST = 1.5  # of fetching a cell that is not next to the last one
 _ROUND_COST = 200_000
-_ROUND_COST_PER_ROW = 10
+_SHUFFLE_COST = 15  # for each row, once
 _FEWEST_ROWS = 30  # in an adaptive round
 _MOST_STRATA = 64
 
@@ -54,13 +56,17 @@ class Bandit:
         if not self.adaptive:
             return rounds
         # Stop halving where one exact pass over the rest makes the whole cheapest.
-        spent, totals = 0.0, [n * rounds[0].features * cost]
+        spent, totals = float(_SHUFFLE_COST * n), [_round_cost(n, rounds[0].features, cost, 0)]
         for this, following in itertools.pairwise(rounds):
-            spent += this.rows * this.features * (cost + _PICK_COST)
-            spent += _ROUND_COST + _ROUND_COST_PER_ROW * n
-            totals.append(spent + n * following.features * (cost + _PICK_COST))
+            spent += _round_cost(this.rows, this.features, cost, _PICK_COST) + _ROUND_COST + n
+            totals.append(spent + _round_cost(n, following.features, cost, _PICK_COST))
         played = totals.index(min(totals))
         return [*rounds[:played], Round(n, rounds[played].features)]
+
+
+def _round_cost(rows: int, features: int, cost: float, pick_cost: float) -> float:
+    # The network's time for each cell grows as log² n, and is 1 at 2,048 rows.
+    return rows * features * (cost * max(1, math.log2(rows) / 11) ** 2 + pick_cost)
 
 
 def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Execution) -> Race:

@@ -1,5 +1,7 @@
 """The permutation threshold that screening and selection share."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from pyscreen._types import Floats, Positions

@@ -168,7 +168,7 @@ def _screen(
         return spread
 
     if len(candidates) < p:
-        ranking = np.concatenate([candidates[ranking], np.setdiff1d(np.arange(p), candidates)])
+        ranking = np.concatenate([candidates[ranking], np.delete(np.arange(p), candidates)])
     return ScreenResult(
         method=measure.name,
         scores=in_column_order(scores["score"], 0),
