@@ -6,7 +6,7 @@ running sums: rows are taken in the order of y, and a tree over x holds the coun
 those taken so far.
 """
 cimport cython
-from libc.math cimport INFINITY, NAN, cbrt, fabs, isfinite, sqrt
+from libc.math cimport INFINITY, NAN, cbrt, copysign, fabs, isfinite, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
@@ -15,7 +15,7 @@ from mantel cimport (
     MatrixSummary, MatrixSums, log_skewed_tail, mantel_third_cumulant, mantel_variance,
     summarise_matrix
 )
-from panels cimport LANES, lanes, line_aligned
+from panels cimport LANES, PREFETCH, lanes, line_aligned
 from tie_blocks cimport BLOCKS, OBSERVED, START
 
 import numpy as np
@@ -46,7 +46,7 @@ cdef class DistanceScanner:
     def __init__(self, const double[::1] y):
         cdef Py_ssize_t n = y.shape[0]
         self.x, self.tree = OrientedColumn(n), np.empty(3 * n + 2 * FAN * (MOST_LEVELS + 1))
-        self.reals = np.ones((6, n))
+        self.reals = np.ones((7, n))
         self.reals[0, :] = y
         self.whole.levels, self.whole.row_sums = &self.reals[0, 0], &self.reals[1, 0]
         self.part.levels, self.part.row_sums = &self.reals[2, 0], &self.reals[3, 0]
@@ -55,8 +55,7 @@ cdef class DistanceScanner:
         self.across.row_sums = &self.reals[5, 0]
         sum_distances(&self.whole, n, n)
         sum_third_order(&self.whole)
-        describe_scores(&self.whole_shape, self.whole.levels, NULL, n)
-        condense_scores(&self.whole_shape)
+        self.describe_component(&self.whole_shape, &self.whole)
 
     def score(self, chunk, double[:] dcor, double[:] strength, double[:] log_p=None):
         cdef const int64_t[:, ::1] header = chunk.header
@@ -142,6 +141,14 @@ cdef class DistanceScanner:
             depth += 1
         memset(tiers[0], 0, (node - tiers[0]) * sizeof(double))
         for i in range(self.x.listed):
+            if depth > 4:  # the lowest tiers outgrow the cache
+                key = blocks[min(i + 16, self.x.listed - 1)]
+                PREFETCH(<size_t>(x.levels + key))
+                PREFETCH(<size_t>(x.row_sums + key))
+                for level in range(2):
+                    key >>= FAN_BITS
+                    PREFETCH(<size_t>(tiers[level] + 2 * FAN * key))
+                    PREFETCH(<size_t>(tiers[level] + 2 * FAN * key + FAN))
             key = blocks[i]
             value, to_listed = x.levels[key], x.row_sums[key]
             count = total = 0
@@ -160,6 +167,20 @@ cdef class DistanceScanner:
             to_listed -= zeros * fabs(value - zero)
             pairs += y[self.x.places[i] if sparse else i] * (2 * earlier - to_listed)
         return pairs
+
+    cdef void describe_component(self, Scores* shape, const Distances* d) noexcept nogil:
+        """Signed roots of the distances from the median stand for the leading eigenvector."""
+        cdef double* roots = &self.reals[6, 0]
+        cdef Py_ssize_t k = 0
+        cdef double median, below = d.sizes[0]
+        while 2 * below < d.n:
+            k += 1
+            below += d.sizes[k]
+        median = (d.levels[k] + d.levels[k + (2 * below == d.n)]) / 2
+        for k in range(d.count):
+            roots[k] = copysign(sqrt(fabs(d.levels[k] - median)), d.levels[k] - median)
+        describe_scores(shape, roots, d.sizes, d.count)
+        condense_scores(shape)
 
     cdef double log_tail(self, double covariance, Distances* y) noexcept nogil:
         """The larger of a three-moment tail and that of the strongest linear component alone."""
@@ -181,9 +202,8 @@ cdef class DistanceScanner:
         cdef double square = 1 + (n - 1) * excess / cbrt(x.trace_cubed * y.trace_cubed)
         if not square > BODY * BODY:
             return log_p
-        describe_scores(&x_shape, x.levels, x.sizes, x.count)
+        self.describe_component(&x_shape, x)
         if y != &self.whole:
             y_shape = &own
-            describe_scores(y_shape, y.levels, NULL, y.count)
-            condense_scores(y_shape)
+            self.describe_component(y_shape, y)
         return max(log_p, log_linear_tail(sqrt(square / (n - 1)), &x_shape, y_shape))

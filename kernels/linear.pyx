@@ -1,11 +1,21 @@
-"""Permutation p-values of the correlations between columns and a vector of weights."""
-from libc.math cimport NAN
+"""Scores and permutation p-values from the products of columns with a vector of weights."""
+from libc.math cimport INFINITY, NAN, fabs, sqrt
+from libc.stdint cimport int8_t, int32_t, int64_t
 from libc.string cimport memcpy
 from linear_tail cimport (
     Scores, condense_scores, describe_scores, log_linear_tail, needs_values, set_shape,
 )
+from rank_terms cimport DECREASING, INCREASING
 
 import numpy as np
+
+# Sums over a column's observed rows, with z the standardised column and w the weights.
+cdef enum:
+    PRODUCT = 0  # z w
+    VARIANCE = 1  # z^2 times the variance of w
+    SQUARES = 2  # w^2, and so on
+    CUBES = 3
+    FOURTHS = 4
 
 
 def summarise_weights(const double[::1] weights):
@@ -22,21 +32,51 @@ cdef Scores restored(bytes summary):
     return b
 
 
-def tails_from_moments(
-    const double[:] r, const double[:] observed, const double[:] skewness,
-    const double[:] kurtosis, const double[:, :] weight_shapes, bytes summary, double[:] log_p
+def score_products(
+    records, const double[:, ::1] incomplete, bytes summary, bint as_slope, bint is_guarded, out,
+    double[::1] r
 ):
-    """NaN where the moments do not suffice. `weight_shapes` serves the incomplete columns."""
+    """Fill `out` from the columns' records, with a log_p of NaN where the moments do not suffice.
+
+    `incomplete` has the sums of each incomplete column that varies. The score is |r|, or with
+    `as_slope` the absolute product for each ordered pair of rows. `r` gets what is to be tested.
+    """
+    cdef const int64_t[:] observed = records["observed"]
+    cdef const double[:] spread = records["spread"], products = records["products"][:, 0]
+    cdef const double[:] skewness = records["skewness"], kurtosis = records["kurtosis"]
+    cdef const double[:] variances = records["squares"]
+    cdef double[:] score = out["score"], strength = out["strength"], log_p = out["log_p"]
+    cdef int32_t[:] count = out["observed"]
+    cdef int8_t[:] pattern = out["pattern"], dominated = out["dominated"]
     cdef Scores a, own, shared = restored(summary)
     cdef Scores* b
-    cdef Py_ssize_t k
+    cdef Py_ssize_t k, taken = 0
+    cdef double n, product, variance, squares, z
     with nogil:
         for k in range(r.shape[0]):
-            set_shape(&a, observed[k], skewness[k], kurtosis[k])
-            b = &shared
-            if a.n != shared.n:
-                b = &own
-                set_shape(b, a.n, weight_shapes[0, k], weight_shapes[1, k])
+            n = count[k] = <int32_t>observed[k]
+            product, variance, b = products[k], variances[k], &shared
+            squares = shared.n * shared.spread * shared.spread
+            if n < shared.n and spread[k] > 0:
+                product, variance = incomplete[PRODUCT, taken], incomplete[VARIANCE, taken]
+                squares, b = incomplete[SQUARES, taken], &own
+                set_shape(
+                    b, n, incomplete[CUBES, taken] * sqrt(n / squares) / squares,
+                    incomplete[FOURTHS, taken] * n / (squares * squares),
+                )
+                taken += 1
+            dominated[k] = kurtosis[k] > max(n / 4, 10)  # one cell holds about half the variance
+            if not (spread[k] > 0 and squares > 0):
+                score[k] = 0 if spread[k] >= 0 else NAN
+                strength[k], log_p[k], pattern[k] = -INFINITY, 0, 0
+                continue
+            z = fabs(product) / sqrt(squares)
+            score[k] = fabs(product) / (n * (n - 1)) if as_slope else min(z / sqrt(n - 1), 1)
+            if is_guarded:
+                z /= sqrt(max(variance * n / (squares * (n - 1)), 1))
+            strength[k], r[k] = z, z / sqrt(n - 1)
+            pattern[k] = (product > 0) * INCREASING + (product < 0) * DECREASING
+            set_shape(&a, n, skewness[k], kurtosis[k])
             log_p[k] = NAN if needs_values(r[k], &a, b) else log_linear_tail(r[k], &a, b)
 
 

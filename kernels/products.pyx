@@ -104,7 +104,7 @@ cdef bint add_awkward(
     return True
 
 
-cdef void add_tile(
+cdef inline void add_tile(
     lanes* sums, lanes* tile, Panel* panel, const Weights* weights, Py_ssize_t top,
     Py_ssize_t height
 ) noexcept nogil:

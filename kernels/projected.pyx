@@ -35,9 +35,9 @@ cdef class Projector:
     """One response's residuals, with scratch space for one thread. All arrays go by place.
 
     `basis` is orthonormal and starts with a constant; `residuals` are orthogonal to it. Both have a
-    row for each vector. `variances[l]` has any number of estimates of the variance of residual l at
-    each place, and then its total. x is scored by polynomials in its rank, or for a `degree` of 0 by its value. With
-    `classes`, the residuals stand for classes and not for ever higher polynomials.
+    row for each vector. `variances[l]` has any number of estimates of the variance of residual l,
+    at each place and then in total. x is scored by polynomials in its rank, or for a `degree` of 0
+    by its value. Unless y's `kind` is "classes", the residuals are of ever higher polynomials.
     """
 
     cdef Basis basis
@@ -47,15 +47,16 @@ cdef class Projector:
     cdef double[::1] x_residuals, y_residuals, counts
     cdef uint8_t[:, ::1] shapes
     cdef Py_ssize_t size
-    cdef bint classes
+    cdef bint classes, censored
     cdef Tier tiers[TIERS]
     cdef double first_z
 
-    def __init__(self, basis, residuals, variances, int degree, bint classes):
+    def __init__(self, basis, residuals, variances, int degree, str kind):
         cdef Py_ssize_t k, n = basis.shape[1]
         cdef const double[:, ::1] values = residuals
         self.basis, self.x = Basis(basis, residuals), Feature(n, degree)
-        self.variances, self.classes = variances, classes
+        self.variances, self.classes = variances, kind == "classes"
+        self.censored = kind == "censored"
         self.products = np.empty((X_DEGREE, self.basis.rows.shape[1]))
         self.z = np.empty((X_DEGREE, len(residuals)))
         self.x_residuals, self.y_residuals, self.counts = np.ones((3, n + 1))
@@ -95,7 +96,7 @@ cdef class Projector:
                 correlation[j], z[j] = r[0][0], self.first_z
                 log_p[j], pattern[j] = INFINITY, 0
                 if self.tiers[0].count or self.tiers[1].count or self.tiers[2].count:
-                    log_p[j] = combine_terms(tails, False, &winner)
+                    log_p[j] = combine_terms(tails, self.censored, &winner)
                     pattern[j] = (
                         CLASSES if nominal[j] or self.classes
                         else name_pattern(r, 1 / self.basis.freedom, winner, 0)

@@ -117,13 +117,14 @@ def test_martingale_residuals_solve_the_cox_score_equation(rng):
     u, time, event = stats.zscore(u)[pairs.rows], time[pairs.rows], event[pairs.rows]
     at_risk = time >= time[:, None]
 
-    def expected_events(beta):
-        return np.exp(beta * u) * ((event / (at_risk @ np.exp(beta * u))) @ at_risk)
+    def expected_events(beta, weights=1):
+        return np.exp(beta * u) * ((weights * event / (at_risk @ np.exp(beta * u))) @ at_risk)
 
     beta = min(np.linspace(-2, 0, 401), key=lambda beta: abs(u @ (expected_events(beta) - event)))
-    residuals, variances = martingale_residuals(pairs, u[:, None] / 300**0.5, weighted=False)
-    assert_allclose(variances, expected_events(beta), rtol=0.03)
-    assert_allclose(residuals, variances - event)
+    residuals, variances = martingale_residuals(pairs, u[:, None] / 300**0.5, by_follow_up=True)
+    shares = at_risk.mean(axis=1)
+    assert_allclose(variances, expected_events(beta, shares**2), rtol=0.03)
+    assert_allclose(residuals + shares * event, expected_events(beta, shares), rtol=0.03)
 
 
 def test_omnibus_finds_curves_spread_and_classes(rng):

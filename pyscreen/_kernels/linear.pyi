@@ -1,14 +1,14 @@
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Array, Floats, Positions
 
 def summarise_weights(weights: Floats) -> bytes: ...
-def tails_from_moments(
-    r: Floats,
-    observed: Floats,
-    skewness: Floats,
-    kurtosis: Floats,
-    weight_shapes: Floats,
+def score_products(
+    records: Array,
+    incomplete: Floats,
     summary: bytes,
-    log_p: Floats,
+    as_slope: bool,
+    is_guarded: bool,
+    out: Array,
+    r: Floats,
 ) -> None: ...
 def tails_from_values(
     r: Floats, values: Floats, starts: Positions, weights: Floats | None, summary: bytes

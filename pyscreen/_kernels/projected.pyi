@@ -5,5 +5,16 @@ from pyscreen._types import Array, Floats
 ORDINARY: float
 
 class Projector:
-    def __init__(self, basis: Floats, residuals: Floats, variances: Floats, degree: int, classes: bool) -> None: ...
-    def score(self, chunk: Any, nominal: Array, correlation: Floats, z: Floats, log_p: Floats, terms: Array, pattern: Array) -> None: ...
+    def __init__(
+        self, basis: Floats, residuals: Floats, variances: Floats, degree: int, kind: str
+    ) -> None: ...
+    def score(
+        self,
+        chunk: Any,
+        nominal: Array,
+        correlation: Floats,
+        z: Floats,
+        log_p: Floats,
+        terms: Array,
+        pattern: Array,
+    ) -> None: ...

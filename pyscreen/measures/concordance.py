@@ -7,7 +7,7 @@ import numpy as np
 from pyscreen._kernels.products import observed_pair_sums
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.measures.linear import PRODUCT, LinearMeasure
+from pyscreen.measures.linear import LinearMeasure
 from pyscreen.measures.pairs import Pairs, comparable_pairs
 
 
@@ -21,6 +21,7 @@ class Concordance(LinearMeasure):
 
     name = "concordance"
     takes_censored = True
+    as_slope = True
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -29,6 +30,9 @@ class Concordance(LinearMeasure):
     def weights_among(self, observed: Bools | None) -> tuple[Floats, Floats | None]:
         rows, bounds, event = self.pairs
         sizes = np.diff(bounds)
+        if observed is None and self.response.event is None:  # the same, in fewer passes
+            by_run = bounds[1:] + (bounds[:-1] - float(len(rows)))
+            return np.repeat(by_run, sizes)[self.response.ranking.places, None], None
         if observed is None:
             counts = sizes[:, None].astype(np.float64)
         else:
@@ -58,8 +62,5 @@ class Concordance(LinearMeasure):
             1 / in_range,
             sums,
         )
-        sums[PRODUCT, spreads != in_range] = np.nan
+        sums[0, spreads != in_range] = np.nan
         return sums
-
-    def scaled(self, product: Floats, r: Floats, observed: Floats) -> Floats:
-        return product / np.maximum(observed * (observed - 1), 1)

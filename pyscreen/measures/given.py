@@ -16,9 +16,8 @@ from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.conditional import ConditionalScore, project_off, unit_columns
 from pyscreen.measures.flexible_basis import flexible_basis, midranks
-from pyscreen.measures.linear import signed_pattern
 from pyscreen.measures.martingale import martingale_residuals
-from pyscreen.measures.measure import Measure
+from pyscreen.measures.measure import PATTERNS, Measure
 from pyscreen.measures.omnibus import RANK_SCORES, Omnibus
 from pyscreen.measures.pairs import comparable_pairs
 from pyscreen.measures.pearson import finite_values
@@ -30,7 +29,7 @@ class SpearmanGiven(Measure):
     """The absolute partial correlation of the midranks. Arrays go by place."""
 
     name = "spearman"
-    cost = 2
+    cost: ClassVar[float] = 2
     x_degree: ClassVar[int] = 1  # of the polynomials in the ranks; 0 takes the values themselves
     y_degree: ClassVar[int] = 1
 
@@ -59,18 +58,17 @@ class SpearmanGiven(Measure):
             return (values[:, None] == np.unique(values)) * 1.0, None
         if response.event is not None:
             pairs = comparable_pairs(response)
-            scores, variances = martingale_residuals(pairs, basis, weighted=not self.x_degree)
+            scores, variances = martingale_residuals(pairs, basis, by_follow_up=not self.x_degree)
             return scores[:, None], variances[:, None]
         levels = midranks(values)
-        degree = min(self.y_degree, np.count_nonzero(np.diff(levels)))
+        degree = min(self.y_degree, int(np.count_nonzero(np.diff(levels))))
         vectors, triangle = np.linalg.qr(np.vander(levels, degree + 1, increasing=True))
         return (vectors * np.sign(triangle.diagonal()))[:, 1:], None
 
     def projector(self, residuals: Floats, variances: Floats) -> Projector:
         constant = np.full((1, len(residuals)), len(residuals) ** -0.5)
         basis = np.concatenate([constant, self.basis.T]).copy()
-        classes = self.response.kind == "classes"
-        return Projector(basis, residuals.T.copy(), variances, self.x_degree, classes)
+        return Projector(basis, residuals.T.copy(), variances, self.x_degree, self.response.kind)
 
     def score(self, block: Block) -> Array:
         scores = np.zeros(block.shape[1], RANK_SCORES)
@@ -136,7 +134,8 @@ class ConcordanceGiven(SpearmanGiven):
         z, scores = z[:, 0], np.zeros(len(z), RANK_SCORES)
         scores["score"] = np.abs(z) / math.sqrt(max(self.plain.freedom, 1))
         scores["strength"], scores["log_p"] = np.abs(z), log_ndtr(-np.abs(z)) + math.log(2)
-        scores["observed"], scores["pattern"] = observed, signed_pattern(z)
+        scores["observed"] = observed
+        scores["pattern"] = np.where(z > 0, *map(PATTERNS.index, ("increasing", "decreasing")))
         unsettled = (np.abs(z) > ORDINARY) | (z == 0) | (observed < block.shape[0])
         columns = np.flatnonzero(unsettled & ~np.isnan(z))
         if len(columns):

@@ -1,30 +1,27 @@
 """Measures that are the product of a standardised column with weights made from y."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
-from pyscreen._kernels.linear import summarise_weights, tails_from_moments, tails_from_values
+from pyscreen._kernels.linear import score_products, summarise_weights, tails_from_values
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
-from pyscreen.measures.measure import PATTERNS, SCORES, Measure
+from pyscreen.measures.measure import SCORES, Measure
 from pyscreen.measures.products import column_products, copied_columns, picked_columns, rescale
 
-# A column is dominated if one cell holds about half of its variance or more.
 LINEAR_SCORES = np.dtype(
-    [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", bool)], align=True
+    [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", np.int8)], align=True
 )
-
-# Rows of an array of sums over each column's observed rows, with z the standardised column:
-# of z w, of z² times the variance of w, and of w², w³ and w⁴.
-PRODUCT, VARIANCE, SQUARES, CUBES, FOURTHS = range(5)
 
 
 class LinearMeasure(Measure):
     cost = 0.05
     takes_given = True
+    as_slope: ClassVar[bool] = False  # the score is the product for each pair of rows, not |r|
 
     def __init__(self, response: Response, given: Given | None, seed: int) -> None:
         super().__init__(response, given, seed)
@@ -44,45 +41,26 @@ class LinearMeasure(Measure):
 
     @abstractmethod
     def incomplete_sums(self, block: Block, records: Array, columns: Positions) -> Floats:
-        """The sums for these columns, with a NaN product where there is no quick way to them."""
+        """Five rows of sums over these columns' observed rows; NaN where there is no quick way.
 
-    @abstractmethod
-    def scaled(self, product: Floats, r: Floats, observed: Floats) -> Floats:
-        """The score that the user sees."""
+        With z the standardised column, they are of z w, of z² times w's variance, and of w² to w⁴.
+        """
 
     def products(self, block: Block) -> Array:
         return column_products(block, self.directions, squares=self.is_guarded)
 
     def score(self, block: Block) -> Array:
         records = self.products(block)
-        observed = records["observed"].astype(np.float64)
-        product, squares = records["products"][:, 0].copy(), np.full(len(records), self.squares)
-        variance, shapes = records["squares"], np.zeros((2, len(records)))
-        varies = records["spread"] > 0
-        incomplete = varies & (observed < len(self.weights))
-        if incomplete.any():
-            columns = np.flatnonzero(incomplete)
+        incomplete = records["observed"] < len(self.weights)
+        columns = np.flatnonzero(incomplete)
+        columns, sums = columns[records["spread"][columns] > 0], np.empty((5, 0))
+        if len(columns):
             sums = self.incomplete_sums(block, records, columns)
-            slow = np.isnan(sums[PRODUCT])
+            slow = np.isnan(sums[0])
             sums[:, slow] = self._plain_sums(block, columns[slow])
-            product[columns], variance[columns], squares[columns] = sums[: SQUARES + 1]
-            share = observed[columns] / np.where(sums[SQUARES] > 0, sums[SQUARES], np.inf)
-            shapes[0, columns] = sums[CUBES] * share * np.sqrt(share) / observed[columns]
-            shapes[1, columns] = sums[FOURTHS] * share * share / observed[columns]
-        varies &= squares > 0
-        freedom = np.maximum(observed - 1, 1)
-        squares[~varies] = 1
-        r = product / np.sqrt(squares * freedom)
-        scores = np.empty(len(records), LINEAR_SCORES)
-        scores["score"] = self.scaled(np.abs(product), np.abs(r), observed)
-        if self.is_guarded:
-            r /= np.sqrt(np.maximum(variance * observed / (squares * freedom), 1))
-        scores["strength"] = np.where(varies, np.abs(r) * np.sqrt(freedom), -np.inf)
-        scores["observed"] = records["observed"]
-        scores["pattern"] = signed_pattern(r)
-        kurtosis, log_p = records["kurtosis"], scores["log_p"]
-        scores["dominated"] = kurtosis > np.maximum(observed / 4, 10)
-        tails_from_moments(r, observed, records["skewness"], kurtosis, shapes, self.summary, log_p)
+        scores, r = np.empty(len(records), LINEAR_SCORES), np.empty(len(records))
+        score_products(records, sums, self.summary, self.as_slope, self.is_guarded, scores, r)
+        log_p = scores["log_p"]
         if (unsettled := np.isnan(log_p)).any():
             self._read_tails(block, np.flatnonzero(unsettled & ~incomplete), r, log_p)
             self._read_incomplete_tails(block, np.flatnonzero(unsettled & incomplete), r, log_p)
@@ -145,13 +123,6 @@ class LinearMeasure(Measure):
             f"In {count:,} of {len(scores):,} features one or two rows hold most of the variance, "
             f'and so decide the {self.name!r} score; "spearman" and "omnibus" resist outliers.'
         ]
-
-
-def signed_pattern(r: Floats) -> Array:
-    increasing, decreasing = (
-        np.int8(PATTERNS.index(name)) for name in ("increasing", "decreasing")
-    )
-    return (r > 0) * increasing + (r < 0) * decreasing
 
 
 def centred_among(values: Floats, observed: Bools) -> Floats:

@@ -8,10 +8,13 @@ from pyscreen.measures.pairs import Pairs
 _RIDGE = 0.5  # keeps the hazard finite where the covariates separate the events
 
 
-def martingale_residuals(pairs: Pairs, basis: Floats, *, weighted: bool) -> tuple[Floats, Floats]:
+def martingale_residuals(
+    pairs: Pairs, basis: Floats, *, by_follow_up: bool
+) -> tuple[Floats, Floats]:
     """Expected less observed events under Cox's model in `basis`, and their variances, by place.
 
-    If `weighted`, each time counts by the number of rows at risk, as in the concordance.
+    Each time counts by the share of rows still alive (Peto and Prentice), or if `by_follow_up` by
+    the share still at risk (Gehan), as in the concordance.
     """
     n, event = len(basis), pairs.event.astype(np.float64)
     sizes = np.diff(pairs.bounds)
@@ -32,5 +35,7 @@ def martingale_residuals(pairs: Pairs, basis: Floats, *, weighted: bool) -> tupl
         coefficients += step / max(change, 1)
         if change < 1e-4:
             break
-    log_hazard, weights = design @ coefficients, (n - first) / n if weighted else np.ones(n)
+    log_hazard, weights = design @ coefficients, (n - first) / n
+    if not by_follow_up:
+        weights = np.cumprod(np.append(1.0, 1 - event / np.arange(n, 0, -1)))[first]
     return expected(log_hazard, weights) - weights * event, expected(log_hazard, weights**2)

@@ -41,9 +41,6 @@ class Pearson(LinearMeasure):
         product = np.where(is_exact, records["products"][columns, 0], np.nan)
         return np.array([product, squares, squares, cubes, fourths])
 
-    def scaled(self, product: Floats, r: Floats, observed: Floats) -> Floats:
-        return np.minimum(r, 1)
-
 
 def finite_values(response: Response, method: str) -> Floats:
     """y as one column of doubles."""
