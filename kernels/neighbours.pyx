@@ -178,6 +178,9 @@ cdef class Neighbours:
             )
         return averaged_over_blocks(column, balance, within, link, inverse, rank_sums, y, summary)
 
+    def tie_free_skewness(self):
+        return self.tie_free.skewness
+
     def permuted_z(
         self, chunk, const Py_ssize_t[::1] columns, const int32_t[:, ::1] ranks, double[:, ::1] z
     ):

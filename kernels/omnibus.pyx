@@ -8,16 +8,16 @@ from linear_tail cimport (
     Scores, condense_scores, describe_scores, log_linear_tail, needs_values, set_shape
 )
 from mantel cimport log_skewed_tail
-from panels cimport lanes
+from panels cimport LANES, ZEROS, lanes
 from rank_scores cimport (
-    PADDING, TIERS, X_DEGREE, Y_DEGREE, Polynomials, Side, across, dimension, orthonormalise,
-    padded, power_sums, set_midranks, set_scores, tier_degree
+    PADDING, TIERS, X_DEGREE, Y_DEGREE, Polynomials, Side, across, clear, dimension,
+    orthonormalise, padded, power_sums, set_midranks, set_scores, tier_degree
 )
 from rank_terms cimport (
     CLASSES, TERMS, XI, Correlations, above_floor, combine_terms, joint_third_moment,
     log_deviance_tail, log_squares_tail, name_pattern, third_moment
 )
-from tie_blocks cimport BLOCKS, LISTED, OBSERVED, START, ZERO_BLOCK, is_tie_free
+from tie_blocks cimport BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free
 
 import numpy as np
 
@@ -75,7 +75,7 @@ cdef class Scanner:
     ):
         """Test each column on its observed rows. One that cannot be tested gets a log_p of inf.
 
-        The rows of `xi` are ξ, its standard score and its null skewness; NaN leaves that term out.
+        The rows of `xi` are ξ, its standard score and its null skewness, which is NaN to do without.
         """
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
@@ -114,38 +114,55 @@ cdef class Scanner:
                 correlation[j] = self.table.r[0][0]
                 pattern[j] = name_pattern(self.table.r, 1 / (y.side.n - 1), winner, xi[0, j])
 
+    def shuffled(self, const Py_ssize_t[:, ::1] permutations):
+        """The levels of y under each permutation, as `permuted` reads them."""
+        cdef Py_ssize_t i, b, count = permutations.shape[0], n = permutations.shape[1]
+        cdef double[:, :, ::1] levels = np.zeros(((count + LANES - 1) // LANES, n, LANES))
+        with nogil:
+            for b in range(count):
+                for i in range(n):
+                    levels[b // LANES, i, b % LANES] = self.whole.values[permutations[b, i]]
+        return levels
+
     def permuted(
         self, chunk, const uint8_t[::1] nominal, const double[:, ::1] xi_z,
-        const double[::1] xi_skewness, const int32_t[:, ::1] permutations, double[:, ::1] log_p
+        const double[::1] xi_skewness, const Py_ssize_t[:, ::1] permutations,
+        const double[:, :, ::1] shuffled, double[:, ::1] log_p
     ):
         """Log p-values under each permutation. Missing cells stand mid-column."""
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
         cdef Py_ssize_t i, j, b, start, n = self.groups.shape[0]
-        cdef const int32_t* partners
-        cdef int32_t* moved = self.part.own_labels
+        cdef Margin* x = &self.x
+        cdef Margin* y = &self.whole
+        cdef const int32_t* listed
+        cdef int32_t* partners = self.part.own_labels
+        cdef PowerSums sums
         cdef double tails[TERMS]
         cdef int winner
         with nogil:
             for j in range(header.shape[0]):
                 start = header[j, START]
-                if header[j, BLOCKS] < 2:
-                    for b in range(permutations.shape[0]):
-                        log_p[j, b] = INFINITY
+                if header[j, BLOCKS] < 2 or not dimension(&y.side, 0):
+                    log_p[j, :] = INFINITY
                     continue
                 set_feature(
-                    &self.x, &header[j, 0], &index[start], &sizes[start], nominal[j],
+                    x, &header[j, 0], &index[start], &sizes[start], nominal[j],
                     n - header[j, OBSERVED],
                 )
+                listed = &places[start] if x.unlisted >= 0 else NULL
                 for b in range(permutations.shape[0]):
-                    partners = &permutations[b, 0]
-                    if self.x.unlisted >= 0:
-                        for i in range(self.x.listed):
-                            moved[i] = partners[places[start + i]]
-                        partners = moved
-                    pair_rows(&self.table, &self.x, &self.whole, partners)
-                    fill_table(&self.table, &self.x, &self.whole, False)
-                    self.test(&self.whole, xi_z[j, b], xi_skewness[j], tails)
+                    if x.side.nominal or y.side.nominal:
+                        for i in range(x.listed):
+                            partners[i] = <int32_t>permutations[b, listed[i] if listed else i]
+                        pair_rows(&self.table, x, y, partners)
+                        fill_table(&self.table, x, y, False)
+                    else:
+                        if b % LANES == 0:
+                            sums = shuffled_sums(x, listed, <lanes*>&shuffled[b // LANES, 0, 0])
+                        centre(&self.table, x, &y.side.scores, <double*>&sums + b % LANES, LANES)
+                        standardise(&self.table, &x.side.scores, &y.side.scores)
+                    self.test(y, xi_z[j, b], xi_skewness[j], tails)
                     log_p[j, b] = combine_terms(tails, self.events is not None, &winner)
 
     cdef void test(self, Margin* y, double xi_z, double xi_skewness, double* tails) noexcept nogil:
@@ -186,3 +203,35 @@ def combine(const double[:, ::1] terms, bint censored):
         for j in range(terms.shape[0]):
             log_p[j] = combine_terms(&terms[j, 0], censored, &winner)
     return np.asarray(log_p)
+
+
+def order_rows(chunk, const Py_ssize_t[::1] columns, int32_t[:, ::1] orders):
+    """The places by x of columns without a zero block: ties by place, and missing rows last."""
+    cdef const int64_t[:, ::1] header = chunk.header
+    cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
+    cdef Py_ssize_t i, j, start, listed, n = orders.shape[1], filled, place
+    cdef int32_t[::1] slots = np.empty(n + 1, np.int32)
+    cdef const int64_t* column
+    with nogil:
+        for j in range(columns.shape[0]):
+            column = &header[columns[j], 0]
+            start, listed = column[START], column[LISTED]
+            if column[RUNS] or is_tie_free(column):
+                for i in range(listed):
+                    orders[j, i] = index[start + i]
+            else:
+                slots[0] = 0
+                for i in range(column[BLOCKS]):
+                    slots[i + 1] = slots[i] + sizes[start + i]
+                for i in range(listed):
+                    orders[j, slots[index[start + i]]] = <int32_t>i
+                    slots[index[start + i]] += 1
+            if listed < n:
+                for i in range(listed):
+                    orders[j, i] = places[start + orders[j, i]]
+                filled = listed
+                for place in range(n):
+                    i = place - (filled - listed)
+                    if i == listed or places[start + i] != place:
+                        orders[j, filled] = <int32_t>place
+                        filled += 1

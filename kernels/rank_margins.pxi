@@ -26,7 +26,8 @@ cdef Margin new_margin(double[:, ::1] reals, int32_t[::1] integers):
     return margin
 
 
-cdef void describe(Margin* margin, int degree, bint nominal) noexcept nogil:
+cdef void describe(Margin* margin, int degree, bint nominal, double gap) noexcept nogil:
+    """`gap` bounds the distance between neighbouring levels."""
     cdef Side* side = &margin.side
     margin.tie_free, margin.log_chance = 0, 0
     side.nominal = nominal and side.groups > 2  # two classes need one score, whatever their order
@@ -39,7 +40,7 @@ cdef void describe(Margin* margin, int degree, bint nominal) noexcept nogil:
         &margin.shape, side.n, side.scores.means[2] * square * unit,
         side.scores.means[3] * square * square,
     )
-    margin.condensed.atoms = 0
+    margin.shape.step, margin.condensed.atoms = min(margin.shape.step, gap * unit), 0
 
 
 cdef double log_correlation_tail(double r, Margin* x, Margin* y) noexcept nogil:
@@ -66,15 +67,20 @@ cdef const Scores* condensed(Margin* margin) noexcept nogil:
     return &margin.condensed
 
 
-cdef void set_tie_free(Margin* margin, Py_ssize_t n, int degree) noexcept nogil:
+cdef void set_single_rows(Margin* margin, Py_ssize_t n) noexcept nogil:
+    cdef double* sizes = margin.side.sizes
+    cdef double* levels = margin.side.levels
     cdef int32_t k
-    if margin.tie_free == n:
-        return
     margin.side.n = margin.side.groups = margin.listed = n
     for k in range(<int32_t>n):
-        margin.side.sizes[k], margin.side.levels[k] = 1, 2.0 * k + (1 - n)
-    describe(margin, degree, False)
-    margin.tie_free, margin.shape.step = n, 2 * margin.side.scores.weights[0][0]
+        sizes[k], levels[k] = 1, 2.0 * k + (1 - n)
+
+
+cdef void set_tie_free(Margin* margin, Py_ssize_t n, int degree) noexcept nogil:
+    if margin.tie_free != n:
+        set_single_rows(margin, n)
+        describe(margin, degree, False, 2)
+        margin.tie_free = n
 
 
 cdef void set_response(
@@ -99,7 +105,7 @@ cdef void set_response(
         set_survival_ranks(y, groups, places, events)
     for i in range(n):
         y.values[i] = side.levels[y.labels[i]]
-    describe(y, Y_DEGREE if events == NULL else 1, classes)
+    describe(y, Y_DEGREE if events == NULL else 1, classes, INFINITY)
 
 
 cdef void set_survival_ranks(
@@ -127,6 +133,19 @@ cdef void set_survival_ranks(
         first = stop
 
 
+cdef bint runs_are_flipped(
+    Py_ssize_t n, const int32_t* index, const int32_t* runs, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t k, other
+    for k in range(count):
+        other = count - 1 - k
+        if runs[2 * k + 1] != runs[2 * other + 1]:
+            return runs[2 * k + 1] < runs[2 * other + 1]
+        if runs[2 * k] + runs[2 * k + 1] + runs[2 * other] != n:
+            return runs[2 * k] + runs[2 * k + 1] + runs[2 * other] > n
+    return index[0] > index[n - (runs[1] if runs[0] == 0 else 1)]
+
+
 cdef bint is_flipped(
     const int64_t* header, const int32_t* index, const int32_t* sizes
 ) noexcept nogil:
@@ -134,6 +153,8 @@ cdef bint is_flipped(
     cdef Py_ssize_t i, last = header[BLOCKS] - 1
     if is_tie_free(header):
         return index[0] > index[last]
+    if header[RUNS]:
+        return runs_are_flipped(header[LISTED], index, sizes, header[RUNS])
     for i in range(header[BLOCKS] // 2):
         if sizes[i] != sizes[last - i]:
             return sizes[i] < sizes[last - i]
@@ -151,32 +172,48 @@ cdef void set_feature(
 ) noexcept nogil:
     """One column of a chunk, with a further group of `filled` unlisted rows at its middle."""
     cdef Side* side = &x.side
-    cdef Py_ssize_t i, blocks = header[BLOCKS], listed = header[LISTED]
-    cdef bint tie_free = is_tie_free(header)
+    cdef bint by_row = header[RUNS] or is_tie_free(header)  # each row is then a group
+    cdef Py_ssize_t i, k, listed = header[LISTED], groups = listed if by_row else header[BLOCKS]
     cdef double* values = x.values
-    cdef const double* levels = side.levels
+    cdef double* levels = side.levels
+    cdef int32_t largest = 1, size
+    nominal = nominal and header[BLOCKS] > 2
     x.flipped = is_flipped(header, index, sizes)
-    cdef Py_ssize_t first = blocks - 1 if x.flipped else 0, step = -1 if x.flipped else 1
+    cdef Py_ssize_t first = groups - 1 if x.flipped else 0, step = -1 if x.flipped else 1
     x.unlisted = first + step * header[ZERO_BLOCK] if header[ZERO_BLOCK] >= 0 else -1
-    if tie_free and not (filled or nominal):
+    if is_tie_free(header) and not (filled or nominal):
         set_tie_free(x, listed, X_DEGREE)
     else:
-        side.n, side.groups, x.listed = header[OBSERVED], blocks, listed
-        for i in range(blocks):
-            side.sizes[i] = 1 if tie_free else sizes[first + step * i]
-        set_midranks(side)
+        if by_row:
+            set_single_rows(x, listed)
+            for k in range(header[RUNS]):
+                size = sizes[2 * k + 1]
+                largest = max(largest, size)
+                for i in range(sizes[2 * k], sizes[2 * k] + size):
+                    levels[first + step * i] = step * (2.0 * sizes[2 * k] + size - listed)
+            if nominal:
+                groups = 0
+                for i in range(listed):
+                    if i == 0 or levels[first + step * i] != levels[first + step * (i - 1)]:
+                        side.sizes[groups], groups = 0, groups + 1
+                    side.sizes[groups - 1] += 1
+                    x.own_labels[index[i]] = <int32_t>groups - 1
+                side.groups = groups
+        else:
+            side.n, side.groups, x.listed = header[OBSERVED], groups, listed
+            for i in range(groups):
+                side.sizes[first + step * i], largest = sizes[i], max(largest, sizes[i])
+            set_midranks(side)
         if filled:
-            side.sizes[blocks], side.levels[blocks], x.unlisted = filled, 0, blocks
-            side.n, side.groups = side.n + filled, blocks + 1
-        describe(x, X_DEGREE, nominal)
+            side.sizes[groups], levels[groups], x.unlisted = filled, 0, groups
+            side.n, side.groups = side.n + filled, groups + 1
+        describe(x, <int>min(X_DEGREE, header[BLOCKS] - 1), nominal, 2.0 * largest)
     x.labels = x.own_labels
     if side.nominal:
-        for i in range(listed):
-            if tie_free:
-                x.own_labels[index[i]] = <int32_t>i
-            else:
+        if not by_row:
+            for i in range(listed):
                 x.own_labels[i] = <int32_t>(first + step * index[i])
-    elif tie_free:
+    elif by_row:
         for i in range(listed):
             values[index[i]] = levels[first + step * i]
     elif x.flipped:

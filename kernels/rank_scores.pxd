@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from libc.string cimport memset
 
 from mantel cimport MatrixSummary, MatrixSums, summarise_matrix
-from panels cimport LANES, lanes
+from panels cimport LANES, ZEROS, lanes
 
 cdef enum:
     PADDING = 16  # spare doubles at the end of any array that is read by lanes
@@ -44,6 +44,13 @@ cdef inline double across(const lanes* vector) noexcept nogil:
     return parts[0]
 
 
+cdef inline void clear(lanes* vectors, int count) noexcept nogil:
+    """Unlike memset, this lets them stay in registers."""
+    cdef int i
+    for i in range(count):
+        vectors[i] = ZEROS
+
+
 cdef inline Py_ssize_t padded(double* values, Py_ssize_t count) noexcept nogil:
     """Fill the last vector with zeros, and return the number of vectors."""
     memset(values + count, 0, sizeof(lanes))
@@ -57,7 +64,7 @@ cdef inline void power_sums(
     cdef lanes sums[2 * X_DEGREE + 1]
     cdef lanes term, level
     cdef Py_ssize_t i, k
-    memset(sums, 0, sizeof(sums))
+    clear(sums, 2 * X_DEGREE + 1)
     padded(levels, count)
     for i in range(padded(weights, count)):
         term, level = (<lanes*>weights)[i], (<lanes*>levels)[i]

@@ -1,5 +1,9 @@
 # The correlations between the scores of two margins.
 
+cdef struct PowerSums:
+    lanes of[X_DEGREE + 1][Y_DEGREE]  # u^(a + 1) v^(b + 1); in the last row, v^(b + 1) alone
+
+
 cdef struct Table:
     double squares[TIERS]  # each tier's sum of squared correlations
     Correlations r  # polynomials with polynomials
@@ -53,35 +57,58 @@ cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure)
             shrink_exposed_scores(table, x, y)
 
 
-cdef void covary(Table* table, Margin* x, const Polynomials* g) noexcept nogil:
-    cdef lanes sums[X_DEGREE + 1][Y_DEGREE]
-    cdef lanes v[Y_DEGREE]
-    cdef lanes u, power
-    cdef const double* means = x.side.scores.means
-    cdef double rest, unit = 1 / x.side.n
-    cdef Py_ssize_t i, a, b
-    memset(sums, 0, sizeof(sums))
-    padded(table.y_values, x.listed)
-    for i in range(padded(x.values, x.listed)):
-        power = u = (<lanes*>x.values)[i]
-        v[0] = (<lanes*>table.y_values)[i]
-        for b in range(1, Y_DEGREE):
-            v[b] = v[b - 1] * v[0]
-        for b in range(Y_DEGREE):
-            sums[X_DEGREE][b] += v[b]
-        for a in range(X_DEGREE):
-            for b in range(Y_DEGREE):
-                sums[a][b] += power * v[b]
-            power *= u
+cdef inline void add_powers(PowerSums* sums, lanes u, lanes v) noexcept nogil:
+    cdef lanes powers[Y_DEGREE]
+    cdef lanes power = u
+    cdef int a, b
+    for b in range(Y_DEGREE):
+        powers[b] = powers[b - 1] * v if b else v
+        sums.of[X_DEGREE][b] += powers[b]
     for a in range(X_DEGREE):
         for b in range(Y_DEGREE):
-            table.powers[a][b] = across(&sums[a][b]) * unit - means[a] * g.means[b]
-    if x.unlisted >= 0:
+            sums.of[a][b] += power * powers[b]
+        power *= u
+
+
+cdef void covary(Table* table, Margin* x, const Polynomials* g) noexcept nogil:
+    """With a row in each lane."""
+    cdef PowerSums sums
+    cdef double totals[X_DEGREE + 1][Y_DEGREE]
+    cdef Py_ssize_t i, a, b
+    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE)
+    padded(table.y_values, x.listed)
+    for i in range(padded(x.values, x.listed)):
+        add_powers(&sums, (<lanes*>x.values)[i], (<lanes*>table.y_values)[i])
+    for a in range(X_DEGREE + 1):
         for b in range(Y_DEGREE):
-            rest = g.means[b] - across(&sums[X_DEGREE][b]) * unit
-            for a in range(X_DEGREE):
-                rest *= x.side.levels[x.unlisted]
-                table.powers[a][b] += rest
+            totals[a][b] = across(&sums.of[a][b])
+    centre(table, x, g, &totals[0][0], 1)
+
+
+cdef PowerSums shuffled_sums(const Margin* x, const int32_t* places, const lanes* y) noexcept nogil:
+    """With a permutation in each lane."""
+    cdef PowerSums sums
+    cdef Py_ssize_t i
+    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE)
+    for i in range(x.listed):
+        add_powers(&sums, x.values[i] - ZEROS, y[places[i] if places else i])
+    return sums
+
+
+cdef inline void centre(
+    Table* table, const Margin* x, const Polynomials* g, const double* totals, Py_ssize_t stride
+) noexcept nogil:
+    """From the listed rows' sums, laid out as PowerSums, to covariances over all rows."""
+    cdef double rest, unit = 1 / x.side.n
+    cdef double level = x.side.levels[x.unlisted] if x.unlisted >= 0 else 0
+    cdef Py_ssize_t a, b
+    for b in range(Y_DEGREE):
+        rest = g.means[b] - totals[(X_DEGREE * Y_DEGREE + b) * stride] * unit
+        for a in range(X_DEGREE):
+            rest *= level
+            table.powers[a][b] = rest + (
+                totals[(a * Y_DEGREE + b) * stride] * unit - x.side.scores.means[a] * g.means[b]
+            )
 
 
 cdef void standardise(Table* table, const Polynomials* f, const Polynomials* g) noexcept nogil:

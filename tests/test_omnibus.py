@@ -34,8 +34,13 @@ def rows_of(y, rows):
 
 def mixed_columns(rng, n, each=6):
     normal = rng.normal(size=(n, each))
-    rare = rng.random((n, each)) < 0.2
-    parts = [rng.normal(size=(n, each)), normal.round(1), rng.binomial(2, 0.3, (n, each))]
+    rare = rng.random((n, each)) < 0.1
+    parts = [
+        rng.normal(size=(n, each)),
+        normal.round(1),
+        normal.round(2),
+        rng.binomial(2, 0.3, (n, each)),
+    ]
     return np.hstack([*parts, rare * normal, rare * rng.poisson(2, (n, each)), rare])
 
 
@@ -179,15 +184,28 @@ def test_names_of_classes_do_not_matter(rng):
 @pytest.mark.parametrize("pack", [np.asarray, sparse.csc_array])
 @pytest.mark.parametrize("kind", ["continuous", "count", "classes"])
 def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, kind):
-    X, y = pack(mixed_columns(rng, 50)), make_response(kind, rng, 50)
+    X = np.delete(mixed_columns(rng, 50), np.s_[6:18], axis=1)  # dense ties: see the next test
+    X, y = pack(X), make_response(kind, rng, 50)
     scorer, block = measured(X, y, measure=measure)
     ranking = scorer.response.ranking
-    permutations = np.array([rng.permutation(50) for _ in range(5)])
+    permutations = np.array([rng.permutation(50) for _ in range(11)])
     for permutation, found in zip(
         permutations, scorer.permuted(block, permutations).T, strict=True
     ):
         shuffled, _ = measured(X, y[ranking.rows[permutation[ranking.places]]], measure=measure)
         np.testing.assert_allclose(found, shuffled.score(block)["strength"], rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+@pytest.mark.parametrize("digits", [1, 2])
+def test_permuted_strengths_of_tied_and_incomplete_columns_keep_their_law(rng, missing, digits):
+    X, y = rng.normal(size=(80, 20_000)).round(digits), rng.normal(size=80)
+    X[rng.random(X.shape) < missing] = np.nan
+    scorer, block = measured(X, y)
+    permuted = scorer.permuted(block, np.array([rng.permutation(80) for _ in range(2)]))
+    levels = [0.5, 0.9, 0.99]
+    expected = np.quantile(scorer.score(block)["strength"], levels)
+    np.testing.assert_allclose(np.quantile(permuted, levels), expected, rtol=0.06)
 
 
 @pytest.mark.parametrize(

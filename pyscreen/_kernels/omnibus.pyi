@@ -1,6 +1,6 @@
 from typing import Any
 
-from pyscreen._types import Array, Floats
+from pyscreen._types import Array, Floats, Positions
 
 class Scanner:
     def __init__(self, groups: Array, events: Array | None, classes: bool, tiers: int) -> None: ...
@@ -14,14 +14,17 @@ class Scanner:
         terms: Array,
         pattern: Array,
     ) -> None: ...
+    def shuffled(self, permutations: Positions) -> Any: ...
     def permuted(
         self,
         chunk: Any,
         nominal: Array,
         xi_z: Floats,
         xi_skewness: Floats,
-        permutations: Array,
+        permutations: Positions,
+        shuffled: Any,
         log_p: Floats,
     ) -> None: ...
 
+def order_rows(chunk: Any, columns: Positions, orders: Array) -> None: ...
 def combine(terms: Floats, censored: bool) -> Floats: ...

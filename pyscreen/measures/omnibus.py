@@ -1,18 +1,22 @@
 """The omnibus screen, and its first term alone, Spearman's correlation."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pyscreen._kernels.neighbours import Neighbours
-from pyscreen._kernels.omnibus import Scanner, combine
+from pyscreen._kernels.omnibus import Scanner, combine, order_rows
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
+from pyscreen.data.problem import Given
+from pyscreen.data.response import Response
 from pyscreen.measures.chatterjee import permuted_xi
 from pyscreen.measures.measure import SCORES, Measure
-from pyscreen.measures.tie_blocks import BLOCKS, OBSERVED, Chunk, tie_blocks
+from pyscreen.measures.tie_blocks import BLOCKS, OBSERVED, START, ZERO_BLOCK, Chunk, tie_blocks
 
 # `terms` has the log p-values of the three tiers of scores and of ξ: NaN where one does not apply,
 # and 0 where it is too ordinary to matter.
@@ -31,6 +35,13 @@ class Spearman(Measure):
     takes_given = True
     tiers: ClassVar[int] = 1
 
+    def __init__(self, response: Response, given: Given | None, seed: int) -> None:
+        super().__init__(response, given, seed)
+        self._idle: list[tuple[Scanner, Neighbours | None]] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_idle": []}
+
     @cached_property
     def _groups(self) -> tuple[Array, Array | None]:
         """By place, a number for each distinct response; and which of these are events."""
@@ -44,40 +55,48 @@ class Spearman(Measure):
             events = event[starts].view(np.uint8)
         return starts.cumsum(dtype=np.int32) - 1, events
 
-    def _scanner(self) -> Scanner:
-        return Scanner(*self._groups, self.response.kind == "classes", self.tiers)
+    @contextmanager
+    def _kernels(self) -> Iterator[tuple[Scanner, Neighbours | None]]:
+        """Lent to one thread at a time, and kept: a sparse block costs less than setting them up."""
+        try:
+            kernels = self._idle.pop()
+        except IndexError:
+            kind = self.response.kind
+            uses_xi = self.tiers > 1 and kind == "ordered"
+            scanner = Scanner(*self._groups, kind == "classes", self.tiers)
+            kernels = scanner, Neighbours(self.response.ranking) if uses_xi else None
+        yield kernels
+        self._idle.append(kernels)
 
-    def _neighbours(self) -> Neighbours | None:
-        uses_xi = self.tiers > 1 and self.response.kind == "ordered"
-        return Neighbours(self.response.ranking) if uses_xi else None
+    def _chunks(self, block: Block) -> Iterator[tuple[Chunk, Bools]]:
+        nominal = np.zeros(block.shape[1], dtype=bool) if block.nominal is None else block.nominal
+        for chunk in tie_blocks(block, self.response.ranking, runs=True):
+            yield chunk, nominal[chunk.columns]
 
     def score(self, block: Block) -> Array:
         scores = np.zeros(block.shape[1], RANK_SCORES)
-        scanner, neighbours, nominal = self._scanner(), self._neighbours(), _nominal(block)
-        for chunk in tie_blocks(block, self.response.ranking):
-            part, classes = scores[chunk.columns], nominal[chunk.columns]
-            xi = _xi_term(neighbours, chunk, classes)
-            outputs = part["score"], part["log_p"], part["terms"], part["pattern"]
-            scanner.score(chunk, classes.view(np.uint8), xi, *outputs)
-            part["observed"] = chunk.header[:, OBSERVED]
+        with self._kernels() as (scanner, neighbours):
+            for chunk, nominal in self._chunks(block):
+                part = scores[chunk.columns]
+                outputs = part["score"], part["log_p"], part["terms"], part["pattern"]
+                xi = _xi_term(neighbours, chunk, nominal)
+                scanner.score(chunk, nominal.view(np.uint8), xi, *outputs)
+                part["observed"] = chunk.header[:, OBSERVED]
         scores["strength"] = -scores["log_p"]
         log_p = np.minimum(scores["log_p"], 0, out=scores["log_p"])
         scores["score"] = np.abs(scores["score"] if self.tiers == 1 else log_p / math.log(10))
         return scores
 
     def permuted(self, block: Block, permutations: Positions) -> Floats:
-        ranking = self.response.ranking
-        scanner, neighbours, nominal = self._scanner(), self._neighbours(), _nominal(block)
-        partners = permutations.astype(np.int32)
-        ranks = np.ascontiguousarray(ranking.ranks[permutations].T)
+        ranks = np.ascontiguousarray(self.response.ranking.ranks[permutations].T)
         log_p = np.empty((block.shape[1], len(permutations)))
-        for chunk in tie_blocks(block, ranking):
-            part, classes = log_p[chunk.columns], nominal[chunk.columns]
-            xi_z = np.zeros_like(part)
-            skewness = _xi_term(neighbours, chunk, classes)[2]
-            if neighbours is not None:
-                permuted_xi(neighbours, chunk, ~np.isnan(skewness), permutations, ranks, xi_z)
-            scanner.permuted(chunk, classes.view(np.uint8), xi_z, skewness, partners, part)
+        with self._kernels() as (scanner, neighbours):
+            shuffles = permutations, scanner.shuffled(permutations)
+            for chunk, nominal in self._chunks(block):
+                xi = _permuted_xi_term(neighbours, chunk, nominal, permutations, ranks)
+                scanner.permuted(
+                    chunk, nominal.view(np.uint8), *xi, *shuffles, log_p[chunk.columns]
+                )
         return np.negative(log_p, out=log_p)
 
 
@@ -125,18 +144,39 @@ def _shared_terms(scores: Array) -> list[int]:
     return [term for term in (1, 2, 3) if 2 * np.count_nonzero(terms[:, term] < 0) > len(terms)]
 
 
-def _nominal(block: Block) -> Bools:
-    return np.zeros(block.shape[1], dtype=bool) if block.nominal is None else block.nominal
-
-
 def _xi_term(neighbours: Neighbours | None, chunk: Chunk, nominal: Bools) -> Floats:
-    """ξ, its standard score and its null skewness, in rows; NaN for columns that do without."""
+    """ξ, its standard score and its null skewness, in rows. A NaN skewness means no term."""
     xi = np.full((3, len(nominal)), np.nan)
-    wanted = (chunk.header[:, BLOCKS] > _SPANNED_BLOCKS) & ~nominal
-    if neighbours is not None and wanted.any():
-        found = np.empty((3, np.count_nonzero(wanted)))
-        neighbours.score(
-            chunk._replace(header=chunk.header[wanted]), found[0], found[1], skew=found[2]
-        )
-        xi[:, wanted] = found
+    if neighbours is not None:
+        header = chunk.header.copy()
+        header[(header[:, BLOCKS] <= _SPANNED_BLOCKS) | nominal, BLOCKS] = 0  # as if empty
+        neighbours.score(chunk._replace(header=header), xi[0], xi[1], skew=xi[2])
     return xi
+
+
+def _permuted_xi_term(
+    neighbours: Neighbours | None,
+    chunk: Chunk,
+    nominal: Bools,
+    permutations: Positions,
+    ranks: Array,
+) -> tuple[Floats, Floats]:
+    """ξ's standard score under each permutation, and its null skewness.
+
+    A dense column's ties and gaps are given one fixed order. That is many times quicker than
+    averaging over them, and leaves the term's p-value just as uniform.
+    """
+    z = np.zeros((len(nominal), len(permutations)))
+    skewness = _xi_term(neighbours, chunk, nominal)[2]
+    if neighbours is None:
+        return z, skewness
+    wanted, sparse = ~np.isnan(skewness), chunk.header[:, ZERO_BLOCK] >= 0
+    permuted_xi(neighbours, chunk, wanted & sparse, permutations, ranks, z)
+    dense, n = np.flatnonzero(wanted & ~sparse), len(ranks)
+    orders = np.empty((len(dense), n), dtype=np.int32)
+    order_rows(chunk, dense, orders)
+    header = chunk.header.copy()
+    header[dense, START] = np.arange(len(dense)) * n
+    neighbours.permuted_z(chunk._replace(header=header, index=orders.ravel()), dense, ranks, z)
+    skewness[dense] = neighbours.tie_free_skewness()
+    return z, skewness
