@@ -34,7 +34,9 @@ def beside_xi() -> Iterator[list[object]]:
         ("normal", normal, 1500, 2000),
         ("normal", normal, 20_000, 500),
         ("normal", normal, 1_000_000, 10),
-        ("rounded", lambda n, p: normal(n, p).round(2), 1500, 2000),
+        ("float32", lambda n, p: normal(n, p).astype(np.float32), 20_000, 500),
+        ("3 decimals", lambda n, p: normal(n, p).round(3), 200, 20_000),
+        ("2 decimals", lambda n, p: normal(n, p).round(2), 1500, 2000),
         ("genotypes", genotypes, 200, 20_000),
         ("genotypes", genotypes, 2000, 10_000),
     ):

@@ -61,7 +61,9 @@ def cell(counts: Any, total: int) -> str:
     """Starred where the rate is above the limit by more than Monte Carlo error."""
     over = stats.poisson.sf(counts - 1, LIMIT * LEVELS * total) < 0.005
     ratios = counts / (LEVELS * total)
-    return " ".join(f"{ratio:.2f}{'*' * bad}" for ratio, bad in zip(ratios, over.tolist(), strict=True))
+    return " ".join(
+        f"{ratio:.2f}{'*' * bad}" for ratio, bad in zip(ratios, over.tolist(), strict=True)
+    )
 
 
 def rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]:

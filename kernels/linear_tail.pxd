@@ -275,7 +275,7 @@ cdef inline double log_body_tail(double z, const Scores* a, const Scores* b) noe
             excess_kurtosis(a, b) * (square - 3) * (1.0 / 24)
             + squared_skewness(a, b) * (15 + square * (square - 10)) * (1.0 / 72)
         )
-    return log(erfc(z * M_SQRT1_2))
+    return M_LN2 + log_normal_tail(z)
 
 
 cdef inline double log_condensed_tail(double z, const Scores* a, const Scores* b) noexcept nogil:

@@ -3,7 +3,7 @@
 #
 # Each matrix splits into a[i, j] = mean + u[i] + u[j] + A[i, j], where u sums to 0 and A is
 # U-centred: its diagonal and its row sums are 0.
-from libc.math cimport M_PI, M_SQRT1_2, erfc, exp, fabs, lgamma, log, log1p, sqrt
+from libc.math cimport M_LN2, M_PI, M_SQRT1_2, erfc, exp, fabs, lgamma, log, log1p, sqrt
 
 
 cdef struct MatrixSums:  # over i != j, with r[i] the sum of row i
@@ -85,6 +85,16 @@ cdef inline double mantel_third_cumulant(
 
 
 cdef inline double log_normal_tail(double z) noexcept nogil:
+    if -2.5 < z < 4:  # a least-squares rational fit, good to 5e-9 and much quicker
+        return -M_LN2 - z * (
+            0.7978845594082553 + z * (0.8394239642644986 + z * (0.43139267885010907 + z * (
+                0.12971287876097284 + z * (0.023744146986507363 + z * (
+                    0.002477991758105299 + z * 0.00011451257574521968)))))
+        ) / (
+            1 + z * (0.6531196470787926 + z * (0.23457356192518322 + z * (
+                0.045240119118392166 + z * (0.004989055367480642 + z * (
+                    0.00022559684793346116 + z * 1.351570598742508e-07)))))
+        )
     if z < 30:
         return log(0.5 * erfc(z * M_SQRT1_2))
     return -0.5 * z * z - log((z + 1 / (z + 2 / (z + 3 / z))) * sqrt(2 * M_PI))

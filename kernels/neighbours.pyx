@@ -149,7 +149,7 @@ cdef class Neighbours:
             total = self.tied_sum(column, ranks, &y, &summary)
             null = permutation_null(&summary, &y)
             # With few blocks the tail is heavier than three moments say; this is set by simulation.
-            null.skewness += 0.7 / (2 + summary.squares)
+            null.skewness += 0.7 / (2 + summary.squares) if column.header[BLOCKS] < n else 0
         if self.paper:
             total -= ranks[n - 1] - ranks[0]
             null = with_end_term(null, &y)
@@ -187,7 +187,7 @@ cdef class Neighbours:
         """`score`'s z for complete tie-free columns, under each column of permuted ranks."""
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] index = chunk.index
-        cdef Py_ssize_t i, j, b, n = ranks.shape[0], count = ranks.shape[1]
+        cdef Py_ssize_t j, b, n = ranks.shape[0], count = ranks.shape[1]
         cdef int64_t[::1] sums = np.empty(count, np.int64)
         cdef int64_t* totals = &sums[0]
         cdef const int32_t* order
@@ -203,12 +203,27 @@ cdef class Neighbours:
                 this, last = &ranks[order[0], 0], &ranks[order[n - 1], 0]
                 for b in range(count):
                     totals[b] = self.paper * (this[b] - last[b])
-                for i in range(1, n):
-                    last, this = this, &ranks[order[i], 0]
-                    for b in range(count):
-                        totals[b] += distance(this[b], last[b])
+                add_distances(totals, &ranks[0, 0], count, order, n)
                 for b in range(count):
                     z[columns[j], b] = (self.response.mean - totals[b]) * unit
+
+
+cdef void add_distances(
+    int64_t* totals, const int32_t* ranks, Py_ssize_t count, const int32_t* order, Py_ssize_t n
+) noexcept nogil:
+    """The neighbour sum of each of `count` columns of ranks, eight rows at a time."""
+    cdef const int32_t* rows[9]
+    cdef Py_ssize_t i = 0, k, b, stride = 8 if n < 1 << 29 else 1  # so that 32 bits hold the sum
+    cdef uint32_t total
+    while i < n - 1:
+        for k in range(9):
+            rows[k] = ranks + count * order[min(i + min(k, stride), n - 1)]
+        i += stride
+        for b in range(count):
+            total = 0
+            for k in range(8):
+                total += distance(rows[k][b], rows[k + 1][b])
+            totals[b] += total
 
 
 cdef inline Null with_end_term(Null null, const ResponseNull* y) noexcept nogil:

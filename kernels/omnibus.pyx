@@ -75,7 +75,7 @@ cdef class Scanner:
     ):
         """Test each column on its observed rows. One that cannot be tested gets a log_p of inf.
 
-        The rows of `xi` are ξ, its standard score and its null skewness, which is NaN to do without.
+        The rows of `xi` are ξ, its standard score, and its null skewness or NaN to leave it out.
         """
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
@@ -84,6 +84,7 @@ cdef class Scanner:
         cdef const Py_ssize_t[::1] order = np.argsort(chunk.header[:, OBSERVED], kind="stable")
         cdef double tails[TERMS]
         cdef int term, winner
+        cdef Margin* x = &self.x
         cdef Margin* y
         with nogil:
             for i in range(header.shape[0]):
@@ -99,9 +100,12 @@ cdef class Scanner:
                     self.read_response(y, &places[start], header[j, OBSERVED])
                 if not dimension(&y.side, 0):
                     continue
-                set_feature(&self.x, &header[j, 0], &index[start], &sizes[start], nominal[j], 0)
-                pair_rows(&self.table, &self.x, y, &places[start] if self.x.unlisted >= 0 else NULL)
-                fill_table(&self.table, &self.x, y, y.exposures != NULL)
+                if y.tie_free and is_tie_free(&header[j, 0]) and not nominal[j]:
+                    correlate_tie_free(&self.table, x, y, &header[j, 0], &index[start])
+                else:
+                    set_feature(x, &header[j, 0], &index[start], &sizes[start], nominal[j], 0)
+                    pair_rows(&self.table, x, y, &places[start] if x.unlisted >= 0 else NULL)
+                    fill_table(&self.table, x, y, y.exposures != NULL)
                 self.test(y, xi[1, j], xi[2, j], tails)
                 log_p[j] = combine_terms(tails, self.events is not None, &winner)
                 for term in range(TERMS):
@@ -109,7 +113,7 @@ cdef class Scanner:
                 if nominal[j] or self.classes:
                     pattern[j] = CLASSES
                     continue
-                if self.x.flipped:
+                if x.flipped:
                     self.table.r[0][0] = -self.table.r[0][0]
                 correlation[j] = self.table.r[0][0]
                 pattern[j] = name_pattern(self.table.r, 1 / (y.side.n - 1), winner, xi[0, j])
@@ -188,7 +192,7 @@ cdef class Scanner:
         else:  # an ordinary ξ cannot beat the first term
             tails[XI] = log_skewed_tail(xi_z, xi_skewness) if xi_z > 1 else 0
         for tier in range(TERMS):
-            if tails[tier] < -1 and tails[tier] < 0.75 * (M_LN2 - log(x.n)):  # or it is far off
+            if tails[tier] < 0.75 * (M_LN2 - y.log_n):  # as the chance is at most 1 / n
                 tails[tier] = above_floor(tails[tier], log_chance(y) + M_LN2)
         if x.groups == y.side.groups == 2 and self.table.r[0][0] ** 2 > 1 - 0.5 / x.n:
             tails[0] = log_chance(y) + M_LN2 * (2 * x.sizes[0] == x.n)  # x is y, or its opposite

@@ -6,6 +6,7 @@ cdef struct Margin:
     Scores condensed  # and in more detail, once some column has needed it
     Py_ssize_t tie_free  # the number of rows, if `side` describes so many distinct values
     double log_chance  # of y: of any one order of its values; 0 until it is needed
+    double log_n
     Py_ssize_t listed
     const int32_t* labels  # each listed row's group, in the order of y, where classes need it
     double* values  # each listed row's level, in the order of y
@@ -29,7 +30,7 @@ cdef Margin new_margin(double[:, ::1] reals, int32_t[::1] integers):
 cdef void describe(Margin* margin, int degree, bint nominal, double gap) noexcept nogil:
     """`gap` bounds the distance between neighbouring levels."""
     cdef Side* side = &margin.side
-    margin.tie_free, margin.log_chance = 0, 0
+    margin.tie_free, margin.log_chance, margin.log_n = 0, 0, log(side.n)
     side.nominal = nominal and side.groups > 2  # two classes need one score, whatever their order
     side.summarised = False
     if side.nominal:

@@ -44,11 +44,11 @@ cdef inline double across(const lanes* vector) noexcept nogil:
     return parts[0]
 
 
-cdef inline void clear(lanes* vectors, int count) noexcept nogil:
-    """Unlike memset, this lets them stay in registers."""
+cdef inline void clear(lanes* vectors, int count, double finite) noexcept nogil:
+    """A plain 0 would become a call of memset, which costs as much as a short column's sums."""
     cdef int i
     for i in range(count):
-        vectors[i] = ZEROS
+        vectors[i] = ZEROS + 0 * finite
 
 
 cdef inline Py_ssize_t padded(double* values, Py_ssize_t count) noexcept nogil:
@@ -64,7 +64,7 @@ cdef inline void power_sums(
     cdef lanes sums[2 * X_DEGREE + 1]
     cdef lanes term, level
     cdef Py_ssize_t i, k
-    clear(sums, 2 * X_DEGREE + 1)
+    clear(sums, 2 * X_DEGREE + 1, count)
     padded(levels, count)
     for i in range(padded(weights, count)):
         term, level = (<lanes*>weights)[i], (<lanes*>levels)[i]

@@ -38,6 +38,23 @@ cdef void pair_rows(
             values[i] = levels[partners[i]]
 
 
+cdef void correlate_tie_free(
+    Table* table, Margin* x, const Margin* y, const int64_t* header, const int32_t* index
+) noexcept nogil:
+    """Without ties on either side, `index` is y's ranks in the order of x: nothing is looked up."""
+    cdef Py_ssize_t i, n = y.listed
+    cdef double* values = table.values
+    set_tie_free(x, n, X_DEGREE)
+    x.flipped, x.unlisted = is_flipped(header, index, NULL), -1
+    if x.flipped:
+        for i in range(n):
+            values[i] = 2.0 * index[n - 1 - i] + (1 - n)
+    else:
+        for i in range(n):
+            values[i] = 2.0 * index[i] + (1 - n)
+    correlate(table, x, y, x.side.levels, values)
+
+
 cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure) noexcept nogil:
     """`by_exposure` allows for a feature that changes how long rows are followed."""
     if x.side.nominal and y.side.nominal:
@@ -51,8 +68,7 @@ cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure)
         sum_by_class(table, x, y, x, table.y_labels, x.values)
         square_by_class(table, &y.side, &x.side)
     else:
-        covary(table, x, &y.side.scores)
-        standardise(table, &x.side.scores, &y.side.scores)
+        correlate(table, x, y, x.values, table.y_values)
         if by_exposure:
             shrink_exposed_scores(table, x, y)
 
@@ -70,26 +86,27 @@ cdef inline void add_powers(PowerSums* sums, lanes u, lanes v) noexcept nogil:
         power *= u
 
 
-cdef void covary(Table* table, Margin* x, const Polynomials* g) noexcept nogil:
-    """With a row in each lane."""
+cdef void correlate(Table* table, Margin* x, const Margin* y, double* u, double* v) noexcept nogil:
+    """From the levels of x and y at the listed rows, with a row in each lane."""
     cdef PowerSums sums
     cdef double totals[X_DEGREE + 1][Y_DEGREE]
     cdef Py_ssize_t i, a, b
-    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE)
-    padded(table.y_values, x.listed)
-    for i in range(padded(x.values, x.listed)):
-        add_powers(&sums, (<lanes*>x.values)[i], (<lanes*>table.y_values)[i])
+    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE, x.side.n)
+    padded(v, x.listed)
+    for i in range(padded(u, x.listed)):
+        add_powers(&sums, (<lanes*>u)[i], (<lanes*>v)[i])
     for a in range(X_DEGREE + 1):
         for b in range(Y_DEGREE):
             totals[a][b] = across(&sums.of[a][b])
-    centre(table, x, g, &totals[0][0], 1)
+    centre(table, x, &y.side.scores, &totals[0][0], 1)
+    standardise(table, &x.side.scores, &y.side.scores)
 
 
 cdef PowerSums shuffled_sums(const Margin* x, const int32_t* places, const lanes* y) noexcept nogil:
     """With a permutation in each lane."""
     cdef PowerSums sums
     cdef Py_ssize_t i
-    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE)
+    clear(&sums.of[0][0], (X_DEGREE + 1) * Y_DEGREE, x.side.n)
     for i in range(x.listed):
         add_powers(&sums, x.values[i] - ZEROS, y[places[i] if places else i])
     return sums

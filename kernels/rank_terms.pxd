@@ -25,7 +25,7 @@ cdef inline double combine_terms(const double* log_p, bint censored, int* winner
     # The first term's weight, where each other has 1. Censored data seldom show more than a trend.
     cdef double first = 24 if censored else 7, log_first = log(24.0) if censored else log(7.0)
     cdef double least = log_p[0] - log_first, level, factor = first, total = first
-    cdef int term
+    cdef int term, _
     winner[0] = 0
     for term in range(1, TERMS):
         total += log_p[term] == log_p[term]
@@ -34,7 +34,7 @@ cdef inline double combine_terms(const double* log_p, bint censored, int* winner
     if total == first:
         return log_p[0] if log_p[0] == log_p[0] else 0
     level = exp(least)
-    for term in range(<int>(total - first)):
+    for _ in range(<int>(total - first)):
         factor += 1 - factor * level
     return min(least + log(factor), 0)
 

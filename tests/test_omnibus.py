@@ -184,7 +184,11 @@ def test_names_of_classes_do_not_matter(rng):
 @pytest.mark.parametrize("pack", [np.asarray, sparse.csc_array])
 @pytest.mark.parametrize("kind", ["continuous", "count", "classes"])
 def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, kind):
-    X = np.delete(mixed_columns(rng, 50), np.s_[6:18], axis=1)  # dense ties: see the next test
+    X = mixed_columns(rng, 50)
+    distinct = np.array([len(set(x)) for x in X.T])
+    X = X[
+        :, (distinct <= 5) | (distinct == 50) | ((X == 0).mean(axis=0) > 0.6) & (pack != np.asarray)
+    ]
     X, y = pack(X), make_response(kind, rng, 50)
     scorer, block = measured(X, y, measure=measure)
     ranking = scorer.response.ranking

@@ -57,7 +57,7 @@ class Spearman(Measure):
 
     @contextmanager
     def _kernels(self) -> Iterator[tuple[Scanner, Neighbours | None]]:
-        """Lent to one thread at a time, and kept: a sparse block costs less than setting them up."""
+        """Lent to one thread at a time, and kept: a sparse block costs less than their set-up."""
         try:
             kernels = self._idle.pop()
         except IndexError:
