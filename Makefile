@@ -2,14 +2,37 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(wildcard kernels/*)
+TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen tests
+KERNELS := from pyscreen._kernels import SUPPORTED, TARGET;
+KERNEL_TESTS := $(CURDIR)/$(BIN)/python -m pytest -q -m kernel
 
-.PHONY: demo test lint bench study clean
+.PHONY: demo test test-checked sanitize lint bench study clean
 
 demo: .venv/built
 	$(BIN)/pyscreen demo
 
 test: .venv/built .venv/group-test
 	$(BIN)/python -m pytest -q
+	for target in $$($(BIN)/python -c "$(KERNELS) print(*SUPPORTED[:-1])"); do \
+	  PYSCREEN_KERNELS=$$target $(BIN)/python -m pytest -q -m kernel || exit; done
+
+test-checked: build/checked-tree
+	cd $< && $(KERNEL_TESTS)
+
+# Linux with GCC. The interpreter frees little at exit, so leaks are not looked for.
+sanitize: build/sanitized-tree
+	cd $< && ASAN_OPTIONS=detect_leaks=0 \
+	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	  $(KERNEL_TESTS) --capture=sys
+
+# A copy of the project with its kernels built in another mode, for the widest instruction set.
+build/%-tree: .venv/built .venv/group-test .venv/group-build FORCE
+	mkdir -p $@ && tar cf - --exclude='*.so' $(TREE) | tar xf - -C $@
+	cd $@ && PYSCREEN_BUILD=$* \
+	  PYSCREEN_TARGETS=$$(cd $(CURDIR) && $(BIN)/python -c "$(KERNELS) print(TARGET)") \
+	  $(CURDIR)/$(BIN)/python setup.py -q build_ext --inplace
+
+FORCE:
 
 lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/ruff check .
