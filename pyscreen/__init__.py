@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pyscreen import _forks as _forks  # has to be watching before any fork
 from pyscreen._version import __version__
 
 if TYPE_CHECKING:

@@ -1,9 +1,7 @@
 """Features in a Dask array. Tasks go to the data, on the active client if there is one."""
 
-import copy
 import sys
 from typing import Any
-from uuid import uuid4
 
 import dask
 import numpy as np
@@ -22,8 +20,9 @@ class DaskFeatures(Features):
             raise ValueError("X has chunks of unknown size; call X.compute_chunk_sizes() first")
         super().__init__(array.shape)
         self.array = array
-        self.slabs: list[Any] = []  # made on first use, and shared with every subset of the rows
-        self.starts: list[int] = []
+        # Made on first use, and shared with every subset of the rows. Workers keep a persisted
+        # array's slabs only while the array itself is held.
+        self.layout: dict[str, Any] = {}
 
     def read(self, columns: Positions) -> Block:
         few = as_features(self.array[:, columns].compute())
@@ -37,15 +36,16 @@ class DaskFeatures(Features):
         if columns is None:
             columns = np.arange(self.n_columns)
         client = _active_client()
-        if not self.slabs:
+        if not self.layout:
             self.cut_into_slabs(persist=client is not None)
         # In the graph rather than scattered, so that it outlives the worker that first held it.
         job = dask.delayed(SlabJob(task, self.rows, self.classes, execution, cost), traverse=False)
-        groups = np.split(columns, np.searchsorted(columns, self.starts[1:]))
+        slabs, starts = self.layout["slabs"], self.layout["starts"]
+        groups = np.split(columns, np.searchsorted(columns, starts[1:]))
         run = dask.delayed(SlabJob.run, pure=False)
         parts = [
             run(job, slab, start, group)
-            for slab, start, group in zip(self.slabs, self.starts, groups, strict=True)
+            for slab, start, group in zip(slabs, starts, groups, strict=True)
             if len(group)
         ]
         if client is None:
@@ -66,11 +66,9 @@ class DaskFeatures(Features):
         if array.numblocks[0] > 1:
             # Ranks need whole columns. The workers trade pieces once, not on every pass.
             array = array.rechunk({0: -1, 1: "auto"})
-            if persist:
-                # Under new keys: an earlier call's release of the same ones may be on its way.
-                array = array.map_blocks(copy.copy, name=f"slab-{uuid4().hex}").persist()
-        self.starts[:] = np.cumsum([0, *array.chunks[1][:-1]]).tolist()
-        self.slabs[:] = array.to_delayed()[0]
+            array = array.persist() if persist else array
+        starts = np.cumsum([0, *array.chunks[1][:-1]]).tolist()
+        self.layout.update(array=array, starts=starts, slabs=array.to_delayed()[0])
 
 
 def _active_client() -> Any:

@@ -188,18 +188,22 @@ def _from_arrow_like(value: Any, library: str, what: str) -> Column:
     if library == "pyarrow" and not hasattr(value, "chunks"):
         value = sys.modules["pyarrow"].chunked_array([value])
     series = nw.from_native(value, series_only=True)
-    missing = np.asarray(series.is_null().to_numpy(), dtype=bool)
-    present = series.drop_nulls()
-    if series.dtype not in (nw.Categorical, nw.Enum):
-        return _spread(_from_array(np.asarray(present.to_numpy()), what), missing)
-    column = _from_array(np.array(present.to_list(), dtype=str), what)
+    is_coded = series.dtype in (nw.Categorical, nw.Enum)
+    has_times = series.dtype.is_temporal()
+    # Plain conversions only: Polars runs the rest on threads, which hang in a forked child.
+    if is_coded or (series.null_count() and not has_times):
+        column = _from_objects(series.to_list(), what)
+    else:
+        column = _from_array(np.asarray(series.to_numpy()), what)
+    if not is_coded:
+        return column
     if nw.is_ordered_categorical(series):
         if isinstance(series.dtype, nw.Enum):
             stated = series.dtype.categories
         else:
             stated = series.to_arrow().dictionary.to_pylist()
         column = replace(recoded(column, tuple(map(str, stated)), what), ordered=True)
-    return _spread(replace(column, is_text=False), missing)
+    return replace(column, is_text=False)
 
 
 def recoded(column: Column, levels: tuple[str, ...], what: str) -> Column:

@@ -2,17 +2,21 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyscreen._options import whole_number
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", re.IGNORECASE)
+_worker = threading.local()
 _MIN_MEMORY = 1 << 10  # anything less is a unit left out
 
 
@@ -23,19 +27,29 @@ class Execution:
     progress: bool = False
 
     def run(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        def attempt(item: Item) -> Outcome:
+            stop_if_abandoned()
+            return work(item)
+
         if self.threads == 1 or len(items) <= 1:
-            return list(self.tracked(map(work, items), len(items)))
+            return list(self.tracked(map(attempt, items), len(items)))
+        from concurrent.futures import ThreadPoolExecutor
+
+        abandoned = threading.Event()
         # A pool for each call: one kept at module level hangs in a forked child.
-        pool = ThreadPoolExecutor(min(self.threads, len(items)))
-        interrupted = False
+        pool = ThreadPoolExecutor(
+            min(self.threads, len(items)),
+            initializer=lambda: setattr(_worker, "abandoned", abandoned),
+        )
         try:
-            futures = [pool.submit(work, item) for item in items]
-            return list(self.tracked(map(_awaited, futures), len(items)))
-        except KeyboardInterrupt:
-            interrupted = True  # so the blocks under way are left to finish on their own
+            futures = [pool.submit(attempt, item) for item in items]
+            outcomes = list(self.tracked(map(_awaited, futures), len(items)))
+        except BaseException:
+            abandoned.set()
+            pool.shutdown(wait=False, cancel_futures=True)
             raise
-        finally:
-            pool.shutdown(wait=not interrupted, cancel_futures=True)
+        pool.shutdown()
+        return outcomes
 
     def tracked(self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
         """`outcomes`, with a progress bar if one was asked for and they are slow to come."""
@@ -46,7 +60,16 @@ class Execution:
         return tqdm(outcomes, total=total, unit="block", delay=0.3, leave=False)
 
 
-def _awaited(future: Future[Outcome]) -> Outcome:
+def stop_if_abandoned() -> None:
+    """For long loops within a block: Ctrl-C itself reaches only the main thread."""
+    abandoned = getattr(_worker, "abandoned", None)
+    if abandoned is not None and abandoned.is_set():
+        raise KeyboardInterrupt
+
+
+def _awaited(future: "Future[Outcome]") -> Outcome:
+    from concurrent.futures import wait
+
     # Ctrl-C does not end a wait without a timeout on Windows, nor once Polars has been imported.
     while not future.done():
         wait([future], timeout=0.1)

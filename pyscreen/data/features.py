@@ -1,6 +1,7 @@
 """The one interface to X. Each kind of input is a subclass that says how to read columns."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -107,6 +108,10 @@ class Features(ABC):
     def find(self, name: str, what: str) -> int | None:
         """The position of the column called `name`, or None if that is an annotation."""
         names = self.names or ()
+        if self.names is None and name not in self.annotations:
+            default = re.fullmatch(r"x(0|[1-9][0-9]*)", name)
+            if default and int(default[1]) < self.n_columns:
+                return int(default[1])
         count = names.count(name) + (name in self.annotations)
         if count > 1:
             raise ValueError(

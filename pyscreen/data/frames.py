@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen import _forks
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtype, library_of
@@ -121,16 +122,16 @@ def _is_plain_number(series: Any) -> bool:
 def _pandas(frame: Any) -> tuple[tuple[str, ...] | None, list[Any], Bulk]:
     def read(columns: Positions) -> Array:
         part = frame.iloc[:, as_index(columns)]
-        dtype = part.dtypes.iloc[0]
+        dtype = types[columns[0]]
         if isinstance(dtype, np.dtype):
             return part.to_numpy()
         if part.isna().to_numpy().any():
             return part.astype("float64").to_numpy(na_value=np.nan)
         return part.to_numpy(getattr(dtype, "numpy_dtype", None) or dtype.subtype)
 
-    labels = frame.columns
+    labels, types = frame.columns, frame.dtypes.tolist()
     unnamed = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
-    return None if unnamed else tuple(map(str, labels.tolist())), frame.dtypes.tolist(), read
+    return None if unnamed else tuple(map(str, labels.tolist())), types, read
 
 
 def _pandas_view(frame: Any, types: list[Any]) -> Array | None:
@@ -145,9 +146,12 @@ def _pandas_view(frame: Any, types: list[Any]) -> Array | None:
 
 def _polars(frame: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
     def read(columns: Positions) -> Array:
+        if _forks.polars_is_stranded:  # a series is converted without threads
+            return np.array([frame.to_series(k).to_numpy() for k in columns.tolist()]).T
         return frame[:, as_index(columns)].to_numpy()
 
-    return tuple(frame.columns), frame.dtypes, read
+    # A type's class is enough to tell the numbers apart, and is much quicker to hash.
+    return tuple(frame.columns), list(map(type, frame.dtypes)), read
 
 
 def _arrow(table: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
@@ -156,7 +160,7 @@ def _arrow(table: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
         parts = [_arrow_matrix(batch) for batch in batches if len(batch)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    return tuple(table.schema.names), table.schema.types, read
+    return tuple(table.schema.names), [dtype.id for dtype in table.schema.types], read
 
 
 def _arrow_matrix(batch: Any) -> Array:

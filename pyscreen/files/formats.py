@@ -5,6 +5,9 @@ import csv
 import gzip
 import io
 import lzma
+import pickle
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -13,8 +16,9 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
+from pyscreen import _forks
 from pyscreen._types import Array
-from pyscreen.data.column import Categorical, listing, with_gaps
+from pyscreen.data.column import Categorical, as_column, listing, with_gaps
 from pyscreen.data.stored import StoredFeatures
 from pyscreen.data.table import Table
 from pyscreen.files import sheet
@@ -40,7 +44,37 @@ def format_of(path: Path) -> str:
 
 def read_table(request: Request) -> Table:
     """Any suffix that is not known is taken for delimited text."""
-    return _READERS.get(format_of(request.path), _text)(request)
+    reader = _READERS.get(format_of(request.path), _text)
+    if _forks.polars_is_stranded and reader in (_text, _workbook, _parquet):
+        return _in_new_process(request)
+    return reader(request)
+
+
+def _in_new_process(request: Request) -> Table:
+    # Not multiprocessing, whose workers, the usual forked children, may not have children.
+    code = (
+        "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
+        f"from {__name__} import _answer; _answer()"
+    )
+    question = pickle.dumps(sys.path) + pickle.dumps(request)
+    command = [sys.executable, "-P", "-c", code]
+    done = subprocess.run(command, input=question, stdout=subprocess.PIPE, check=True)
+    answer = pickle.loads(done.stdout)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _answer() -> None:
+    answer: Table | Exception
+    try:
+        answer = read_table(pickle.load(sys.stdin.buffer))
+        if isinstance(answer.values, pl.DataFrame):
+            columns = {each.name: as_column(each, each.name) for each in answer.values}
+            answer = replace(answer, values=columns)
+    except (ValueError, TypeError, OSError, EOFError, ImportError) as error:
+        answer = error
+    pickle.dump(answer, sys.stdout.buffer)
 
 
 def _library(module: str, package: str) -> Any:
@@ -113,12 +147,8 @@ def _parquet(request: Request) -> Table:
 
 
 def _npy(request: Request) -> Table:
-    values: Array = np.lib.format.open_memmap(request.path, mode="r")
-    if values.dtype.names:
-        return Table(values)
-    values = values[:, None] if values.ndim == 1 else values
-    values = values.T if request.features_in_rows else values
-    return Table(values, [f"x{k}" for k in range(values.shape[-1])] if values.ndim else None)
+    values = np.lib.format.open_memmap(request.path, mode="r")
+    return Table(values.T if request.features_in_rows else values)
 
 
 def _h5ad(request: Request) -> Table:
