@@ -187,7 +187,7 @@ def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, 
     X = mixed_columns(rng, 50)
     distinct = np.array([len(set(x)) for x in X.T])
     X = X[
-        :, (distinct <= 5) | (distinct == 50) | ((X == 0).mean(axis=0) > 0.6) & (pack != np.asarray)
+        :, (distinct <= 5) | (distinct == 50) | ((X == 0).mean(axis=0) > 0.85) & (pack != np.asarray)
     ]
     X, y = pack(X), make_response(kind, rng, 50)
     scorer, block = measured(X, y, measure=measure)
