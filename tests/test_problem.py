@@ -112,6 +112,17 @@ def test_labelled_rows_are_aligned(frame):
         as_problem(frame, pd.Series(Y, index=list("tuvwxy")))
 
 
+def test_series_in_a_dict_are_aligned(frame):
+    problem = as_problem({"a": frame["a"], "b": frame["b"][::-1]}, frame["outcome"][::-1])
+    np.testing.assert_array_equal(problem.features.take([0, 1]), X[:, :2])
+    assert problem.response.values.tolist() == Y.tolist()
+
+
+def test_a_list_that_cannot_name_columns_holds_values():
+    assert as_problem(X, Y, [0, 1, 0, 1, 1, 0]).given.values.T.tolist() == [[0, 1, 0, 1, 1, 0]]
+    assert as_problem(X, Y, WORDS).given.names == ("given0=low", "given0=mid")
+
+
 def test_given_with_gaps_and_redundancy(rng):
     age, dose = rng.normal(size=(2, 30))
     age[4] = np.nan
@@ -151,7 +162,7 @@ def test_given_with_gaps_and_redundancy(rng):
         (("data.csv", Y), "pyscreen.read"),
         ((np.broadcast_to(0.0, (2**31, 2)), Y), "beyond the limits"),
         ((X, Y, [3]), "position 3"),
-        ((X, Y, [0, 1, 0, 1, 1, 0]), "values as an array"),
+        ((X, Y, [0, 1, 0]), "named twice"),
         ((X, Y, np.array([0, 1])), "given has 2 rows"),
         ((X, Y, np.array([0, 1, 2, 3, 4, np.inf])), "infinite"),
         ((X, Y, np.array(list("abcdea"))), "merge rare classes"),

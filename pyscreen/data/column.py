@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -141,6 +142,8 @@ def _from_objects(items: list[Any], what: str) -> Column:
         values = np.array(present, dtype=np.float64)
     elif all(issubclass(cls, str | bytes) for cls in types):
         values = np.array(present)
+    elif types == {date}:
+        values = np.array(present, dtype="datetime64[D]")
     else:
         row = next(i for i in np.flatnonzero(~missing) if not isinstance(items[i], Real))
         raise TypeError(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pyscreen._options import whole_number
+from pyscreen._options import flag, whole_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -82,7 +82,7 @@ def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False)
         has_affinity = hasattr(os, "sched_getaffinity")
         n_jobs = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     budget = Execution.memory if memory is None else _as_bytes(memory)
-    return Execution(whole_number("n_jobs", n_jobs, 1), budget, bool(progress))
+    return Execution(whole_number("n_jobs", n_jobs, 1), budget, flag("progress", progress))
 
 
 def _as_bytes(memory: Any) -> int:

@@ -12,6 +12,7 @@ from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtyp
 from pyscreen.data.dense import DenseFeatures
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features, as_index
+from pyscreen.data.matching import alignment
 
 Bulk = Callable[[Positions], Array]
 
@@ -37,9 +38,14 @@ class MixedFeatures(Features):
         by_type: dict[np.dtype, list[int]] = {}
         for position, value in values:
             what = f"column {self.name(position)!r} of X"
-            column = columns[position] = as_column(value, what)
+            column = as_column(value, what)
             if len(column) != self.n_rows:
                 raise ValueError(f"{what} has {len(column)} rows, but the first has {self.n_rows}")
+            if self.samples is None:
+                self.samples = column.samples
+            elif column.samples is not None:
+                column = column.with_rows(alignment(self.samples, column.samples, what))
+            columns[position] = column
             complete = column.missing is None
             by_type.setdefault(column.values.dtype if complete else np.dtype(float), []).append(
                 position
@@ -74,7 +80,6 @@ def from_columns(columns: Sequence[Any], names: tuple[str, ...] | None) -> Featu
     first = as_column(columns[0] if len(columns) else [], "the first column of X")
     features = MixedFeatures((len(first), len(columns)), names)
     features.add_columns(enumerate(columns))
-    features.samples = first.samples
     return features
 
 

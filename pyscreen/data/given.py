@@ -1,5 +1,6 @@
 """Covariates to condition on: found, encoded as numbers, and rid of redundancy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from numbers import Real
@@ -41,15 +42,18 @@ class Covariate(NamedTuple):
 def find_covariates(given: Any, matcher: Matcher) -> list[Covariate]:
     if isinstance(given, str | Real):
         given = [given]
-    if isinstance(given, list | tuple | range) and all(isinstance(k, str | Real) for k in given):
+    n = matcher.features.n_rows
+    if type(given).__name__ == "Index" and len(given) != n:  # some of a frame's columns
+        given = list(map(str, given))
+    if isinstance(given, list | tuple | range) and _are_keys(given, n):
         return [_in_features(key, matcher) for key in given]
     try:
         table = as_features(given)
     except (TypeError, ValueError) as error:
         raise type(error)(str(error).replace("X", "given", 1)) from None
-    if table.n_rows != matcher.features.n_rows:
+    if table.n_rows != n:
         raise ValueError(
-            f"given has {table.n_rows:,} rows, but X has {matcher.features.n_rows:,}; pass values "
+            f"given has {table.n_rows:,} rows, but X has {n:,}; pass values "
             "with a row for each sample, or a list of names or positions of columns of X"
         )
     _require_few(table.n_columns, _MAX_COVARIATES)
@@ -60,6 +64,15 @@ def find_covariates(given: Any, matcher: Matcher) -> list[Covariate]:
         name = table.names[position] if table.names else f"given{position}"
         covariates.append(Covariate(name, matcher.column(labelled, "given")))
     return covariates
+
+
+def _are_keys(items: Sequence[Any], n: int) -> bool:
+    """Whether a list names columns. One with an item for each row may hold values instead."""
+    if not all(isinstance(item, str | Real) for item in items):
+        return False
+    return len(items) != n or (
+        len(set(items)) == n and all(isinstance(k, str | int) for k in items)
+    )
 
 
 def _in_features(key: Any, matcher: Matcher) -> Covariate:

@@ -34,7 +34,7 @@ class Matcher:
         if self.samples is None:
             self.samples = column.samples
         elif column.samples is not None:
-            return column.with_rows(_alignment(self.samples, column.samples, what))
+            return column.with_rows(alignment(self.samples, column.samples, what))
         return column
 
     def at(self, position: int) -> Column:
@@ -47,7 +47,7 @@ class Matcher:
         return self.features.column(position)
 
 
-def _alignment(wanted: Any, found: Any, what: str) -> Positions | None:
+def alignment(wanted: Any, found: Any, what: str) -> Positions | None:
     """Where each wanted label is among those found, or None if they pair by position."""
     if wanted is found or (hasattr(found, "equals") and found.equals(wanted)):
         return None
