@@ -6,7 +6,7 @@ TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen tests
 KERNELS := from pyscreen._kernels import SUPPORTED, TARGET;
 KERNEL_TESTS := $(CURDIR)/$(BIN)/python -m pytest -q -m kernel
 
-.PHONY: demo test test-checked sanitize lint bench study clean
+.PHONY: demo test test-checked test-install test-versions sanitize lint bench study clean
 
 demo: .venv/built
 	$(BIN)/pyscreen demo
@@ -33,6 +33,12 @@ build/%-tree: .venv/built .venv/group-test .venv/group-build FORCE
 	  $(CURDIR)/$(BIN)/python setup.py -q build_ext --inplace
 
 FORCE:
+
+test-install: .venv/group-packaging
+	.ci/test-install $(BIN)/python
+
+test-versions: .venv/group-packaging
+	.ci/test-versions $(BIN)/python
 
 lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/ruff check .
