@@ -25,7 +25,7 @@ class DaskFeatures(Features):
         self.layout: dict[str, Any] = {}
 
     def read(self, columns: Positions) -> Block:
-        few = as_features(self.array[:, columns].compute())
+        few = as_features(self.layout.get("array", self.array)[:, columns].compute())
         if self.rows is not None:
             few = few.with_rows(self.rows)
         return Block(few.read(np.arange(len(columns))).gathered(), columns)

@@ -96,7 +96,7 @@ def _open(request: Request) -> IO[bytes]:
 
 def _from_stream(stream: IO[bytes], request: Request, **dialect: Any) -> Table:
     with stream:
-        grid = read_grid(stream, request.roles.labels_among, **(request.dialect or {}) | dialect)
+        grid = read_grid(stream, request.roles.suggests, **(request.dialect or {}) | dialect)
     if request.features_in_rows:
         return sheet.features_in_rows(grid, request.roles)
     return sheet.samples_in_rows(grid, request.roles)

@@ -46,14 +46,14 @@ class _Part(NamedTuple):
 
 def read_grid(
     stream: IO[bytes],
-    is_label: Callable[[list[str]], list[int]],
+    is_label: Callable[[str], bool],
     *,
     separator: str | None = None,
     decimal: str | None = None,
     skip: int = 0,
     missing: Collection[str] = (),
 ) -> Grid:
-    """`is_label` picks from the header the columns whose exact text is wanted."""
+    """The exact text is kept of the first column, and of those whose names pass `is_label`."""
     for _ in range(skip):
         stream.readline()
     head = cells.read_head(stream)
@@ -67,7 +67,8 @@ def read_grid(
     if point != ".":
         first = cells.parse(head, mark, point)
     frame = _find_table(first)
-    labels, absent = sorted({0, *is_label(frame.header)}), [*MISSING, *missing]
+    labels = [k for k, name in enumerate(frame.header) if k == 0 or is_label(name)]
+    absent = [*MISSING, *missing]
 
     def convert(chunk: bytes | Lines) -> _Part:
         if isinstance(chunk, Lines):

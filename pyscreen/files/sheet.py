@@ -32,16 +32,15 @@ class Roles:
     hint: str | None = None  # the other file's id
     lenient: bool = False  # an unreadable column is an error only once it is used
 
-    def labels_among(self, names: Sequence[str]) -> list[int]:
-        """The columns that are named like identifiers."""
-        stated = (self.id, self.hint)
-        return [k for k, name in enumerate(names) if name in stated or _IDENTIFIER.fullmatch(name)]
+    def suggests(self, name: str) -> bool:
+        """Whether a column is named like an identifier."""
+        return name in (self.id, self.hint) or _IDENTIFIER.fullmatch(name) is not None
 
     def confirms(self, name: str, labels: list[str], has_fractions: bool) -> bool:
-        """Whether such a column is one. "patient" may also be a flag, and "index" a measure."""
+        """Whether it is one. "patient" may also be a flag, and "index" a measure."""
         if name == self.id:
             return True
-        if has_fractions or name in self.nominal:
+        if has_fractions or name in self.nominal or not self.suggests(name):
             return False
         return name.lower().endswith("id") or not any(labels) or len(set(labels)) > len(labels) / 2
 
@@ -69,9 +68,9 @@ def samples_in_rows(grid: Grid, roles: Roles) -> Table:
     names, values = grid.header, grid.values
     roles.require(names)
     labels = {
-        k: grid.exact[k]
-        for k in roles.labels_among(names)
-        if roles.confirms(names[k], grid.exact[k], _has_fractions(values[:, k]))
+        k: text
+        for k, text in grid.exact.items()
+        if roles.confirms(names[k], text, _has_fractions(values[:, k]))
     }
     columns = {}
     for k, column in _text_columns(values, grid.words, names, roles.nominal, labels):
@@ -132,12 +131,11 @@ def from_frame(frame: pl.DataFrame, roles: Roles) -> Table:
     """For formats whose columns have types."""
     names = frame.columns
     roles.require(names)
-    named = {names[k] for k in roles.labels_among(names)}
     annotations = {}
     for name, dtype in zip(names, frame.dtypes, strict=True):
-        if name in named or dtype == pl.String:
+        if roles.suggests(name) or dtype == pl.String:
             text = frame[name].cast(pl.String).fill_null("").to_list()
-            confirmed = name in named and roles.confirms(name, text, dtype.is_float())
+            confirmed = roles.confirms(name, text, dtype.is_float())
             if confirmed or roles.detects(name, as_column(frame[name], name)):
                 annotations[name] = text
     nominal = [name for name in roles.nominal if name in names]
