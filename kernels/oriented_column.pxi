@@ -57,16 +57,17 @@ cdef class OrientedColumn:
             self.set_values(values)
 
     cdef void set_values(self, const double* values) noexcept nogil:
-        """Levels that are the values less their mean, scaled to keep their powers in range."""
+        """Levels that are the values less a median, scaled to keep their powers in range."""
         cdef Side* side = &self.side
         cdef Py_ssize_t k, last = side.groups - 1
         cdef int exponent
         frexp(max(fabs(values[0]), fabs(values[last])), &exponent)
-        cdef double scale = ldexp(1, -exponent // 2), total = 0
+        cdef double scale = ldexp(1, -exponent // 2), sign = -1 if self.flipped else 1
+        cdef double* levels = side.levels
+        cdef Py_ssize_t middle = 0, step = last + 1
+        while step > 1:  # the levels are still midranks, so the median is where they reach 0
+            middle += step // 2 * (levels[middle + step // 2 - 1] < 0)
+            step -= step // 2
+        cdef double median = values[last - middle if self.flipped else middle] * scale * scale
         for k in range(last + 1):
-            side.levels[k] = (-values[last - k] if self.flipped else values[k]) * scale * scale
-        for k in range(last, -1, -1):
-            side.levels[k] -= side.levels[0]
-            total += side.sizes[k] * side.levels[k]
-        for k in range(last + 1):
-            side.levels[k] -= total / side.n
+            levels[k] = sign * (values[last - k if self.flipped else k] * scale * scale - median)

@@ -9,6 +9,7 @@ cdef extern from "panels.h":
     enum: LANES
     ctypedef double lanes
     const lanes ZEROS
+    lanes lanes_at(const void* numbers) noexcept nogil
     lanes lanes_low(lanes a, lanes b) noexcept nogil
     lanes lanes_high(lanes a, lanes b) noexcept nogil
     bint all_positive(lanes a) noexcept nogil
@@ -113,10 +114,19 @@ cdef inline void open_panel(
 
 cdef inline lanes offsets(const number* cells, const number* origins, bint shared) noexcept nogil:
     cdef lanes vector
+    cdef int32_t widened[LANES]
     cdef Py_ssize_t lane
-    for lane in range(LANES):
-        (<double*>&vector)[lane] = offset(cells[lane], origins[0 if shared else lane])
-    return vector
+    if number is int64_t or number is uint64_t:
+        for lane in range(LANES):
+            (<double*>&vector)[lane] = offset(cells[lane], origins[0 if shared else lane])
+        return vector
+    elif number is int8_t or number is uint8_t or number is int16_t or number is uint16_t:
+        for lane in range(LANES):
+            widened[lane] = <int32_t>cells[lane] - origins[0 if shared else lane]
+        return lanes_at(widened)
+    else:
+        vector = (<const lanes*>cells)[0] if number is double else lanes_at(cells)
+        return vector - <double>origins[0] if shared else vector - lanes_at(origins)
 
 
 cdef inline void transpose(lanes* square) noexcept nogil:

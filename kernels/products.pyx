@@ -56,22 +56,30 @@ cdef inline void add_products(
             sums[first + j] += partial[j]
         first += 4
     for j in range(first, count):
-        partial[0] = ZEROS
+        partial[0] = partial[1] = partial[2] = partial[3] = ZEROS
         for i in range(height):
-            partial[0] += tile[i] * weights[i * width + j]
-        sums[j] += partial[0]
+            partial[i & 3] += tile[i] * weights[i * width + j]
+        sums[j] += (partial[0] + partial[1]) + (partial[2] + partial[3])
 
 
 cdef inline bint add_powers(lanes* sums, const lanes* tile, bint regardless) noexcept nogil:
     """Unless `regardless`, refuse if a cell is NaN or a column's squares still sum to 0."""
-    cdef lanes first = ZEROS, second = ZEROS, third = ZEROS, fourth = ZEROS, square
+    cdef lanes first, second, third, fourth, square
+    cdef lanes parts[4][4]  # four short chains of additions finish sooner than a long one
     cdef Py_ssize_t i
-    for i in range(HEIGHT):
+    for i in range(4):
+        parts[i][0], parts[i][1] = tile[i], tile[i] * tile[i]
+        parts[i][2], parts[i][3] = parts[i][1] * tile[i], parts[i][1] * parts[i][1]
+    for i in range(4, HEIGHT):
         square = tile[i] * tile[i]
-        first += tile[i]
-        second += square
-        third += square * tile[i]
-        fourth += square * square
+        parts[i & 3][0] += tile[i]
+        parts[i & 3][1] += square
+        parts[i & 3][2] += square * tile[i]
+        parts[i & 3][3] += square * square
+    first = (parts[0][0] + parts[1][0]) + (parts[2][0] + parts[3][0])
+    second = (parts[0][1] + parts[1][1]) + (parts[2][1] + parts[3][1])
+    third = (parts[0][2] + parts[1][2]) + (parts[2][2] + parts[3][2])
+    fourth = (parts[0][3] + parts[1][3]) + (parts[2][3] + parts[3][3])
     second += sums[POWERS + 1]
     if not (regardless or all_positive(second)):
         return False

@@ -30,14 +30,33 @@ cdef struct Tier:
     double log_p
 
 
+def tabulate(basis, residuals):
+    """What a `Projector` reads, from arrays with a row for each place.
+
+    `basis` is orthonormal and centred, and y's `residuals` are orthogonal to it and centred.
+    """
+    cdef Py_ssize_t k, n = len(basis), size = 1 + basis.shape[1], count = size + residuals.shape[1]
+    width = (count + 7) // 8 * 8
+    room = np.zeros(n * width + 8)
+    rows = room[-room.ctypes.data % 64 // 8:][:n * width].reshape(n, width)  # on cache lines
+    rows[:, 0], rows[:, 1:size], rows[:, size:count] = n ** -0.5, basis, residuals
+    vectors = rows[:, :count].T.copy()
+    shapes = np.zeros((count - size, sizeof(Scores)), np.uint8)
+    cdef const double[:, ::1] values = vectors[size:]
+    cdef uint8_t[:, ::1] described = shapes
+    for k in range(count - size):
+        describe_scores(<Scores*>&described[k, 0], &values[k, 0], NULL, n)
+        condense_scores(<Scores*>&described[k, 0])
+    return vectors, rows, (vectors[size:] ** 2).sum(axis=1), shapes
+
+
 @cython.final
 cdef class Projector:
-    """One response's residuals, with scratch space for one thread. All arrays go by place.
+    """One response's residuals, with scratch space for one thread.
 
-    `basis` is orthonormal and starts with a constant; `residuals` are orthogonal to it. Both have a
-    row for each vector. `variances[l]` has any number of estimates of the variance of residual l,
-    at each place and then in total. x is scored by polynomials in its rank, or for a `degree` of 0
-    by its value. Unless y's `kind` is "classes", the residuals are of ever higher polynomials.
+    `variances[l]` has any number of estimates of the variance of residual l, at each place and then
+    in total. x is scored by polynomials in its rank, or for a `degree` of 0 by its value. Unless
+    y's `kind` is "classes", the residuals are of ever higher polynomials.
     """
 
     cdef Basis basis
@@ -45,25 +64,21 @@ cdef class Projector:
     cdef const double[:, :, ::1] variances
     cdef double[:, ::1] products, z
     cdef double[::1] x_residuals, y_residuals, counts
-    cdef uint8_t[:, ::1] shapes
+    cdef const uint8_t[:, ::1] shapes
     cdef Py_ssize_t size
     cdef bint classes, censored
     cdef Tier tiers[TIERS]
     cdef double first_z
 
-    def __init__(self, basis, residuals, variances, int degree, str kind):
-        cdef Py_ssize_t k, n = basis.shape[1]
-        cdef const double[:, ::1] values = residuals
-        self.basis, self.x = Basis(basis, residuals), Feature(n, degree)
+    def __init__(self, tables, variances, int degree, str kind):
+        vectors, rows, totals, self.shapes = tables
+        self.basis, self.x = Basis(vectors, rows, totals), Feature(len(rows), degree)
         self.variances, self.classes = variances, kind == "classes"
         self.censored = kind == "censored"
-        self.products = np.empty((X_DEGREE, self.basis.rows.shape[1]))
-        self.z = np.empty((X_DEGREE, len(residuals)))
-        self.x_residuals, self.y_residuals, self.counts = np.ones((3, n + 1))
-        self.shapes = np.empty((len(residuals), sizeof(Scores)), np.uint8)
-        for k in range(len(residuals)):
-            describe_scores(<Scores*>&self.shapes[k, 0], &values[k, 0], NULL, n)
-            condense_scores(<Scores*>&self.shapes[k, 0])
+        self.products = np.empty((X_DEGREE, rows.shape[1]))
+        self.z = np.empty((X_DEGREE, len(totals)))
+        self.x_residuals, self.y_residuals = np.empty((2, len(rows) + 1))
+        self.counts = np.ones(len(rows) + 1)
 
     def score(
         self, chunk, const uint8_t[::1] nominal, double[:] correlation, double[:] z,

@@ -6,23 +6,20 @@ cdef double IN_SPAN = 1e-9  # the share of a sum of squares below which nothing 
 @cython.final
 cdef class Basis:
     cdef const double[:, ::1] vectors  # the basis, then y's residuals
-    cdef double[:, ::1] rows  # their transpose, padded to whole lanes
+    cdef const double[:, ::1] rows  # their transpose, padded to whole lanes
     cdef Py_ssize_t size, observed
     cdef double freedom
-    cdef double[::1] totals, squares  # of y's residuals: over all rows, and fitted again
+    cdef const double[::1] totals  # the residuals' sums of squares
+    cdef double[::1] squares  # the same when fitted again on the observed rows
     # For an incomplete column, `factor` has the Cholesky factor of the basis's Gram matrix, with
     # reciprocals on its diagonal, and below it the residuals' coordinates in the new basis.
     cdef double[:, ::1] factor
     cdef double[::1] coefficients, fit
 
-    def __init__(self, basis, residuals):
-        self.vectors = vectors = np.concatenate([basis, residuals])
+    def __init__(self, vectors, rows, totals):
         count, n = vectors.shape
-        rows = np.zeros((n, count + -count % LANES))
-        rows[:, :count] = vectors.T
-        self.rows, self.size = rows, len(basis)
-        self.totals, self.squares = np.tile((residuals * residuals).sum(axis=1), (2, 1))
-        self.factor = np.empty((count, rows.shape[1]))
+        self.vectors, self.rows, self.totals, self.squares = vectors, rows, totals, totals.copy()
+        self.size, self.factor = count - len(totals), np.empty((count, rows.shape[1]))
         self.coefficients, self.fit = np.empty(self.size), np.empty(n)
 
     cdef void keep_rows(self, const int32_t* places, Py_ssize_t observed) noexcept nogil:

@@ -4,9 +4,11 @@ from pyscreen._types import Array, Floats
 
 ORDINARY: float
 
+def tabulate(basis: Floats, residuals: Floats) -> tuple[Array, ...]: ...
+
 class Projector:
     def __init__(
-        self, basis: Floats, residuals: Floats, variances: Floats, degree: int, kind: str
+        self, tables: tuple[Array, ...], variances: Floats, degree: int, kind: str
     ) -> None: ...
     def score(
         self,

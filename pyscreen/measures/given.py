@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from pyscreen._kernels.projected import ORDINARY, Projector
+from pyscreen._kernels.projected import ORDINARY, Projector, tabulate
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
@@ -42,6 +42,7 @@ class SpearmanGiven(Measure):
         if predicted is not None:
             scores, predicted = self.response_scores(self.basis)
         self.residuals = _residuals(self.basis, scores)
+        self.tables = tabulate(self.basis, self.residuals)
         leverage = 1 / n + (self.basis**2).sum(axis=1, keepdims=True)
         squares = self.residuals**2 / np.maximum(1 - leverage, 0.1)
         estimates = [np.maximum(squares - project_off(self.basis, squares), 0)]
@@ -65,14 +66,12 @@ class SpearmanGiven(Measure):
         vectors, triangle = np.linalg.qr(np.vander(levels, degree + 1, increasing=True))
         return (vectors * np.sign(triangle.diagonal()))[:, 1:], None
 
-    def projector(self, residuals: Floats, variances: Floats) -> Projector:
-        constant = np.full((1, len(residuals)), len(residuals) ** -0.5)
-        basis = np.concatenate([constant, self.basis.T]).copy()
-        return Projector(basis, residuals.T.copy(), variances, self.x_degree, self.response.kind)
+    def projector(self, tables: tuple[Array, ...], variances: Floats) -> Projector:
+        return Projector(tables, variances, self.x_degree, self.response.kind)
 
     def score(self, block: Block) -> Array:
         scores = np.zeros(block.shape[1], RANK_SCORES)
-        projector = self.projector(self.residuals, self.variances)
+        projector = self.projector(self.tables, self.variances)
         for chunk in tie_blocks(block, self.response.ranking, levels=not self.x_degree):
             self.score_chunk(projector, block, chunk, scores[chunk.columns])
         return scores
@@ -94,10 +93,9 @@ class SpearmanGiven(Measure):
         for chunk in tie_blocks(block, self.response.ranking):
             scores = np.zeros(len(chunk.header), RANK_SCORES)
             for number, permutation in enumerate(permutations):
-                residuals = _residuals(self.basis, self.residuals[permutation])
-                self.score_chunk(
-                    self.projector(residuals, self.variances[:, :0]), block, chunk, scores
-                )
+                tables = tabulate(self.basis, _residuals(self.basis, self.residuals[permutation]))
+                projector = self.projector(tables, self.variances[:, :0])
+                self.score_chunk(projector, block, chunk, scores)
                 strengths[chunk.columns, number] = scores["strength"]
         return strengths
 
