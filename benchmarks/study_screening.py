@@ -16,7 +16,6 @@ from pyscreen.datasets import SCREENING_MODELS, screening_model
 from pyscreen.screening.methods import METHODS
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-DEAR_RUNS = 50  # at most, for a method that costs many sorts
 
 
 def minimum_model_size(ranking: Any, support: Any) -> int:
@@ -30,9 +29,8 @@ def model_rows(methods: list[str], runs: int) -> Iterator[list[object]]:
         for seed in range(runs):
             X, y, support, _ = screening_model(name, n=n, seed=seed)
             for method in methods:
-                if seed < DEAR_RUNS or METHODS[method].cost < 5:
-                    ranking = ps.screen(X, y, method, n_jobs=1).ranking
-                    sizes[method].append(minimum_model_size(ranking, support))
+                ranking = ps.screen(X, y, method, n_jobs=1).ranking
+                sizes[method].append(minimum_model_size(ranking, support))
         kept = int(n / np.log(n))
         cells = [f"{np.mean(np.array(s) <= kept):.2f} ({np.median(s):g})" for s in sizes.values()]
         yield [name, n, *cells]
