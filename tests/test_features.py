@@ -65,6 +65,16 @@ def test_large_integers_stay_exact_beside_floats(make):
     assert features.names == ("a", "big", "b", "c")
 
 
+def test_a_frame_with_a_few_other_columns_is_read_in_place(matrix):
+    frame = pd.DataFrame(matrix).add_prefix("g")
+    frame.insert(2, "count", np.arange(30))
+    before = frame.copy()
+    features = as_features(frame)
+    assert np.shares_memory(features.read(np.arange(3, 9)).values, matrix)
+    np.testing.assert_array_equal(features.map(cells, Execution()).T, before)
+    pd.testing.assert_frame_equal(frame, before)
+
+
 GRADES = ["low", "mid", "high"]
 MIXED = {
     "count": [1, None, 3, 4],

@@ -16,6 +16,8 @@ from pyscreen.data.matching import alignment
 
 Bulk = Callable[[Positions], Array]
 
+_FEW_COLUMNS = 32
+
 
 class MixedFeatures(Features):
     """Columns fall into groups of one type. A block stays within a group, and so stays exact.
@@ -91,14 +93,19 @@ def from_frame(frame: Any) -> Features:
     """
     library = library_of(frame)
     names, types, read = {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}[library](frame)
+    groups = _by_type(types)
+    main = max(groups, key=len, default=np.arange(0))
+    matrix = _pandas_view(frame, main) if library == "pandas" else None
     features: Features
-    if library == "pandas" and (whole := _pandas_view(frame, types)) is not None:
-        features = DenseFeatures(whole, names)
+    if matrix is not None and len(groups) == 1:
+        features = DenseFeatures(matrix, names)
     else:
         features = MixedFeatures(frame.shape, names)
         singly: list[int] = []
-        for positions in _by_type(types):
-            if _is_plain_number(column_of_frame(frame, int(positions[0]))):
+        for positions in groups:
+            if matrix is not None and positions is main:
+                features.add_group(main, lambda at: matrix[:, as_index(np.searchsorted(main, at))])
+            elif _is_plain_number(column_of_frame(frame, int(positions[0]))):
                 features.add_group(positions, read)
             else:
                 singly += positions.tolist()
@@ -139,14 +146,21 @@ def _pandas(frame: Any) -> tuple[tuple[str, ...] | None, list[Any], Bulk]:
     return None if unnamed else tuple(map(str, labels.tolist())), types, read
 
 
-def _pandas_view(frame: Any, types: list[Any]) -> Array | None:
-    """The matrix that the frame wraps, if it is just one."""
-    if not types or not isinstance(types[0], np.dtype) or types[0].kind not in "biuf":
+def _pandas_view(frame: Any, columns: Positions) -> Array | None:
+    """These columns of one type as a view, if pandas holds them in one matrix."""
+    others = np.delete(np.arange(frame.shape[1]), columns).tolist()
+    if not len(columns) or len(others) > _FEW_COLUMNS:
         return None
-    if types.count(types[0]) < len(types):
+    first = frame.iloc[:, columns[0]]
+    if not isinstance(first.dtype, np.dtype) or first.dtype.kind not in "biuf":
         return None
-    top = frame.iloc[:1].to_numpy()
-    return frame.to_numpy() if np.may_share_memory(top, frame.iloc[:, 0].to_numpy()) else None
+    # Selecting columns would copy them; deleting the others from a shallow copy does not.
+    frame = frame.copy(deep=False)
+    frame.columns = np.arange(frame.shape[1])
+    for position in others:
+        del frame[position]
+    is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), first.to_numpy())
+    return frame.to_numpy() if is_view else None
 
 
 def _polars(frame: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
