@@ -133,7 +133,8 @@ cdef class Descent:
         for j in range(beta.shape[0]):
             force = gradient[j] - radial * beta[j]
             held = slope(self.shape(level, j), fabs(beta[j]))
-            worst = max(fabs(force + copysign(held, beta[j])) if beta[j] else fabs(force) - held, worst)
+            force = fabs(force + copysign(held, beta[j])) if beta[j] else fabs(force) - held
+            worst = max(force, worst)
         return worst
 
     def step(

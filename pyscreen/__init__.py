@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from pyscreen.results.screening import ScreenResult as ScreenResult
     from pyscreen.screening.screen import screen as screen
     from pyscreen.screening.xi import xi as xi
+    from pyscreen.selection.resampling import cross_validate as cross_validate
+    from pyscreen.selection.resampling import stability as stability
+    from pyscreen.selection.select import select as select
 
 # Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
 _HOMES = {
@@ -28,6 +31,9 @@ _HOMES = {
     "read": "pyscreen.files.read",
     "concordance": "pyscreen.measures.pairs",
     "smoothed_concordance": "pyscreen.measures.pairs",
+    "select": "pyscreen.selection.select",
+    "cross_validate": "pyscreen.selection.resampling",
+    "stability": "pyscreen.selection.resampling",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 

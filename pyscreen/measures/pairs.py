@@ -29,7 +29,7 @@ def comparable_pairs(response: Response) -> Pairs:
 
 
 def pair_counts(score: Array, pairs: Pairs) -> tuple[Array, Array]:
-    """At each place, concordant less discordant pairs, and comparable pairs. `score` is by place."""
+    """For a score by place, each place's concordant less discordant pairs, and its pairs."""
     order = score.argsort()
     ordered = score[order]
     levels, net, count = np.zeros((3, len(score)), np.int32)
@@ -52,7 +52,8 @@ def concordance(score: Any, y: Any, *, reverse: bool = False) -> Any:
     columns gives an array with an index for each.
 
     >>> from pyscreen import Survival
-    >>> round(11 * concordance([1, 5, 2, 3, 3, 6], Survival([2, 4, 4, 4, 7, 9], [1, 1, 0, 1, 0, 1])), 9)
+    >>> y = Survival([2, 4, 4, 4, 7, 9], [1, 1, 0, 1, 0, 1])
+    >>> round(11 * concordance([1, 5, 2, 3, 3, 6], y), 9)
     7.5
     """
     problem = _scores_and_response(score, y, "score", "concordance")

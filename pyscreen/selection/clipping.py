@@ -1,0 +1,71 @@
+"""Bounds the pull of outliers on the scores of heavy-tailed columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.measures.products import column_products, copied_columns
+
+HEAVY_KURTOSIS = 6  # a normal law has 3
+REACH = 4  # in median absolute deviations: 2.7 standard deviations of a normal law
+
+
+class Limits(NamedTuple):
+    positions: Positions  # of the clipped columns in X, ascending
+    bounds: Floats  # for each, the lowest and highest value that it keeps
+
+
+def find_bounds(block: Block) -> Floats:
+    """For each column, its median less and plus REACH typical deviations; NaN if that cuts nothing.
+
+    Cells at the median do not count towards the typical deviation, so that it is never 0.
+    """
+    bounds = np.empty((block.shape[1], 2))
+    for chosen, part in copied_columns(block, np.arange(block.shape[1])):
+        if not part.is_sparse:
+            bounds[chosen] = _dense_bounds(part.values.T)
+            continue
+        n, starts = part.shape[0], part.values.indptr
+        for k, column in enumerate(chosen):
+            cells = part.values.data[starts[k] : starts[k + 1]]
+            # One more zero than there are other cells keeps the median at 0.
+            zeros = np.zeros(min(n - len(cells), len(cells) + 1))
+            bounds[column] = _dense_bounds(np.concatenate([cells, zeros])[None])
+    return bounds
+
+
+def _dense_bounds(columns: Array) -> Floats:
+    values = np.array(columns, dtype=np.float64, order="C")
+    values.sort()
+    each = np.arange(len(values))
+    observed = values.shape[1] - np.count_nonzero(np.isnan(values), axis=1)
+    median = values[each, (observed - 1) // 2] / 2 + values[each, observed // 2] / 2
+    with np.errstate(over="ignore"):
+        values -= median[:, None]
+        np.abs(values, out=values).sort()
+        reach = REACH * values[each, (observed + np.count_nonzero(values == 0, axis=1) - 1) // 2]
+        reach[values[each, observed - 1] <= reach] = np.nan
+        return np.column_stack([median - reach, median + reach])
+
+
+def clipped_products(block: Block, weights: Floats, limits: Limits) -> Array:
+    """`column_products`, with the columns that `limits` names held within their bounds."""
+    records = column_products(block, weights)
+    if not len(limits.positions):
+        return records
+    slots = np.searchsorted(limits.positions, block.positions).clip(max=len(limits.positions) - 1)
+    for chosen, part in copied_columns(
+        block, np.flatnonzero(limits.positions[slots] == block.positions)
+    ):
+        low, high = limits.bounds[slots[chosen]].T
+        values = part.values.astype(np.float64, copy=False)
+        if part.is_sparse:
+            counts = np.diff(values.indptr)
+            np.clip(values.data, low.repeat(counts), high.repeat(counts), out=values.data)
+            values.data -= np.clip(0, low, high).repeat(counts)  # so that the zeros stay zeros
+        else:
+            np.clip(values, low, high, out=values)
+        records[chosen] = column_products(Block(values, part.positions), weights)
+    return records

@@ -1,0 +1,228 @@
+"""PSC: the penalised smoothed C-statistic, with the criterion that tunes it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
+
+import numpy as np
+
+from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
+from pyscreen._types import Floats, Positions
+from pyscreen.measures.pairs import c_index
+from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.selection.evidence import score_deviance
+from pyscreen.selection.model import Estimate, Knot, Model, Path
+from pyscreen.selection.settings import Settings
+from pyscreen.selection.solver import Point, Solver
+
+_LEVEL_RATIO = 1.3  # of one λ to the last
+# Tolerances on the gradient, whose sampling error is about 0.1/√n.
+_SEARCH_TOLERANCE = 5e-3
+_PATH_TOLERANCE = 1e-3
+_FINAL_TOLERANCE = 1e-6
+
+
+class SmoothedLoss:
+    """−C_s of the index Xβ over its spread, which is that of the clipped columns."""
+
+    def __init__(self, candidates: Candidates, sweep: Sweep, features: Support) -> None:
+        columns = candidates.fetch(features)
+        self.sweep, self.n, self.k = sweep, candidates.n, len(features)
+        self.clipped = np.array([column.clipped for column in columns])
+        self.metric = self.clipped.dot(self.clipped.T) / self.n
+        self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
+        self.design[:, : self.k] = self.clipped.T
+        for k, column in enumerate(columns):
+            if column.values is not column.clipped:
+                self.design[:, k] = column.values
+
+    def __call__(self, beta: Floats) -> Point:
+        index, weights = np.empty(self.n), np.empty(self.n)
+        gradient, hessian = np.empty(self.k), np.empty((self.k, self.k))
+        value = self.sweep.loss(self.design, self.metric, beta, index, weights, gradient, hessian)
+        return Point(beta, value, gradient, hessian, index, weights)
+
+
+class Fit:
+    """The unpenalised maximum on some features, from least squares on the ranks of y."""
+
+    def __init__(self, model: "ConcordanceModel", support: Support) -> None:
+        self.support = support
+        self.loss = SmoothedLoss(model.candidates, model.sweep, model.candidates.given + support)
+        self.precision = np.linalg.inv(self.loss.metric)
+        beta = self.precision.dot(self.loss.clipped.dot(model.marginal))
+        if not beta.any():
+            beta[0] = 1
+        solver = model.solver(self.loss, self.loss(beta / math.sqrt(beta.dot(beta))))
+        solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(self.loss.n))
+        self.point = solver.point
+        self.is_perfect = (
+            -self.point.value > 0.9 * model.ceiling and c_index(self.point.z, model.pairs) == 1
+        )
+
+
+class ConcordanceModel(Model):
+    def __init__(self, candidates: Candidates, settings: Settings) -> None:
+        super().__init__(candidates, settings)
+        n = candidates.n
+        self.penalty = settings.shape
+        self.sweep = Sweep(self.pairs.bounds, self.pairs.event, n ** (-1 / 3))
+        self.marginal = np.empty(n)
+        self.ceiling = 2 * self.sweep.statistic(np.zeros(n), self.marginal)  # the largest C_s
+        self.least = 0  # features in a model: 1 once a first feature has passed its test
+        self._fits: dict[frozenset[int], Fit] = {}
+        self._gains: dict[tuple[frozenset[int], int], float] = {}
+
+    def solver(self, loss: SmoothedLoss, point: Point) -> Solver:
+        return Solver(loss, point, self.penalty, self.n_given, on_sphere=True)
+
+    def fit(self, support: Support) -> Fit:
+        key = frozenset(support)
+        fit = self._fits.pop(key, None) or Fit(self, support)
+        self._fits[key] = fit
+        if len(self._fits) > 3 and len(self._fits) * fit.loss.design.nbytes > self._room:
+            del self._fits[next(iter(self._fits))]  # the least recently used
+        return fit
+
+    @property
+    def _room(self) -> int:
+        return self.candidates.execution.memory // 4
+
+    def weights(self, support: Support) -> Floats:
+        return self.fit(support).point.weights if support or self.n_given else self.marginal
+
+    def is_perfect(self, support: Support) -> bool:
+        return bool(support or self.n_given) and self.fit(support).is_perfect
+
+    def scores(self, support: Support, permutation: Positions | None) -> Floats:
+        if self.settings.conditional != "raw":
+            return super().scores(support, permutation)
+        weights = self.weights(support)
+        vectors = [weights] if permutation is None else [weights, weights[permutation]]
+        scores = np.abs(self.candidates.products(np.array(vectors), clip=False))
+        scores[list(support)] = 0
+        return scores
+
+    def gain(self, support: Support, feature: int) -> float:
+        """The deviance that `feature` explains beyond `support`, by its conditional score."""
+        key = frozenset(support), feature
+        if key not in self._gains:
+            pair = np.array([self.candidates.fetch((feature,))[0].clipped, self.weights(support)])
+            if support or self.n_given:
+                fit = self.fit(support)
+                clipped = fit.loss.clipped
+                pair -= (pair.dot(clipped.T).dot(fit.precision) / fit.loss.n).dot(clipped)
+            freedom = self.candidates.n - self.n_given - len(support) - 2
+            perfect = self.is_perfect(support)
+            self._gains[key] = 0.0 if perfect else score_deviance(pair[0], pair[1], freedom)
+        return self._gains[key]
+
+    def _worsening(self, old: Support, new: Support) -> float:
+        """The rise in the criterion from `old` to `new`: deviance plus a price for each feature."""
+        union = old + tuple(k for k in new if k not in old)
+        rise = self.price * (len(new) - len(old))
+        for sign, support in (1, new), (-1, old):
+            for feature in union:
+                if feature not in support:
+                    rise += sign * self.gain(support, feature)
+                    support += (feature,)
+        return rise
+
+    def _preferred(self, supports: Iterable[Support]) -> int:
+        """Which of these, which tend to shrink, the criterion prefers. Reads only what it needs."""
+        best, lowest, criterion, previous = 0, 0.0, 0.0, None
+        for step, support in enumerate(supports):
+            if len(support) < self.least:
+                break
+            if previous is not None and support != previous:
+                criterion += self._worsening(previous, support)
+                if criterion < lowest:
+                    best, lowest = step, criterion
+                elif criterion > lowest + self.price:
+                    break
+            previous = support
+        return best
+
+    def prune(self, support: Support) -> Support:
+        """Backward elimination, which sees better than a penalty when features are redundant."""
+        seen = [support]
+
+        def shrinking() -> Iterator[Support]:
+            yield support
+            while seen[-1]:
+                fit = self.fit(seen[-1])
+                shares = (fit.point.beta**2 / fit.precision.diagonal())[self.n_given :]
+                weakest = fit.support[shares.argmin()]
+                seen.append(tuple(k for k in seen[-1] if k != weakest))
+                yield seen[-1]
+
+        return seen[self._preferred(shrinking())]
+
+    def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
+        """From the unpenalised fit to ever larger λ, since the sphere has no sparsest point."""
+        if not pool:
+            yield Knot(0.0, self.fit(()).point.beta if self.n_given else np.empty(0), True)
+            return
+        fit = self.fit(pool)
+        order = [*range(self.n_given), *(self.n_given + fit.support.index(k) for k in pool)]
+        solver = self.solver(fit.loss, fit.point)
+        if levels is None:
+            smallest = np.abs(fit.point.beta[self.n_given :]).min()
+            first = max(smallest / min(self.penalty.flat, 100) / _LEVEL_RATIO, 1e-5)
+            levels = takewhile(lambda level: level < 10, (first * _LEVEL_RATIO**k for k in count()))
+        for level in levels:
+            converged = solver.solve(level, _PATH_TOLERANCE / math.sqrt(fit.loss.n))
+            beta = solver.point.beta[order]
+            yield Knot(level, beta, converged)
+            if np.count_nonzero(beta[self.n_given :]) <= (0 if self.n_given else 1):
+                return
+
+    def tune(self, pool: Support) -> Path:
+        while True:
+            knots: list[Knot] = []
+            rest = self.follow(pool)
+            chosen = self._preferred(self._recorded(pool, rest, knots))
+            support = self.support_at(pool, knots[chosen])
+            pruned = self.prune(support)
+            if pruned == support:
+                return Path(pool, knots, chosen, rest)
+            pool = pruned
+
+    def _recorded(
+        self, pool: Support, path: Iterator[Knot], knots: list[Knot]
+    ) -> Iterator[Support]:
+        for knot in path:
+            knots.append(knot)
+            yield self.support_at(pool, knot)
+
+    def estimate(self, support: Support) -> Estimate:
+        if not support and not self.n_given:
+            return Estimate(np.empty(0), np.empty(0), True)
+        fit = self.fit(support)
+        solver = self.solver(fit.loss, fit.point)
+        converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.loss.n))
+        errors = np.full(fit.loss.k, np.nan)
+        if fit.loss.k > 1 and not fit.is_perfect:
+            errors = sandwich_errors(fit.loss, solver.point)
+        order = [*range(self.n_given), *(self.n_given + fit.support.index(k) for k in support)]
+        return Estimate(solver.point.beta[order], errors[order], converged)
+
+
+def sandwich_errors(loss: SmoothedLoss, point: Point) -> Floats:
+    """Standard errors of the unit-length standardised coefficients, from each row's influence."""
+    beta, k = point.beta, loss.k
+    curvatures, axes = np.linalg.eigh(point.hessian)
+    if curvatures[0] <= 1e-12 * curvatures[-1]:
+        return np.full(k, np.nan)
+    partners = np.zeros_like(loss.design)
+    loss.sweep.partners(point.z, loss.design, partners)
+    shares = (loss.design * point.weights[:, None] - partners)[:, :k]
+    shares -= shares.sum(axis=0) / loss.n
+    normal = loss.metric.dot(beta)
+    square = normal.dot(beta)
+    shares -= np.outer(shares.dot(beta), normal / square)
+    influence = shares.dot((axes / curvatures).dot(axes.T) / math.sqrt(square))
+    # The columns' spreads, by which the coefficients are standardised, are estimates too.
+    influence += (loss.clipped.T**2 - 1) * (beta / (2 * loss.n))
+    influence -= np.outer(influence.dot(beta), beta)
+    return np.sqrt(np.einsum("ij,ij->j", influence, influence))

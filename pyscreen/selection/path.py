@@ -1,0 +1,63 @@
+"""The penalised likelihood path on its own, for comparison with other software."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyscreen._options import choice, flag
+from pyscreen._types import Floats
+from pyscreen.data.execution import as_execution
+from pyscreen.data.problem import as_problem
+from pyscreen.selection.candidates import Candidates
+from pyscreen.selection.families import FAMILIES
+from pyscreen.selection.likelihood import Likelihood
+from pyscreen.selection.solver import as_penalty, warn_unconverged
+
+
+class PenalisedPath(NamedTuple):
+    lambdas: Floats
+    intercepts: Floats
+    coef: Floats  # in the units of X, with a row for each λ
+
+
+def penalised_path(
+    X: Any,
+    y: Any,
+    *,
+    family: str = "gaussian",
+    penalty: str = "scad",
+    concavity: float | None = None,
+    lambdas: Any = None,
+    adaptive: bool = False,
+) -> PenalisedPath:
+    """Minimise deviance/(2n) plus a penalty on the coefficients of columns with a mean square of 1.
+
+    This is ncvreg's scaling, and with `adaptive=True` its rescaling of the concavity too. Each λ
+    starts from the last, so they should descend. The path ends early if a model other than the
+    Gaussian saturates. Cox coefficients are minus the log hazard ratios. X is copied, densely.
+
+    >>> from pyscreen.datasets import screening_model
+    >>> X, y, *_ = screening_model(p=20)
+    >>> penalised_path(X, y, lambdas=[10, 0.3]).coef.astype(bool).sum(axis=1).tolist()
+    [0, 5]
+    """
+    problem = as_problem(X, y)
+    problem.response.require_order("penalised_path", allow_censored=True)
+    problem.require_numbers("penalised_path")
+    kind = FAMILIES[choice("family", family, FAMILIES)]
+    kind.check(problem.response)
+    shape = as_penalty(penalty, concavity)
+    candidates = Candidates(problem, as_execution(1), robust=False)
+    fetched = candidates.fetch(range(candidates.p))
+    columns = np.array([column.values for column in fetched]).T
+    likelihood = Likelihood(kind(problem.response), columns[:, :0])
+    levels = likelihood.levels(columns) if lambdas is None else np.array(lambdas, float, ndmin=1)
+    if levels.ndim != 1 or not ((levels >= 0) & np.isfinite(levels)).all():
+        raise ValueError("lambdas must be a list of finite numbers, none of them negative")
+    knots = list(likelihood.follow(columns, levels.tolist(), shape, flag("adaptive", adaptive)))
+    if failed := sum(not knot.converged for knot in knots):
+        warn_unconverged(f"at {failed} of {len(knots)} values of λ")
+    coef = np.reshape([knot.beta for knot in knots], (len(knots), candidates.p))
+    coef /= [column.scale for column in fetched]
+    offsets = coef.dot([column.centre for column in fetched]) * kind.has_intercept
+    return PenalisedPath(levels[: len(knots)], [knot.intercept for knot in knots] - offsets, coef)

@@ -1,0 +1,26 @@
+"""The index of a fit on new rows."""
+
+from typing import Any
+
+import numpy as np
+
+from pyscreen._options import choice
+from pyscreen._types import Floats
+from pyscreen.data.column import listing
+from pyscreen.data.layout import read_layout
+from pyscreen.results.selection import SelectResult
+
+
+def predict(fit: SelectResult, X: Any, given: Any, kind: str) -> Floats:
+    choice("type", kind, ("index", "risk"))
+    index = index_of(fit, *read_layout(fit.layout, X, given))
+    return index if kind == "index" else 0.0 - index
+
+
+def index_of(fit: SelectResult, values: Floats, covariates: Floats) -> Floats:
+    """From the selected columns, with NaN in their missing cells, and the encoded covariates."""
+    if len(infinite := np.flatnonzero(np.isinf(values).any(axis=0))):
+        names = listing([fit.selected_names[k] for k in infinite])
+        raise ValueError(f"X holds an infinite value in {names}; make it finite, or NaN if missing")
+    values = np.where(np.isnan(values), fit.means, values)
+    return values @ fit.coef[fit.selected] + covariates @ fit.given_coef + fit.intercept

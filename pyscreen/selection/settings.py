@@ -1,0 +1,128 @@
+"""The options of `select`, checked once."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pyscreen._options import choice, number, whole_number
+from pyscreen.data.problem import Problem
+from pyscreen.selection.families import FAMILIES, default_family
+from pyscreen.selection.solver import Penalty, as_penalty
+
+METHODS = ("gc-ss", "pc-ss", "psc", "isis")
+TUNINGS = ("ebic", "bic", "cv")
+MOST_FEATURES = 500  # in a model, whose columns are held as a dense array
+
+# The options that only some methods read, with their defaults.
+_OWN_OPTIONS = {
+    "start_best": (0, ("gc-ss", "pc-ss")),
+    "null_rank": (1, ("pc-ss", "isis")),
+    "admit": (1, ("gc-ss",)),
+    "look_ahead": (3, ("gc-ss", "pc-ss")),
+    "conditional": ("studentised", ("gc-ss", "pc-ss", "psc")),
+    "family": (None, ("isis",)),
+    "variant": ("vanilla", ("isis",)),
+    "dispersion": (None, ("isis",)),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    start: tuple[int, ...]  # positions in X
+    start_best: int
+    null_rank: int
+    admit: int
+    max_features: int | None
+    max_rounds: int | None
+    look_ahead: int
+    conditional: str
+    penalty: str
+    concavity: float | None
+    tune: str
+    tune_folds: int
+    family: str | None
+    variant: str
+    dispersion: float | None
+    seed: int
+
+    @property
+    def shape(self) -> Penalty:
+        return as_penalty(self.penalty, self.concavity)
+
+    @property
+    def permutes(self) -> bool:
+        return self.method == "pc-ss" or self.variant == "permutation"
+
+    def size_cap(self, n: int, n_given: int) -> int:
+        cap = self.max_features
+        if cap is None:
+            if self.family is None:
+                cap = math.ceil(n / math.log(n))
+            else:
+                cap = max(int(n / math.log(n) / FAMILIES[self.family].rows_per_feature), 1)
+            cap = min(max(cap, len(self.start), self.start_best), MOST_FEATURES)
+        return max(min(cap, n - n_given - 3), 0)
+
+    def price(self, n: int, p: int) -> float:
+        """The deviance that a feature must explain to earn its place."""
+        return math.log(n) + (0 if self.tune == "bic" else 2 * math.log(p))
+
+
+def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Settings:
+    """`options` holds every option of `select` that is a field of Settings."""
+    method = choice("method", method, METHODS)
+    problem.response.require_order(method, allow_censored=True)
+    problem.require_numbers(method)
+    checked = dict(options)
+    least = {"start_best": 0, "look_ahead": 0, "seed": 0, "null_rank": 1, "admit": 1}
+    least |= {"tune_folds": 2, "max_features": 1, "max_rounds": 1}
+    for name, minimum in least.items():
+        if options[name] is not None or not name.startswith("max_"):
+            checked[name] = whole_number(name, options[name], minimum)
+    choice("conditional", options["conditional"], ("studentised", "raw"))
+    choice("variant", options["variant"], ("vanilla", "permutation"))
+    for name, (default, methods) in _OWN_OPTIONS.items():
+        if method not in methods and checked[name] != default:
+            raise ValueError(
+                f"{name} has no effect on method={method!r}; leave it out, or use "
+                + " or ".join(map(repr, methods))
+            )
+    as_penalty(options["penalty"], options["concavity"])
+    tune = options["tune"]
+    default_tune = "bic" if method == "isis" else "ebic"
+    checked["tune"] = default_tune if tune is None else choice("tune", tune, TUNINGS)
+    if method == "isis":
+        family = options["family"]
+        family = default_family(problem.response) if family is None else family
+        checked["family"] = choice("family", family, FAMILIES)
+        FAMILIES[family].check(problem.response)
+    if options["dispersion"] is not None:
+        checked["dispersion"] = number("dispersion", options["dispersion"], 0)
+    checked["start"] = _starting_set(problem, options["start"])
+    cap = checked["max_features"] or MOST_FEATURES
+    if cap > MOST_FEATURES:
+        raise ValueError(
+            f"max_features must be at most {MOST_FEATURES}, not {cap}; to keep more, use screen"
+        )
+    if len(checked["start"]) + checked["start_best"] > cap:
+        raise ValueError(f"start and start_best name more features than the {cap} a model may have")
+    return Settings(method=method, **checked)
+
+
+def _starting_set(problem: Problem, start: Any) -> tuple[int, ...]:
+    if start is None:
+        return ()
+    positions = []
+    for key in [start] if isinstance(start, str | Real) else start:
+        if isinstance(key, str):
+            position = problem.features.find(key, "start")
+        else:
+            position = whole_number("a position in start", key)
+        if position is None or not np.isin(position, problem.candidates):
+            raise ValueError(f"start holds {key!r}, which is not one of the candidate columns of X")
+        positions.append(position)
+    return tuple(dict.fromkeys(positions))

@@ -1,0 +1,100 @@
+"""Minimises any smooth loss plus a SCAD, MCP or lasso penalty, by damped proximal Newton steps."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyscreen._kernels.descent import Descent
+from pyscreen._options import choice, number
+from pyscreen._types import Floats
+
+PENALTIES = ("scad", "mcp", "lasso")
+
+_MAX_STEPS = 200
+_ROUNDING = 1e-14  # of a loss, relative to its size
+
+
+class ConvergenceWarning(UserWarning):
+    """The solver stopped before the optimality conditions held."""
+
+
+class Penalty(NamedTuple):
+    """Its slope is λ up to |β| = knee·λ, and falls to 0 at flat·λ."""
+
+    knee: float
+    flat: float
+
+
+def as_penalty(name: Any, concavity: Any) -> Penalty:
+    if choice("penalty", name, PENALTIES) == "lasso":
+        if concavity is not None:
+            raise ValueError('concavity has no effect on penalty="lasso"; leave it out')
+        return Penalty(math.inf, math.inf)
+    knee, default = (1, 3.7) if name == "scad" else (0, 3.0)
+    return Penalty(knee, default if concavity is None else number("concavity", concavity, knee + 1))
+
+
+class Point(NamedTuple):
+    """A loss and its derivatives at β."""
+
+    beta: Floats
+    value: float
+    gradient: Floats
+    hessian: Floats
+    z: Floats  # each row's index
+    weights: Floats  # minus the loss's gradient in the index
+
+
+class Solver:
+    """Each solution is the next one's warm start, so a path is one `solve` for each λ.
+
+    With `on_sphere`, β keeps unit length. With `adaptive`, each coefficient's concavity is measured
+    against the loss's curvature along it, as ncvreg does.
+    """
+
+    def __init__(
+        self,
+        loss: Callable[[Floats], Point],
+        point: Point,
+        penalty: Penalty,
+        unpenalised: int,
+        *,
+        on_sphere: bool = False,
+        adaptive: bool = False,
+    ) -> None:
+        self.loss, self.point, self.adaptive = loss, point, adaptive
+        self.stretch = np.ones(len(point.beta))
+        self.descent = Descent(*penalty, unpenalised, on_sphere, self.stretch)
+
+    def solve(self, level: float, tolerance: float) -> bool:
+        """Move `point` to a minimum at λ = `level`, and say if the optimality conditions hold."""
+        descent, damping = self.descent, 0.0
+        for _ in range(_MAX_STEPS):
+            beta, value, gradient, hessian, _, _ = self.point
+            if self.adaptive:
+                self.stretch[:] = hessian.diagonal()
+            if descent.violation(level, beta, gradient) <= tolerance:
+                return True
+            proposal = np.empty(len(beta))
+            descent.step(level, beta, gradient, hessian, damping, tolerance / 4, proposal)
+            trial = self.loss(proposal)
+            rise = trial.value - value
+            if level:
+                rise += descent.penalty(level, proposal) - descent.penalty(level, beta)
+            if rise <= _ROUNDING * abs(value):
+                self.point, damping = trial, damping / 4 if damping > 0.1 else 0.0
+            else:
+                damping = max(4 * damping, 0.5)
+        return False
+
+
+def warn_unconverged(where: str) -> str:
+    message = (
+        f"The solver did not converge {where}, so the coefficients are approximate. Nearly "
+        "collinear features or a nearly perfect fit can cause this."
+    )
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return message
