@@ -66,7 +66,7 @@ def test_large_integers_stay_exact_beside_floats(make):
 
 
 def test_a_frame_with_a_few_other_columns_is_read_in_place(matrix):
-    frame = pd.DataFrame(matrix).add_prefix("g")
+    frame = pd.DataFrame(matrix, copy=False)
     frame.insert(2, "count", np.arange(30))
     before = frame.copy()
     features = as_features(frame)
