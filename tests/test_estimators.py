@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.feature_selection import SelectFdr, SelectKBest, SelectPercentile
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -18,13 +18,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from sksurv.linear_model import CoxPHSurvivalAnalysis, IPCRidge
+from sksurv.metrics import concordance_index_censored
 from sksurv.util import Surv
 
 import pyscreen as ps
-from pyscreen.estimators import Screener, concordance_scorer, score_function
+from pyscreen.estimators import ConcordanceSelector, Screener, concordance_scorer, score_function
 from pyscreen.screening.methods import METHODS
 
-ESTIMATORS = [Screener]
+ESTIMATORS = [Screener, ConcordanceSelector]
 each_estimator = pytest.mark.parametrize("make", ESTIMATORS)
 
 
@@ -71,7 +72,9 @@ def test_the_checks_that_scikit_learn_leaves_out(make, check):
     getattr(estimator_checks, check)(make.__name__, make())
 
 
-@pytest.mark.parametrize(("make", "function"), [(Screener, "screen")])
+@pytest.mark.parametrize(
+    ("make", "function"), [(Screener, "screen"), (ConcordanceSelector, "select")]
+)
 def test_every_option_is_offered_with_its_default(make, function):
     parameters = inspect.signature(getattr(ps, function)).parameters
     defaults = {name: parameter.default for name, parameter in list(parameters.items())[2:]}
@@ -88,6 +91,28 @@ def test_screener_finds_what_screen_finds(data, method):
     np.testing.assert_array_equal(screener.scores_, result.scores)
     np.testing.assert_array_equal(screener.pvalues_, result.pvalues)
     np.testing.assert_array_equal(screener.transform(X), X[:, np.sort(result.selected)])
+
+
+@pytest.mark.parametrize("method", ["gc-ss", "pc-ss", "psc", "isis"])
+def test_selector_finds_what_select_finds(data, method):
+    X, y = data
+    selector = ConcordanceSelector(method, random_state=3).fit(X, y)
+    fit = ps.select(X, y, method, seed=3)
+    np.testing.assert_array_equal(selector.coef_, fit.coef)
+    np.testing.assert_array_equal(selector.transform(X), X[:, fit.selected])
+    np.testing.assert_array_equal(selector.predict(X), fit.predict(X))
+    assert selector.score(X, y) == pytest.approx((1 + stats.kendalltau(fit.predict(X), y)[0]) / 2)
+
+
+def test_selector_predicts_risk_for_a_censored_y(data, censored):
+    X = data[0]
+    selector = ConcordanceSelector().fit(X, censored)
+    cox = CoxPHSurvivalAnalysis().fit(X[:, [3, 17]], censored)
+    np.testing.assert_array_equal(np.sign(selector.coef_[[3, 17]]), np.sign(cox.coef_))
+    np.testing.assert_allclose(selector.predict(X), X @ selector.coef_)
+    expected = concordance_index_censored(censored["event"], censored["time"], selector.predict(X))
+    assert selector.score(X, censored) == pytest.approx(expected[0])
+    assert expected[0] > 0.85
 
 
 def test_random_state_follows_scikit_learn(data):
@@ -177,8 +202,8 @@ def test_x_is_not_copied(rng, make, form):
 
 
 @each_estimator
-def test_min_features_rescues_an_empty_selection(data, rng, make):
-    X, y = data[0], rng.normal(size=120)
+def test_min_features_rescues_an_empty_selection(data, make):
+    X, y = np.tile(data[0][:60], (2, 1)), np.r_[1:61, -1:-61:-1]  # each row with y and with −y
     options = {"fdr": 1e-6} if make is Screener else {}
     pipeline = make_pipeline(make(**options), LinearRegression()).fit(X, y)
     assert len(pipeline[0].result_.selected) == 0

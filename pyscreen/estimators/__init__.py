@@ -9,5 +9,6 @@ except ModuleNotFoundError as error:
 
 from pyscreen.estimators.scoring import concordance_scorer, score_function
 from pyscreen.estimators.screener import Screener
+from pyscreen.estimators.selector import ConcordanceSelector
 
-__all__ = ["Screener", "concordance_scorer", "score_function"]
+__all__ = ["ConcordanceSelector", "Screener", "concordance_scorer", "score_function"]

@@ -1,10 +1,10 @@
 """What the estimators share: scikit-learn's conventions, kept without a copy of X."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Self
 
-import narwhals as nw
 import numpy as np
 from joblib import effective_n_jobs
 from scipy.sparse import issparse
@@ -15,7 +15,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pyscreen._options import whole_number
-from pyscreen._types import Bools, Positions
+from pyscreen._types import Array, Bools, Positions
 from pyscreen.data.column import library_of
 from pyscreen.data.features import Features
 from pyscreen.data.problem import MIN_ROWS, as_features
@@ -69,15 +69,18 @@ class Selector(SelectorMixin, BaseEstimator):
             return (X if X.format in ("csr", "csc") else X.tocsr())[:, columns]
         if type(X) is np.ndarray:
             return X[:, columns]
-        if not (library := library_of(X)):
-            return as_features(X).take(columns)
-        if not len(columns) and library != "pandas":
+        if isinstance(X, Features):
+            return X.take(columns)
+        library = library_of(X)
+        if library == "pandas":
+            frame = X.iloc[:, columns]
+        elif not len(columns):
             return np.empty((len(X), 0))  # elsewhere a frame without columns has no rows
-        frame = nw.from_native(X, eager_only=True)[:, columns]
+        else:
+            frame = X[:, columns] if library == "polars" else X.select(columns.tolist())
         local = getattr(self, "_sklearn_output_config", {})  # where set_output writes
-        if local.get("transform", get_config()["transform_output"]) == library:
-            return frame.to_native()
-        return frame.to_numpy()
+        wanted = local.get("transform", get_config()["transform_output"])
+        return frame if wanted == library else np.array(frame)
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep each argument of `__init__` unchanged under its own name, as `clone` needs."""
@@ -87,7 +90,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """X, once its width and names are recorded or compared. Its cells are not read."""
-        array_like = not (hasattr(X, "shape") or isinstance(X, Table))
+        array_like = not (hasattr(X, "shape") or isinstance(X, Table | Mapping))
         if type(X) is np.ndarray or issparse(X) or array_like:
             X = check_array(
                 X,
@@ -96,27 +99,22 @@ class Selector(SelectorMixin, BaseEstimator):
                 ensure_min_samples=MIN_ROWS if reset else 1,
                 estimator=self,
             )
-        elif not library_of(X):
-            return self._checked_by_names(as_features(X), y, reset)
-        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        elif not library_of(X) or len(X.shape) != 2:
+            X = as_features(X)  # such as a Table, whose width and names scikit-learn cannot see
+        names, fitted = _names(X), getattr(self, "feature_names_in_", None)
+        seen = np.empty((0, X.n_columns)) if isinstance(X, Features) else X
+        # Names are handled here where all is well: scikit-learn takes longer over a wide frame's
+        # names than a screen takes over its cells.
+        if names is not None and reset:
+            validate_data(self, np.empty((0, len(names))), y, skip_check_array=True)
+            self.feature_names_in_ = names
+        elif names is None or fitted is None:
+            validate_data(self, seen, y, reset=reset, skip_check_array=True)
+        elif not np.array_equal(names, fitted):
+            if seen is X:
+                validate_data(self, X, reset=False, skip_check_array=True)  # lists the differences
+            raise ValueError("X must have the columns that it had in fit, in the same order")
         return X
-
-    def _checked_by_names(self, features: Features, y: Any, reset: bool) -> Features:
-        """For the kinds of X whose width or names scikit-learn cannot see, such as a Table."""
-        names = None if features.names is None else np.array(features.names, dtype=object)
-        fitted = getattr(self, "feature_names_in_", None)
-        if reset:
-            validate_data(self, np.empty((0, features.n_columns)), y, skip_check_array=True)
-            if names is not None:
-                self.feature_names_in_ = names
-        elif features.n_columns != self.n_features_in_ or not (
-            names is None or fitted is None or np.array_equal(names, fitted)
-        ):
-            raise ValueError(
-                f"X must have the {self.n_features_in_:,} columns that {type(self).__name__} was "
-                "fitted on, with the same names in the same order"
-            )
-        return features
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -128,6 +126,20 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _names(X: Any) -> Array | None:
+    """The columns' names, if all are strings."""
+    library = library_of(X)
+    if isinstance(X, Features):
+        names = X.names
+    elif not library:
+        names = None
+    elif library == "pandas":
+        names = X.columns if X.columns.inferred_type == "string" else None
+    else:
+        names = X.columns if library == "polars" else X.column_names
+    return None if names is None else np.array(names, dtype=object)
 
 
 def _as_seed(random_state: Any) -> Any:

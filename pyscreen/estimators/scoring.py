@@ -31,7 +31,8 @@ def score_function(method: str = "omnibus", **options: Any) -> Callable[[Any, An
 
 def _scores(X: Any, y: Any, **options: Any) -> tuple[Floats, Floats]:
     result = screen(X, y, **options)
-    return -result.log_pvalues, np.array(result.pvalues)
+    # scikit-learn marks a constant column by NaN; -inf would upset its percentiles.
+    return np.where(result.strengths > -np.inf, result.strengths, np.nan), result.pvalues.copy()
 
 
 def concordance_scorer(estimator: Any, X: Any, y: Any) -> float:
@@ -50,10 +51,7 @@ def concordance_scorer(estimator: Any, X: Any, y: Any) -> float:
         if hasattr(estimator, "decision_function"):
             return concordance(estimator.decision_function(X), high)
         return concordance(estimator.predict_proba(X)[:, 1], high)
+    censored = isinstance(y, Survival) or (isinstance(y, np.ndarray) and bool(y.dtype.names))
     # The few scikit-survival models that predict a time say so by this attribute.
-    is_risk = is_censored(y) and getattr(estimator, "_predict_risk_score", True)
+    is_risk = censored and getattr(estimator, "_predict_risk_score", True)
     return concordance(estimator.predict(X), y, reverse=is_risk)
-
-
-def is_censored(y: Any) -> bool:
-    return isinstance(y, Survival) or (isinstance(y, np.ndarray) and y.dtype.names is not None)
