@@ -140,6 +140,49 @@ def test_a_screen_that_found_nothing_is_drawn(rng, kind):
     assert len(axes) == 1
 
 
+@pytest.mark.parametrize("method", ["gc-ss", "isis"])
+def test_coefficients_come_with_their_intervals(data, ax, method):
+    fit = ps.select(*data, method, given=["g0"])
+    table = fit.to_frame().set_index("feature")
+    fit.plot(ax=ax).figure.savefig(io.BytesIO())
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names[:2] + names[-1:] == [NOT_MATH, "g40", "g0"]
+    np.testing.assert_array_equal(all_dots(ax)[:, 0], table["estimate"][names])
+    bars = np.vstack([each.get_segments() for each in ax.collections])
+    np.testing.assert_array_equal(bars[:, :, 0], table.loc[names, ["lower", "upper"]])
+
+
+@pytest.mark.parametrize("method", ["psc", "isis"])
+def test_the_path_marks_the_chosen_lambda(data, ax, method):
+    fit = ps.select(*data, method)
+    fit.plot("path", ax=ax).figure.savefig(io.BytesIO())
+    assert line(ax, "chosen λ")[0, 0] == fit.chosen_lambda
+    assert {tuple(each.get_ydata()) for each in ax.lines} >= set(map(tuple, fit.path_coef.T))
+    assert ax.texts[0].get_text() == NOT_MATH
+
+
+def test_a_fit_shows_its_largest_feature_first(data):
+    X, y = data[0].iloc[:, ::-1], data[1]
+    axes = ps.select(X, y).plot("features", X=X, y=y)
+    assert [ax.get_xlabel() for ax in axes] == [NOT_MATH, "g40"]
+
+
+@pytest.mark.parametrize("kind", KINDS["select"])
+def test_an_empty_fit_says_so(data, kind):
+    X, y = np.tile(data[0][:60], (2, 1)), np.r_[1:61, -1:-61:-1]  # each row with y and with −y
+    (ax,) = np.ravel(ps.select(X, y).plot(kind, X=X, y=y))
+    assert ax.texts[0].get_text().startswith("No ")
+
+
+@pytest.mark.parametrize("function", ["stability", "cross_validate"])
+def test_frequencies_over_resamples(data, ax, function):
+    options = {"subsamples": 5} if function == "stability" else {}
+    result = getattr(ps, function)(*data, **options)
+    result.plot(ax=ax).figure.savefig(io.BytesIO())
+    assert [bar.get_width() for bar in ax.patches] == result.table()["frequency"].tolist()
+    assert ax.get_yticklabels()[0].get_text() == NOT_MATH
+
+
 def test_a_million_dots_are_thinned_but_outliers_stay(ax, rng):
     x, y = np.arange(1e6), rng.exponential(size=10**6)
     dots(ax, x, y, "black")

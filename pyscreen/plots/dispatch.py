@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pyscreen._options import choice, whole_number
-from pyscreen.plots import screening
+from pyscreen.plots import screening, selection
 from pyscreen.plots.features import draw_features, leading_columns
 from pyscreen.plots.marks import Request
 from pyscreen.results.record import Record
@@ -21,6 +21,13 @@ _DRAWERS: dict[str, dict[str, Callable[[Any, Any, Request], None]]] = {
         "bandit": screening.draw_bandit,
         "features": draw_features,
     },
+    "select": {
+        "coefficients": selection.draw_coefficients,
+        "path": selection.draw_path,
+        "features": draw_features,
+    },
+    "stability": {"frequencies": selection.draw_frequencies},
+    "cross_validation": {"frequencies": selection.draw_frequencies},
 }
 # The figures for each kind of result. The first is its default.
 KINDS = {record: tuple(drawers) for record, drawers in _DRAWERS.items()}
@@ -44,10 +51,11 @@ def plot(
 
     Parameters
     ----------
-    result : the result of `screen` or `select`
+    result : the result of `screen`, `select`, `stability` or `cross_validate`
     kind : str
         For a screen: "scores" (the default), "manhattan", "qq", "bandit" or "features".
         For a fit: "coefficients" (the default), "path" or "features".
+        For resamples: "frequencies".
     ax : Axes
         Where to draw, or for "features" a sequence of axes. By default, on a new pyplot figure.
     top : int
@@ -119,12 +127,9 @@ def _panels(result: Any, ax: Any, request: Request) -> Any:
     if request.X is None or request.y is None:
         raise ValueError('the "features" plot needs the data; pass X= and y=')
     usual, most = (6, _MOST_PANELS) if isinstance(ax, Figure) else (np.size(ax), np.size(ax))
-    count = len(leading_columns(result, usual if request.top is None else request.top))
-    if not 0 < count <= most:
-        raise ValueError(
-            f'the "features" plot has room for 1 to {most} features, but top and the result '
-            f"give {count}"
-        )
+    count = max(1, len(leading_columns(result, request.top or usual)))
+    if count > most:
+        raise ValueError(f'the "features" plot has room for {most} features; lower top')
     if not isinstance(ax, Figure):
         return np.ravel(ax)[:count]
     across = count if count <= 3 else math.ceil(math.sqrt(count))

@@ -11,7 +11,18 @@ from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.features import Features
 from pyscreen.data.problem import as_problem
 from pyscreen.data.response import Response
-from pyscreen.plots.marks import BLUE, GREY, ORANGE, PLAIN, Request, dots, legend, names_of, short
+from pyscreen.plots.marks import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PLAIN,
+    Request,
+    dots,
+    legend,
+    names_of,
+    say,
+    short,
+)
 
 _MOST_DOTS = 2000
 _FEW_VALUES = 10
@@ -20,16 +31,20 @@ _MOST_BINS = 40
 
 def leading_columns(result: Any, top: int) -> Positions:
     """The best of the kept columns, or the nearest misses of a screen that kept none."""
-    if len(result.selected) or result.kind != "screen":
+    if result.kind == "select":
+        return result.selected[np.argsort(-np.abs(result.estimates[: len(result.selected)]))[:top]]
+    if len(result.selected):
         return result.selected[:top]
     return result.ranking[: min(top, result.n_tested)]
 
 
 def draw_features(axes: Array, result: Any, request: Request) -> None:
+    columns = leading_columns(result, len(axes))
+    if not len(columns):
+        return say(axes[0], "No feature was selected")
     reading = "classes" if result.response.endswith(" classes") else "auto"
     problem = as_problem(request.X, request.y, response=reading)
     features, response = problem.features, problem.response
-    columns = leading_columns(result, len(axes))
     rng = np.random.default_rng(0)
     rows = rng.choice(features.n_rows, min(features.n_rows, _MOST_DOTS), replace=False)
     y = response.values.astype(float)

@@ -12,6 +12,7 @@ from pyscreen._types import Array, Positions
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY, PALE = "#0072b2", "#d55e00", "#6e7781", "#b4bcc4"
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a $ in a name is just a $
+RULE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
 
 _GRID = (900, 300)  # cells across and up, each smaller than a dot
 _VECTOR_DOTS = 3000  # more than this make a slow PDF or SVG
@@ -56,9 +57,18 @@ def _one_in_each_cell(x: Array, y: Array) -> Positions:
     return occupant[occupant >= 0]
 
 
-def name_points(ax: Axes, x: Array, y: Array, names: Sequence[str]) -> None:
+def name_points(
+    ax: Axes,
+    x: Array,
+    y: Array,
+    names: Sequence[str],
+    offsets: Sequence[tuple[int, int]] = _OFFSETS,
+) -> None:
     """Write names by their points, best first, wherever they overprint no other name or point."""
     ax.autoscale_view()
+    figure: Any = ax.figure.figure  # the whole, if this is a subfigure
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)  # settles the size of the axes
     to_points = 72 / ax.figure.dpi
     places = ax.transData.transform(np.column_stack([x, y])) * to_points
     frame = Bbox(ax.bbox.get_points() * to_points).padded(_NAME_POINTS)
@@ -66,7 +76,7 @@ def name_points(ax: Axes, x: Array, y: Array, names: Sequence[str]) -> None:
     for point, place, name in zip(zip(x, y, strict=True), places, names, strict=True):
         text = short(name)
         width = 0.62 * _NAME_POINTS * len(text)
-        for across, up in _OFFSETS:
+        for across, up in offsets:
             corner = place + np.array([across if across > 0 else across - width, up])
             box = Bbox([corner, corner + np.array([width, 1.1 * _NAME_POINTS])])
             inside = frame.contains(*box.min) and frame.contains(*box.max)
@@ -104,3 +114,8 @@ def legend(ax: Axes) -> None:
 def names_of(result: Any, positions: Positions) -> list[str]:
     """Without `result.names`, which would spell out a million of them."""
     return result._names_of(positions)
+
+
+def say(ax: Axes, message: str) -> None:
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])

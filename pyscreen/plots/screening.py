@@ -17,6 +17,7 @@ from pyscreen.plots.marks import (
     ORANGE,
     PALE,
     PLAIN,
+    RULE,
     Request,
     dots,
     legend,
@@ -27,7 +28,6 @@ from pyscreen.plots.marks import (
 from pyscreen.results.screening import ScreenResult
 
 _SURPRISE = "−log₁₀ p"
-_RULE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
 _NAMED = 8
 
 
@@ -39,17 +39,17 @@ def draw_scores(ax: Axes, result: ScreenResult, request: Request) -> None:
     dots(ax, ranks[kept], scores[kept], BLUE, 5, label=f"kept ({kept.sum():,})", zorder=3)
     dots(ax, ranks[~kept], scores[~kept], PALE, label=f"dropped ({(~kept).sum():,})")
     if (threshold := result.settings["threshold"]) is not None:
-        ax.axhline(threshold, label=f"threshold ({threshold:.3g})", **_RULE)
+        ax.axhline(threshold, label=f"threshold ({threshold:.3g})", **RULE)
     elif kept.any():
         cut = scores[kept].min()
-        ax.axhline(cut, label=f"lowest kept score ({cut:.3g})", **_RULE)
+        ax.axhline(cut, label=f"lowest kept score ({cut:.3g})", **RULE)
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set_xlim(0.85, max(1.2 * len(ranking), 10))
     ax.set(xlabel="Rank", ylabel=f"Score ({result.method})")
+    legend(ax)
     top = slice(5 if request.top is None else request.top)
     name_points(ax, ranks[top], scores[top], names_of(result, ranking[top]))
-    legend(ax)
 
 
 def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
@@ -62,15 +62,15 @@ def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
         dots(ax, place[group], height[group], color, 3)
     kept = result.selected[tested[result.selected]]
     dots(ax, place[kept], height[kept], BLUE, 4, label=f"kept ({len(result.selected):,})")
-    ax.axhline(math.log10(result.n_tested / 0.05), label="Bonferroni 5%", **_RULE)
+    ax.axhline(math.log10(result.n_tested / 0.05), label="Bonferroni 5%", **RULE)
     if (found := result.qvalues <= 0.05).any():
         ax.axhline(_fdr_height(result, found.sum()), color=ORANGE, linewidth=0.8, label="FDR 5%")
     ax.set_ylabel(_SURPRISE)
     ax.margins(x=0.01, y=0.08)
     ax.set_ylim(bottom=0)
+    legend(ax)
     named = _peaks(kept[found[kept]] if request.top is None else kept, place, request.top)
     name_points(ax, place[named], height[named], names_of(result, named))
-    legend(ax)
 
 
 def draw_qq(ax: Axes, result: ScreenResult, request: Request) -> None:
@@ -100,7 +100,7 @@ def draw_bandit(ax: Axes, result: ScreenResult, request: Request) -> None:
     ax.plot(rounds, result.round_features, "o-", color=BLUE, label="features scored")
     ax.plot(rounds, result.round_rows, "s-", color=ORANGE, markersize=5, label="rows used")
     if len(result.selected):
-        ax.axhline(len(result.selected), label=f"kept ({len(result.selected):,})", **_RULE)
+        ax.axhline(len(result.selected), label=f"kept ({len(result.selected):,})", **RULE)
     share = result.cells_read / (result.n_samples * result.n_tested)
     ax.set(xlabel=f"Round ({share:.0%} of X read in all)", ylabel="Count", yscale="log")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
