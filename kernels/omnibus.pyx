@@ -1,6 +1,6 @@
 # pyscreen: vectorised
 """Correlations between scores of the ranks of x and of y, and the tests that are built on them."""
-from libc.math cimport INFINITY, M_LN2, NAN, lgamma, log, sqrt
+from libc.math cimport INFINITY, M_LN2, NAN, lgamma, log, log1p
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
@@ -15,7 +15,7 @@ from rank_scores cimport (
 )
 from rank_terms cimport (
     CLASSES, TERMS, XI, Correlations, above_floor, combine_terms, joint_third_moment,
-    log_deviance_tail, log_squares_tail, name_pattern, third_moment
+    log_chi_square_tail, log_deviance_tail, log_squares_tail, name_pattern, third_moment
 )
 from tie_blocks cimport BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free
 
@@ -25,6 +25,16 @@ include "rank_margins.pxi"
 include "rank_tables.pxi"
 
 cdef double FAR_TAIL = -4  # the log p-value from which a term's direction is looked at
+
+
+cdef double log_tier_tail(Table* table, Side* x, Side* y, int tier) noexcept nogil:
+    cdef double squares = table.squares[tier], log_p = log_squares_tail(squares, x, y, tier)
+    if log_p >= FAR_TAIL:
+        return log_p
+    return max(log_p, log_deviance_tail(
+        (x.n - 1) * squares, dimension(x, tier) * dimension(y, tier),
+        observed_third_moment(table, x, y, tier) / squares,
+    ))
 
 
 cdef class Scanner:
@@ -144,6 +154,7 @@ cdef class Scanner:
         cdef PowerSums sums
         cdef double tails[TERMS]
         cdef int winner
+        self.table.exposed = False  # a shuffle parts x from the censoring too
         with nogil:
             for j in range(header.shape[0]):
                 start = header[j, START]
@@ -171,7 +182,7 @@ cdef class Scanner:
 
     cdef void test(self, Margin* y, double xi_z, double xi_skewness, double* tails) noexcept nogil:
         cdef Side* x = &self.x.side
-        cdef double count, last = 0, squares, shift
+        cdef double count, last = 0, chi2
         cdef int tier
         for tier in range(TIERS):
             count = dimension(x, tier) * dimension(&y.side, tier)
@@ -181,12 +192,12 @@ cdef class Scanner:
             last = count
             if count == 1:
                 tails[tier] = log_correlation_tail(self.table.r[0][0], &self.x, y)
-                continue
-            squares = self.table.squares[tier]
-            tails[tier] = log_squares_tail(squares, x, &y.side, tier)
-            if tails[tier] < FAR_TAIL:
-                shift = observed_third_moment(&self.table, x, &y.side, tier) / squares
-                tails[tier] = max(tails[tier], log_deviance_tail((x.n - 1) * squares, count, shift))
+            else:
+                tails[tier] = log_tier_tail(&self.table, x, &y.side, tier)
+            if self.table.exposed and tails[tier] < 0:  # Bartlett's form of the F test
+                chi2 = min(self.table.exposed_squares[tier], 1 - 1e-9)
+                chi2 = -max(x.n - 2 - count / 2, 0) * log1p(-chi2)
+                tails[tier] = max(tails[tier], log_chi_square_tail(chi2, count))
         if xi_skewness != xi_skewness:
             tails[XI] = NAN
         else:  # an ordinary ξ cannot beat the first term

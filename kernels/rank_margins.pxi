@@ -117,7 +117,7 @@ cdef void set_survival_ranks(
     A long life is high, and without censoring they are the centred midranks.
     """
     cdef Side* side = &y.side
-    cdef double surviving = 1, exposure = 0, lost
+    cdef double surviving = 1, predicted = 0, exposure, lost
     cdef Py_ssize_t i, k, first = 0, stop
     cdef bint event
     y.exposures, y.total_exposure = y.spare, 0
@@ -125,7 +125,9 @@ cdef void set_survival_ranks(
         event = events[groups[places[first] if places else first]]
         lost = event * surviving * side.sizes[k] / (side.n - first)
         side.levels[k] = 1 - (1 + event) * surviving + lost
-        exposure += surviving * lost
+        # The predicted and the observed variance, mixed so that their skewnesses cancel.
+        predicted += surviving * lost
+        exposure = (2 * predicted + event * surviving * surviving) / 3
         surviving -= lost
         stop = first + <Py_ssize_t>side.sizes[k]
         for i in range(first, stop):

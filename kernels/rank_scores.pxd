@@ -76,9 +76,9 @@ cdef inline void power_sums(
 
 
 cdef inline void orthonormalise(
-    Polynomials* scores, const double* sums, int degree, const Polynomials* widest
+    Polynomials* scores, const double* sums, int degree, const Polynomials* usual
 ) noexcept nogil:
-    """Gram-Schmidt on `power_sums`. If `widest` is given, no score is scaled up more than in it."""
+    """Gram-Schmidt on `power_sums`. No score gets over twice the scale that it has in `usual`."""
     cdef double covariance[X_DEGREE]
     cdef double unit = 1 / sums[0], left, shared
     cdef int a, b, i
@@ -96,8 +96,8 @@ cdef inline void orthonormalise(
             left -= shared * shared
             for i in range(b + 1):
                 scores.weights[a][i] -= shared * scores.weights[b][i]
-        if widest != NULL:
-            left = max(left, 1 / (widest.weights[a][a] * widest.weights[a][a]))
+        if usual != NULL:
+            left = max(left, 0.25 / (usual.weights[a][a] * usual.weights[a][a]))
         elif not left > 1e-9 * covariance[a]:  # rounding would decide this score
             memset(scores.weights[a], 0, sizeof(scores.weights[a]))
             return

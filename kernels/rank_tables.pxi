@@ -6,6 +6,8 @@ cdef struct PowerSums:
 
 cdef struct Table:
     double squares[TIERS]  # each tier's sum of squared correlations
+    bint exposed  # whether the next field is filled
+    double exposed_squares[TIERS]  # as `squares`, with the variances of a censored y's rows
     Correlations r  # polynomials with polynomials
     Correlations powers  # the covariances of the powers of the levels, from which those come
     double (*sums)[X_DEGREE]  # each class with polynomials
@@ -45,7 +47,7 @@ cdef void correlate_tie_free(
     cdef Py_ssize_t i, n = y.listed
     cdef double* values = table.values
     set_tie_free(x, n, X_DEGREE)
-    x.flipped, x.unlisted = is_flipped(header, index, NULL), -1
+    x.flipped, x.unlisted, table.exposed = is_flipped(header, index, NULL), -1, False
     if x.flipped:
         for i in range(n):
             values[i] = 2.0 * index[n - 1 - i] + (1 - n)
@@ -57,20 +59,21 @@ cdef void correlate_tie_free(
 
 cdef void fill_table(Table* table, Margin* x, const Margin* y, bint by_exposure) noexcept nogil:
     """`by_exposure` allows for a feature that changes how long rows are followed."""
+    table.exposed = by_exposure
     if x.side.nominal and y.side.nominal:
         cross_classes(table, x, &y.side)
     elif x.side.nominal:
         sum_by_class(table, x, x, y, x.labels, table.y_values)
-        if by_exposure:
-            shrink_exposed_classes(table, x, y)
         square_by_class(table, &x.side, &y.side)
+        if by_exposure:
+            expose_classes(table, x, y)
     elif y.side.nominal:
         sum_by_class(table, x, y, x, table.y_labels, x.values)
         square_by_class(table, &y.side, &x.side)
     else:
         correlate(table, x, y, x.values, table.y_values)
         if by_exposure:
-            shrink_exposed_scores(table, x, y)
+            expose_scores(table, x, y)
 
 
 cdef inline void add_powers(PowerSums* sums, lanes u, lanes v) noexcept nogil:
@@ -146,11 +149,12 @@ cdef void standardise(Table* table, const Polynomials* f, const Polynomials* g) 
                 total += g.weights[b][i] * half[a][i]
             table.r[a][b] = total
             table.squares[1 if a < 2 and b < 2 else 2] += total * total
+    table.squares[0] = table.r[0][0] * table.r[0][0]
     table.squares[2] += table.squares[1]
 
 
-cdef void shrink_exposed_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
-    """Standardise again with rows weighted by their exposure, and keep the smaller result.
+cdef void expose_scores(Table* table, Margin* x, const Margin* y) noexcept nogil:
+    """Standardise again with rows weighted by their exposure.
 
     That gives the variance of a sum of martingale residuals, however x affects the censoring.
     """
@@ -169,9 +173,7 @@ cdef void shrink_exposed_scores(Table* table, Margin* x, const Margin* y) noexce
     orthonormalise(&scores, sums, x.side.scores.degree, &x.side.scores)
     cdef Table weighted = table[0]
     standardise(&weighted, &scores, &y.side.scores)
-    table.r[0][0] = weighted.r[0][0]
-    for i in range(1, TIERS):
-        table.squares[i] = min(table.squares[i], weighted.squares[i])
+    table.exposed_squares = weighted.squares
 
 
 cdef void sum_by_class(
@@ -212,8 +214,8 @@ cdef void sum_by_class(
                 sums[a] += scores.weights[a][i] * sums[i]
 
 
-cdef void shrink_exposed_classes(Table* table, Margin* x, const Margin* y) noexcept nogil:
-    """What `shrink_exposed_scores` is to an ordered feature."""
+cdef void expose_classes(Table* table, Margin* x, const Margin* y) noexcept nogil:
+    """What `expose_scores` is to an ordered feature."""
     cdef double* exposure = x.spare
     cdef double own, rest = y.total_exposure, mean = y.total_exposure / y.side.n
     cdef Py_ssize_t i
@@ -224,8 +226,10 @@ cdef void shrink_exposed_classes(Table* table, Margin* x, const Margin* y) noexc
         rest -= own
     if x.unlisted >= 0:
         exposure[x.unlisted] = rest
+    table.exposed_squares[0] = 0
     for i in range(x.side.groups):
-        table.sums[i][0] /= sqrt(max(exposure[i] / (x.side.sizes[i] * mean), 1))
+        own = max(exposure[i] / (x.side.sizes[i] * mean), 1)
+        table.exposed_squares[0] += x.side.sizes[i] * table.sums[i][0] ** 2 / (own * x.side.n)
 
 
 cdef void square_by_class(Table* table, const Side* classes, const Side* ordered) noexcept nogil:

@@ -1,8 +1,8 @@
 # The omnibus test's terms: their tails, their combination, and the pattern that they show.
-from libc.math cimport exp, log, log1p, sqrt
+from libc.math cimport M_LN2, exp, log, log1p, sqrt
 from libc.stdint cimport int8_t
 
-from mantel cimport log_skewed_tail, mantel_third_cumulant, mantel_variance
+from mantel cimport log_normal_tail, log_skewed_tail, mantel_third_cumulant, mantel_variance
 from rank_scores cimport TIERS, X_DEGREE, Y_DEGREE, Side, dimension, summarise
 
 cdef enum:
@@ -57,6 +57,12 @@ cdef inline double log_squares_tail(double squares, Side* x, Side* y, int tier) 
     )
 
 
+cdef inline double log_chi_square_tail(double chi2, double count) noexcept nogil:
+    if count == 1:
+        return M_LN2 + log_normal_tail(sqrt(chi2))
+    return log_skewed_tail((chi2 - count) / sqrt(2 * count), sqrt(8 / count))
+
+
 cdef inline double log_deviance_tail(double chi2, double count, double shift) noexcept nogil:
     """A chi-square tail, with the excess of Pearson's statistic turned into a Poisson deviance.
 
@@ -66,7 +72,7 @@ cdef inline double log_deviance_tail(double chi2, double count, double shift) no
     cdef double excess = chi2 - count
     if shift > 1e-4:
         excess *= 2 * ((1 + shift) * log1p(shift) - shift) / (shift * shift)
-    return log_skewed_tail(excess / sqrt(2 * count), sqrt(8 / count))
+    return log_chi_square_tail(count + excess, count)
 
 
 cdef inline double above_floor(double log_p, double floor) noexcept nogil:

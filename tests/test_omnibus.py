@@ -118,20 +118,23 @@ def test_spearman_is_scipys(rng, kind):
     assert (signs == (expected > 0))[np.abs(expected) > 1e-9].all()
 
 
-def test_censored_spearman_is_a_weighted_log_rank_score_over_its_larger_spread(rng):
+def test_censored_spearman_is_a_weighted_log_rank_test(rng):
     X, y = mixed_columns(rng, 90), make_response("censored", rng, 90)
     residuals, exposure, surviving = np.zeros(90), np.zeros(90), 1
     for time in np.unique(y.time):
         at_risk, ends = y.time >= time, y.event & (y.time == time)
         hazard = ends.sum() / at_risk.sum()
         residuals += surviving * (ends - at_risk * hazard)
-        exposure += surviving**2 * at_risk * hazard
+        exposure += surviving**2 * (2 * at_risk * hazard + ends) / 3
         surviving *= 1 - hazard
-    expected = [
-        abs(x @ residuals) / np.sqrt(max(x.var(), np.cov(x, aweights=exposure, ddof=0)))
-        for x in stats.rankdata(X, axis=0).T
-    ] / (90 * residuals.std())
-    np.testing.assert_allclose(ps.screen(X, y, "spearman").scores, expected, atol=1e-12)
+    X[:, 0] = y.time > np.quantile(y.time, 0.8)  # followed for longer than the rest
+    ranks, result = stats.rankdata(X, axis=0).T, ps.screen(X, y, "spearman")
+    r = np.abs(np.corrcoef(residuals, ranks)[0, 1:])
+    np.testing.assert_allclose(result.scores, r, atol=1e-12)
+    spread = np.array([np.cov(x, aweights=exposure, ddof=0) / x.var() for x in ranks])
+    robust = stats.chi2.logsf(-87.5 * np.log1p(-(r**2) / np.maximum(spread, 0.25)), 1)
+    assert (result.log_pvalues >= robust - 1e-7).all()
+    assert result.log_pvalues[0] == pytest.approx(robust[0])
 
 
 @pytest.mark.parametrize("nominal", [False, True])
