@@ -38,6 +38,15 @@ def short(name: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
+def name_width(name: str) -> float:
+    """In points, roughly, as `name_points` writes it."""
+    return 0.62 * _NAME_POINTS * len(short(name))
+
+
+def size_in_points(ax: Axes) -> Array:
+    return ax.bbox.size * 72 / ax.figure.dpi
+
+
 def dots(ax: Axes, x: Array, y: Array, color: str, size: float = 3.5, **style: Any) -> None:
     """Scatter finite points, leaving out only those that another would hide."""
     if len(x) > _VECTOR_DOTS:
@@ -74,8 +83,7 @@ def name_points(
     frame = Bbox(ax.bbox.get_points() * to_points).padded(_NAME_POINTS)
     taken = [Bbox([place - 1.5, place + 1.5]) for place in places]
     for point, place, name in zip(zip(x, y, strict=True), places, names, strict=True):
-        text = short(name)
-        width = 0.62 * _NAME_POINTS * len(text)
+        width = name_width(name)
         for across, up in offsets:
             corner = place + np.array([across if across > 0 else across - width, up])
             box = Bbox([corner, corner + np.array([width, 1.1 * _NAME_POINTS])])
@@ -83,7 +91,7 @@ def name_points(
             if inside and not box.count_overlaps(taken):
                 taken.append(box)
                 ax.annotate(
-                    text,
+                    short(name),
                     point,
                     (across, up),
                     textcoords="offset points",

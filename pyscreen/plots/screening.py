@@ -24,6 +24,7 @@ from pyscreen.plots.marks import (
     name_points,
     names_of,
     short,
+    size_in_points,
 )
 from pyscreen.results.screening import ScreenResult
 
@@ -182,7 +183,7 @@ def _natural(label: str) -> list[Any]:
 
 def _label_chromosomes(ax: Axes, centres: Floats, labels: list[str], length: float) -> None:
     """As many labels as fit: an assembly may have thousands of contigs."""
-    character = length * 5.5 / (ax.bbox.width * 72 / ax.figure.dpi)
+    character = length * 5.5 / size_in_points(ax)[0]
     ticks, end = {}, -np.inf
     for centre, label in zip(centres.tolist(), labels, strict=True):
         text = short(label.removeprefix("chr"), 12)

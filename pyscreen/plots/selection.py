@@ -15,9 +15,11 @@ from pyscreen.plots.marks import (
     Request,
     legend,
     name_points,
+    name_width,
     names_of,
     say,
     short,
+    size_in_points,
 )
 from pyscreen.results.resampling import ResamplingResult, StabilityResult
 from pyscreen.results.selection import SelectResult
@@ -59,17 +61,18 @@ def draw_path(ax: Axes, fit: SelectResult, request: Request) -> None:
     ax.set_xscale("log")
     if fit.chosen_lambda > 0:
         ax.axvline(fit.chosen_lambda, label=f"chosen λ ({fit.chosen_lambda:.3g})", **RULE)
-    # Reversed, so that features enter from left to right, and with room for their names.
-    span = max(lambdas.max() / lambdas.min(), 2)
-    ax.set_xlim(lambdas.max() * span**0.04, lambdas.min() / span**0.3)
-    ax.xaxis.set_major_formatter("{x:.2g}")
-    ax.xaxis.set_minor_formatter("{x:.2g}" if span < 5 else NullFormatter())
-    ax.set(xlabel=f"λ ({fit.settings['penalty'].upper()})", ylabel="Standardised coefficient")
-    legend(ax)
     named = np.lexsort((-np.abs(coef[-1]), ~chosen))
     named = named[: min(chosen.sum(), _ROWS) if request.top is None else request.top]
-    ends = np.full(len(named), lambdas[-1])
-    name_points(ax, ends, coef[-1, named], names_of(fit, fit.path_features[named]), _BESIDE_ENDS)
+    names = names_of(fit, fit.path_features[named])
+    # Reversed, so that features enter from left to right, and with room for their names.
+    room = min(0.5, (20 + max(map(name_width, names), default=0)) / size_in_points(ax)[0])
+    span = max(lambdas.max() / lambdas.min(), 2)
+    ax.set_xlim(lambdas.max() * span**0.04, lambdas.min() / span ** (room / (1 - room)))
+    ax.xaxis.set_major_formatter("{x:.2g}")
+    ax.xaxis.set_minor_formatter("{x:.2g}" if span < 4 else NullFormatter())
+    ax.set(xlabel=f"λ ({fit.settings['penalty'].upper()})", ylabel="Standardised coefficient")
+    legend(ax)
+    name_points(ax, np.full(len(named), lambdas[-1]), coef[-1, named], names, _BESIDE_ENDS)
 
 
 def draw_frequencies(ax: Axes, result: ResamplingResult, request: Request) -> None:
@@ -88,7 +91,7 @@ def draw_frequencies(ax: Axes, result: ResamplingResult, request: Request) -> No
 
 
 def _name_rows(ax: Axes, names: list[str], total: int) -> None:
-    size = min(10, 0.8 * ax.bbox.height * 72 / ax.figure.dpi / len(names))
+    size = min(10, 0.8 * size_in_points(ax)[1] / len(names))
     ax.set_yticks(range(len(names)), list(map(short, names)), fontsize=size, **PLAIN)
     ax.set_ylim(len(names) - 0.4, -0.6)
     if total > len(names):
