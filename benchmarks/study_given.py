@@ -61,17 +61,16 @@ def given_rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]
 
 
 def follow_up_rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]:
-    """All features are noisy copies of one that sets the length of follow-up."""
+    """One feature a draw, since all that set the length of follow-up would move together."""
     for seed, share in enumerate((0.5, 0.1)):
         cells = []
         for n in sizes:
             rng, counts = np.random.default_rng([seed, n]), 0
             carrier = np.arange(n) < share * n
-            for _ in range(draws // 10):
+            for _ in range(draws):
                 life, follow_up = rng.exponential(size=(2, n))
                 y = censored(life, follow_up * np.where(carrier, 10, 0.3))
-                X = carrier[:, None] ^ (rng.random((n, 10)) < 0.05)
-                counts += below(X, y, method) if y.event.any() else 0
+                counts += below(carrier, y, method) if y.event.any() else 0
             cells.append(cell(counts, draws))
         yield [f"{share:.0%} followed longer", *cells]
 
@@ -96,7 +95,7 @@ def main() -> None:
         header = ["Given", "Response", "Features", *sizes]
         print_table(method, header, given_rows(method, options.rows, options.draws))
         if METHODS[method].takes_censored:
-            rows = follow_up_rows(method, options.rows, options.draws // 5)
+            rows = follow_up_rows(method, options.rows, options.draws // 10)
             print_table(f"{method}, censoring only", ["Features", *sizes], rows)
 
 

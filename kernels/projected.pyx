@@ -54,14 +54,14 @@ def tabulate(basis, residuals):
 cdef class Projector:
     """One response's residuals, with scratch space for one thread.
 
-    `variances[l]` has any number of estimates of the variance of residual l, at each place and then
-    in total. x is scored by polynomials in its rank, or for a `degree` of 0 by its value. Unless
-    y's `kind` is "classes", the residuals are of ever higher polynomials.
+    `variances[l]` has the variance of residual l at each place and then in total; None makes them
+    equal. x is scored by polynomials in its rank, or for a `degree` of 0 by its value. Unless y's
+    `kind` is "classes", the residuals are of ever higher polynomials.
     """
 
     cdef Basis basis
     cdef Feature x
-    cdef const double[:, :, ::1] variances
+    cdef const double[:, ::1] variances
     cdef double[:, ::1] products, z
     cdef double[::1] x_residuals, y_residuals, counts
     cdef const uint8_t[:, ::1] shapes
@@ -190,7 +190,6 @@ cdef class Projector:
             if not is_read[0]:
                 self.read_residuals(a, left < (1 - UNEXPLAINED) * n)
                 is_read[0] = True
-            z /= sqrt(self.inflation(b))
             self.counts[self.size] = n - self.size
             describe_scores(
                 &x_shape, &self.x_residuals[0], &self.counts[0], self.size + (n > self.size)
@@ -200,6 +199,8 @@ cdef class Projector:
                 y_shape = &own
                 self.basis.observed_residuals(b, self.x.places, &self.y_residuals[0])
                 describe_scores(y_shape, &self.y_residuals[0], NULL, <Py_ssize_t>n)
+            if self.variances is not None:
+                z /= sqrt(self.variance_ratio(b, x_shape.kurtosis * y_shape.kurtosis))
             log_p = log_linear_tail(z / sqrt(n - 1), &x_shape, y_shape)
         tier.log_p = min(tier.log_p, log_p)
         if a == b == 0:
@@ -225,20 +226,19 @@ cdef class Projector:
                 cells[i] -= fitted[self.x.places[i]]
         cells[self.size] = zero
 
-    cdef double inflation(self, Py_ssize_t b) noexcept nogil:
-        """How far the variance of a term exceeds its plain one, where x varies most as y does."""
+    cdef double variance_ratio(self, Py_ssize_t b, double kurtosis) noexcept nogil:
+        """A term's variance over its plain one: above 1 if x varies most where y does."""
         cdef const double* cells = &self.x_residuals[0]
-        cdef Py_ssize_t i, k, n = self.basis.rows.shape[0]
-        cdef double rest = cells[self.size] ** 2 if self.size < self.x.side.n else 0
-        cdef double most = 1, squares, weighted, square
-        for k in range(self.variances.shape[1]):
-            squares, weighted = rest * n, rest * self.variances[b, k, n]
-            for i in range(self.size):
-                square = cells[i] * cells[i] - rest
-                squares += square
-                weighted += square * self.variances[b, k, i if self.size == n else self.x.places[i]]
-            most = max(most, weighted * self.basis.freedom / (squares * self.basis.squares[b]))
-        return most
+        cdef Py_ssize_t i, n = self.basis.rows.shape[0]
+        cdef double rest = cells[self.size] ** 2 if self.size < self.x.side.n else 0, square
+        cdef double squares = rest * n, weighted = rest * self.variances[b, n], ratio
+        for i in range(self.size):
+            square = cells[i] * cells[i] - rest
+            squares += square
+            weighted += square * self.variances[b, i if self.size == n else self.x.places[i]]
+        ratio = max(weighted * self.basis.freedom / (squares * self.basis.squares[b]), 1e-9)
+        # Below 1 it is trusted only as far as enough rows speak for it.
+        return max(ratio, min(ratio + 2 * kurtosis / (self.x.side.n * ratio), 1))
 
 
 cdef inline double least_of(const Tier* tier) noexcept nogil:

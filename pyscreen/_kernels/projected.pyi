@@ -8,7 +8,7 @@ def tabulate(basis: Floats, residuals: Floats) -> tuple[Array, ...]: ...
 
 class Projector:
     def __init__(
-        self, tables: tuple[Array, ...], variances: Floats, degree: int, kind: str
+        self, tables: tuple[Array, ...], variances: Floats | None, degree: int, kind: str
     ) -> None: ...
     def score(
         self,

@@ -12,6 +12,7 @@ Term = Callable[[slice], Floats]  # one column, on some rows
 
 _MOST_EXTRA_TERMS = 40
 _MOST_CURVED = 12  # covariates that get a spline and products
+_MOST_INDICES = 3
 _CHOOSING_ROWS = 5000
 
 
@@ -19,7 +20,7 @@ def flexible_basis(covariates: Floats, targets: Floats, *, ranked: bool) -> Floa
     """Orthonormal columns that span the centred covariates and some functions of them.
 
     Few distinct rows are strata, with a column each. Otherwise there are cubic splines in each
-    covariate (in its rank if `ranked`) and in their best linear predictor of the first target, and
+    covariate (in its rank if `ranked`) and in their best linear predictors of the targets, and
     products of pairs. If n cannot afford them all, those that best explain the `targets` are taken.
     """
     n, m = covariates.shape
@@ -28,16 +29,18 @@ def flexible_basis(covariates: Floats, targets: Floats, *, ranked: bool) -> Floa
     strata = _strata(covariates, m + 1 + budget)
     if strata is not None:
         return orthonormal_basis((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
-    inputs = unit_columns(covariates)
+    inputs, targets = unit_columns(covariates), unit_columns(targets)
+    if targets.shape[1] == 1:  # the basis is to describe its spread too
+        targets = np.hstack([targets, unit_columns(np.abs(project_off(linear, targets)))])
     if m > _MOST_CURVED:
-        relevance = ((inputs.T @ unit_columns(targets)) ** 2).sum(axis=1)
+        relevance = ((inputs.T @ targets) ** 2).sum(axis=1)
         inputs = inputs[:, np.argsort(-relevance, kind="stable")[:_MOST_CURVED]]
     scales = [_scale(column, ranked) for column in inputs.T]
     terms = [_product(*pair) for pair in combinations(scales, 2)]
     if m > 1:
         # Rounding must not split rows that have the same covariates.
-        index = linear @ (linear.T @ unit_columns(targets)[:, 0])
-        scales.append(_scale(index.astype(np.float32), ranked))
+        indices = (linear @ (linear.T @ targets[:, :_MOST_INDICES])).astype(np.float32)
+        scales += [_scale(index, ranked) for index in indices.T]
     terms = [term for scale in scales for term in _spline(scale)] + terms
     rows = slice(None, None, -(-n // _CHOOSING_ROWS))
     known = orthonormal_basis(linear[rows])

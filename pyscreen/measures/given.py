@@ -43,13 +43,14 @@ class SpearmanGiven(Measure):
             scores, predicted = self.response_scores(self.basis)
         self.residuals = _residuals(self.basis, scores)
         self.tables = tabulate(self.basis, self.residuals)
-        leverage = 1 / n + (self.basis**2).sum(axis=1, keepdims=True)
-        squares = self.residuals**2 / np.maximum(1 - leverage, 0.1)
-        estimates = [np.maximum(squares - project_off(self.basis, squares), 0)]
-        if predicted is not None:
-            estimates.append(predicted)
-        variances = np.transpose(estimates, (2, 0, 1))
-        self.variances = np.dstack([variances, variances.sum(axis=2)]).copy()
+        squares = self.residuals**2
+        if predicted is None:
+            squares /= np.maximum(1 - 1 / n - (self.basis**2).sum(axis=1, keepdims=True), 0.1)
+            variances = np.maximum(squares - project_off(self.basis, squares), 0)
+        else:  # it gives the pattern over the rows, and the residuals give the level
+            level = squares.sum() / max(n - 1 - self.basis.shape[1], 1)
+            variances = predicted * level / max(predicted.mean(), 1e-300)
+        self.variances = np.vstack([variances, variances.sum(axis=0)]).T.copy()
 
     def response_scores(self, basis: Floats) -> tuple[Floats, Floats | None]:
         """y's scores; and for a censored y, which alone needs `basis`, each one's variance."""
@@ -66,7 +67,7 @@ class SpearmanGiven(Measure):
         vectors, triangle = np.linalg.qr(np.vander(levels, degree + 1, increasing=True))
         return (vectors * np.sign(triangle.diagonal()))[:, 1:], None
 
-    def projector(self, tables: tuple[Array, ...], variances: Floats) -> Projector:
+    def projector(self, tables: tuple[Array, ...], variances: Floats | None) -> Projector:
         return Projector(tables, variances, self.x_degree, self.response.kind)
 
     def score(self, block: Block) -> Array:
@@ -94,7 +95,7 @@ class SpearmanGiven(Measure):
             scores = np.zeros(len(chunk.header), RANK_SCORES)
             for number, permutation in enumerate(permutations):
                 tables = tabulate(self.basis, _residuals(self.basis, self.residuals[permutation]))
-                projector = self.projector(tables, self.variances[:, :0])
+                projector = self.projector(tables, None)
                 self.score_chunk(projector, block, chunk, scores)
                 strengths[chunk.columns, number] = scores["strength"]
         return strengths
