@@ -21,12 +21,20 @@ ROWS, TILE = 10_000, 500
 rng = np.random.default_rng(0)
 
 
+def tiles(count: int, shape: tuple[int, int]) -> Iterator[np.ndarray]:
+    """Tie-free values, quicker than drawing each tile afresh."""
+    tile = rng.random(shape)
+    for _ in range(count):
+        tile += 1e-3
+        yield tile
+
+
 def write_npy(path: Path, p: int, by_columns: bool) -> Any:
     with path.open("wb") as file:
         header = {"descr": "<f8", "fortran_order": by_columns, "shape": (ROWS, p)}
         np.lib.format.write_array_header_1_0(file, header)
-        for _ in range(p // TILE):
-            file.write(rng.random(ROWS * TILE).data)
+        for tile in tiles(p // TILE, (ROWS, TILE)):
+            file.write(tile.data)
     return np.load(path, mmap_mode="r")
 
 
@@ -34,12 +42,11 @@ def write_hdf5(path: Path, p: int, by_columns: bool) -> Any:
     with h5py.File(path, "w") as file:
         X = file.create_dataset("X", (ROWS, p), float, chunks=(ROWS, 50) if by_columns else (5, p))
         if by_columns:
-            tile = rng.random((ROWS, TILE))
-            for left in range(0, p, TILE):
-                X[:, left : left + TILE] = tile
+            for k, tile in enumerate(tiles(p // TILE, (ROWS, TILE))):
+                X[:, k * TILE : (k + 1) * TILE] = tile
         else:
-            for top in range(0, ROWS, 50):
-                X[top : top + 50] = rng.random((50, p))
+            for k, tile in enumerate(tiles(ROWS // 50, (50, p))):
+                X[k * 50 : (k + 1) * 50] = tile
     return h5py.File(path)["X"]
 
 

@@ -13,7 +13,7 @@ _FEATURES = 20_000
 _SCREENS: dict[str, dict[str, Any]] = {
     "Pearson (SIS)": {"method": "pearson"},
     "CR-SIS": {"method": "cr-sis"},
-    "BanditCR-SIS": {"method": "cr-sis", "bandit": True},
+    "BanditCR-SIS, alpha 0.7": {"method": "cr-sis", "bandit": True, "bandit_alpha": 0.7},
     "omnibus (default)": {},
 }
 
@@ -55,7 +55,11 @@ def _compare(data: Simulation, screens: dict[str, dict[str, Any]]) -> dict[str, 
         seconds = round(time.perf_counter() - start, 3)
         ranks = np.argsort(result.ranking) + 1
         rows.append(
-            {"method": label, "seconds": seconds}
+            {
+                "method": label,
+                "seconds": seconds,
+                "cells read": f"{result.cells_read / data.X.size:.0%}",
+            }
             | {f"rank of x{column}": int(ranks[column]) for column in data.support}
         )
     return {name: [row[name] for row in rows] for name in rows[0]}

@@ -52,7 +52,7 @@ def _form(annotation: str, kind: str, default: str) -> dict[str, Any]:
     types = set(annotation.split(" | ")) - {"None"}
     if types == {"bool"}:
         return {"action": "store_true" if default == "False" else argparse.BooleanOptionalAction}
-    if annotation.startswith("Sequence[str]"):
+    if kind.startswith("list"):
         return {"nargs": "+", "action": "extend", "metavar": "NAME"}
     if kind.startswith("{"):
         return {"metavar": "{" + "|".join(re.findall(r'"([^"]*)"', kind)) + "}"}

@@ -1,0 +1,171 @@
+"""The command line, from files to files."""
+
+import csv
+import inspect
+import json
+import subprocess
+import sys
+
+import bed_reader
+import numpy as np
+import pandas as pd
+import pytest
+
+import pyscreen as ps
+from pyscreen.cli import main, make_parser
+from pyscreen.results.record import Record
+
+
+def run(*words):
+    return main([str(word) for word in words])
+
+
+@pytest.fixture
+def frame(rng):
+    frame = pd.DataFrame(rng.normal(size=(80, 30))).add_prefix("g")
+    frame = frame.rename(columns={"g3": "=SUM(A1)"})
+    return frame.assign(y=frame["=SUM(A1)"] + frame["g5"] / 2 + 0.1 * rng.normal(size=80))
+
+
+@pytest.fixture
+def file(frame, tmp_path):
+    frame.to_csv(tmp_path / "data.csv")
+    return tmp_path / "data.csv"
+
+
+@pytest.mark.parametrize("command", ["screen", "select"])
+def test_every_option_is_offered(command):
+    text = make_parser(command)._subparsers._group_actions[0].choices[command].format_help()
+    for function in (getattr(ps, command), ps.read):
+        for name in inspect.signature(function).parameters.keys() - {"X", "y", "path"}:
+            assert f"--{name.replace('_', '-')}" in text
+
+
+def test_help_does_not_import_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "pyscreen", "screen", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--keep" in done.stdout
+    assert "argparse" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+def test_screen_prints_and_writes_what_the_function_returns(frame, file, tmp_path, capsys):
+    options = ["--method", "xi", "--keep", "4.0", "--seed", "3", "--memory", "1MB"]
+    assert run("screen", file, "--target", "y", *options, "-o", tmp_path / "out.csv") == 0
+    assert "=SUM(A1)" in capsys.readouterr().out
+    expected = ps.screen(frame.drop(columns="y"), frame["y"], "xi", keep=4)
+    written = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    assert written["score"].tolist() == expected.scores[expected.ranking].tolist()
+    assert written["selected"].sum() == 4
+    first = written.iloc[0]
+    assert (first["feature"], first["version"], first["seed"]) == ("'=SUM(A1)", ps.__version__, 3)
+    settings = json.loads(first["settings"])
+    assert (settings["method"], settings["keep"], settings["data"]["target"]) == ("xi", 4, "y")
+
+
+def test_select_writes_a_fit_that_predicts(frame, file, tmp_path):
+    assert run("select", file, "-y", "y", "-o", tmp_path / "fit.json") == 0
+    fit = Record.from_json((tmp_path / "fit.json").read_text())
+    assert set(fit.selected_names) == {"=SUM(A1)", "g5"}
+    np.testing.assert_allclose(fit.predict(frame), ps.select(frame, "y").predict(frame))
+    assert run("select", file, "-y", "y", "--start", "g1", "g2", "-o", tmp_path / "fit.tsv") == 0
+    assert "g5" in pd.read_csv(tmp_path / "fit.tsv", sep="\t")["feature"].tolist()
+
+
+@pytest.mark.parametrize("command", ["screen", "select"])
+def test_plot(command, file, tmp_path):
+    assert run(command, file, "-y", "y", "--plot", tmp_path / "plot.png") == 0
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["-y", "G15"], "did you mean 'g15'"),
+        (["-y", "y", "--keep", "20.5"], "keep must be a whole number"),
+        (["-y", "y", "--method", "best"], "'xi'"),
+        (["-y", "y", "-o", "data.csv"], "would overwrite"),
+        (["-y", "y", "-o", "link.csv"], "would overwrite"),
+        (["-y", "y", "-o", "nowhere/out.csv"], "folder that exists"),
+        (["-y", "y", "-o", "out.xlsx"], "'.json'"),
+        (["-y", "y", "--annotations", "absent.csv"], "absent.csv: No such file"),
+    ],
+)
+def test_errors_are_one_line(words, message, file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "link.csv").symlink_to(file)
+    before = file.read_bytes()
+    assert run("screen", file, *words) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert file.read_bytes() == before
+
+
+def test_an_interrupted_write_leaves_the_old_file(file, tmp_path, monkeypatch):
+    def interrupted(stream, dialect):
+        stream.write("half a line")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(csv, "writer", interrupted)
+    (tmp_path / "out.csv").write_text("old")
+    assert run("screen", file, "-y", "y", "-o", tmp_path / "out.csv") == 130
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "out.csv"]
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_demo(capsys, monkeypatch):
+    monkeypatch.setattr("pyscreen.cli.demo._FEATURES", 500)
+    assert run("demo") == 0
+    printed = capsys.readouterr().out
+    assert "BanditCR-SIS" in printed
+    assert "found 4 of the 4 true features" in printed
+
+
+def saved(tmp_path, *words):
+    assert run(*words, "-o", tmp_path / "out.json") == 0
+    return Record.from_json((tmp_path / "out.json").read_text())
+
+
+def test_spellman(shared, tmp_path):
+    file = shared / "data" / "Spellman.csv.gz"
+    result = saved(tmp_path, "screen", file, "--target", "time", "--method", "pearson")
+    frame = pd.read_csv(file, sep=";")
+    np.testing.assert_allclose(result.scores[1:], frame.corrwith(frame["time"]).abs()[1:])
+
+
+def test_golub_with_labels_in_a_second_file(shared, tmp_path):
+    gct, cls = shared / "data" / "all_aml_test.gct.gz", shared / "data" / "all_aml_test.cls"
+    genes = pd.read_csv(gct, sep="\t", skiprows=2, index_col=0).drop(columns="Description").T
+    labels = pd.Series(["ALL"] * 21 + ["AML"] * 14, genes.index, name="class")
+    expected = ps.screen(genes, labels)
+    labels[::-1].to_csv(tmp_path / "labels.csv")
+    for second in (cls, tmp_path / "labels.csv"):
+        result = saved(tmp_path, "screen", gct, "--annotations", second, "--target", "class")
+        assert result.selected_names == expected.selected_names
+        np.testing.assert_allclose(result.scores, expected.scores)
+
+
+def test_mice_as_plink_given_sex(real_data, tmp_path):
+    mice = real_data("mice")
+    X, y, ids = mice["X"], mice["y_hdl"], [f"m{k}" for k in range(len(mice["X"]))]
+    properties = {"iid": ids, "sid": mice["feature_names"], "sex": 1 + (mice["sex"] == "F")}
+    bed_reader.to_bed(tmp_path / "mice.bed", X, properties)
+    phenotypes = pd.DataFrame({"FID": 0, "IID": ids, "hdl": y})[::-1]
+    phenotypes.to_csv(tmp_path / "hdl.txt", sep=" ", index=False, na_rep="NA")
+    words = ["--annotations", tmp_path / "hdl.txt", "--target", "hdl", "--given", "sex"]
+    result = saved(tmp_path, "screen", tmp_path / "mice.bed", *words)
+    np.testing.assert_allclose(result.scores, ps.screen(X, y, given=mice["sex"]).scores, atol=1e-6)
+    assert mice["chrom"][result.selected[0]] == "1"
+
+
+def test_dlbcl_with_time_and_event(real_data, tmp_path):
+    data = real_data("dlbcl")
+    X = data["X"].round(4)
+    with (tmp_path / "dlbcl.csv").open("w") as file:
+        print("time", "event", *data["feature_names"], sep=",", file=file)
+        for row in np.column_stack([data["time"], data["event"], X]).tolist():
+            print(str(row)[1:-1].replace(" ", ""), file=file)
+    result = saved(tmp_path, "screen", tmp_path / "dlbcl.csv", "--time", "time", "--event", "event")
+    expected = ps.screen(X, ps.Survival(data["time"], data["event"]))
+    assert "138 events" in result.response
+    np.testing.assert_allclose(result.scores[2:], expected.scores)
