@@ -43,7 +43,7 @@ cdef inline double log_squares_tail(double squares, Side* x, Side* y, int tier) 
     """For a tier's sum of squared correlations, from its exact permutation moments."""
     cdef double n = x.n, count = dimension(x, tier) * dimension(y, tier), variance
     cdef double excess = squares - count / (n - 1)
-    if excess * (n - 1) < sqrt(2 * count):  # too ordinary to beat the first term
+    if tier and excess * (n - 1) < sqrt(2 * count):  # too ordinary to beat the first term
         return 0
     summarise(x)
     summarise(y)

@@ -243,6 +243,24 @@ def test_a_copy_of_a_binary_response_ranks_first(rng, n, share):
     assert scores[-1] >= scores.max() - 1e-9
 
 
+@pytest.mark.parametrize("kind", RESPONSES)
+def test_null_p_values_are_nearly_uniform(rng, kind):
+    X = np.hstack([rng.normal(size=(150, 15_000)), rng.binomial(2, 0.3, (150, 15_000))])
+    pvalues = ps.screen(X, make_response(kind, rng, 150)).pvalues
+    for level in (0.5, 0.1, 0.01):
+        assert 0.6 * level < np.mean(pvalues <= level) < 1.1 * level
+
+
+def test_longer_follow_up_alone_is_not_a_finding(rng):
+    carrier, found = np.arange(200) < 20, 0
+    for _ in range(400):
+        life, follow_up = rng.exponential(size=(2, 200))
+        follow_up *= np.where(carrier, 10, 0.1)
+        y = ps.Survival(np.minimum(life, follow_up), life <= follow_up)
+        found += ps.screen(carrier[:, None], y).pvalues[0] < 0.05
+    assert found < 30
+
+
 def test_columns_with_nothing_to_test(rng):
     X, y = rng.normal(size=(60, 5)), np.arange(60) // 10
     X[:, 0], X[:, 1], X[10:, 2] = 0.1, np.nan, np.nan  # y is constant where column 2 is observed
