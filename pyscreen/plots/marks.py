@@ -44,7 +44,7 @@ def name_width(name: str) -> float:
 
 
 def size_in_points(ax: Axes) -> Array:
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
 
 
 def dots(ax: Axes, x: Array, y: Array, color: str, size: float = 3.5, **style: Any) -> None:
