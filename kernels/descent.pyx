@@ -25,8 +25,8 @@ cdef inline double slope(Shape shape, double size) noexcept nogil:
     return max(shape.level - shape.bend * max(size - shape.knee, 0), 0)
 
 
-cdef inline double shrink(Shape shape, double pull, double curvature) noexcept nogil:
-    """The b ≥ 0 that minimises curvature·b²/2 − pull·b + penalty(b), for pull ≥ 0."""
+cdef inline double shrink(Shape shape, double pull, double curvature, double size) noexcept nogil:
+    """The minimum of curvature·b²/2 − pull·b + penalty(b) downhill of b = `size`, for pull ≥ 0."""
     cdef double soft = max(pull - shape.level, 0) / curvature, whole = pull / curvature
     if curvature > shape.bend:
         if soft <= shape.knee:
@@ -34,11 +34,9 @@ cdef inline double shrink(Shape shape, double pull, double curvature) noexcept n
         if whole >= shape.flat:
             return whole
         return (pull - shape.level - shape.bend * shape.knee) / (curvature - shape.bend)
-    # Concave between the knee and the flat, so the minimum is on one side or the other.
-    soft, whole = min(soft, shape.knee), max(whole, shape.flat)
-    if (curvature * whole / 2 - pull) * whole + height(shape, whole) < (
-        (curvature * soft / 2 - pull + shape.level) * soft
-    ):
+    # Concave between the knee and the flat, so there may be a minimum on each side.
+    size = min(max(size, shape.knee), shape.flat)
+    if soft > shape.knee or (whole >= shape.flat and curvature * size + slope(shape, size) < pull):
         return whole
     return soft
 
@@ -148,11 +146,14 @@ cdef class Descent:
         double[::1] out,
     ):
         """Put in `out` the minimum of the penalised model, whose Hessian is made positive definite
-        and then gains `damping` times its harmonic mean curvature on the diagonal."""
+        and then gains `damping` times its harmonic mean curvature on the diagonal. Returns False
+        if that is no point of the sphere."""
         cdef Py_ssize_t k = beta.shape[0], j, other, _sweep
         cdef double* force = <double*>malloc((k + 1) * k * sizeof(double))
         cdef double* lower = force + k
         cdef double typical = 0, ridge = 0, radial, curvature, pull, change, largest, length = 0
+        cdef double sign
+        cdef Shape shape
         if force == NULL:
             raise MemoryError()
         with nogil:
@@ -178,7 +179,9 @@ cdef class Descent:
                     for j in range(k):
                         curvature = hessian[j, j] + ridge
                         pull = curvature * out[j] - force[j]
-                        pull = copysign(shrink(self.shape(level, j), fabs(pull), curvature), pull)
+                        sign = copysign(1, pull)
+                        shape = self.shape(level, j)
+                        pull = sign * shrink(shape, sign * pull, curvature, sign * out[j])
                         change, out[j] = pull - out[j], pull + 0.0  # no −0
                         if change:
                             for other in range(k):
@@ -191,5 +194,6 @@ cdef class Descent:
                 for j in range(k):
                     length += out[j] * out[j]
                 for j in range(k):
-                    out[j] = out[j] / sqrt(length) if 0 < length < INFINITY else beta[j]
+                    out[j] /= sqrt(length)
         free(force)
+        return not self.on_sphere or 0 < length < INFINITY

@@ -31,6 +31,7 @@ class Standardised(NamedTuple):
     clipped: Floats  # the same with outliers pulled in: mean 0 and mean square 1
     centre: float
     scale: float
+    is_coarse: bool  # most cells repeat another
 
 
 class Candidates:
@@ -169,7 +170,9 @@ def standardised(column: Floats, moments: Array, bounds: Floats | None) -> Stand
     spread = math.sqrt(clipped.dot(clipped) / n) or 1.0
     clipped /= spread
     values = clipped if bounds is None else (values - shift) / spread
-    return Standardised(values, clipped, origin + shift * unit, spread * unit)
+    column.sort()
+    is_coarse = 2 * np.count_nonzero(column[1:] == column[:-1]) > n
+    return Standardised(values, clipped, origin + shift * unit, spread * unit, bool(is_coarse))
 
 
 def _standardised_covariate(values: Floats, robust: bool) -> Standardised:

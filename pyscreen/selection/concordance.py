@@ -9,12 +9,15 @@ import numpy as np
 from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
 from pyscreen._types import Floats, Positions
 from pyscreen.measures.pairs import c_index
-from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.selection.candidates import Candidates, Standardised, Support
 from pyscreen.selection.evidence import score_deviance
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.solver import Point, Solver
 
+_BANDWIDTH = 1.5  # times n^(-1/3), in spreads of the index
+# An index of few-valued features lies in clumps, which a narrow kernel cannot compare.
+_COARSE_BANDWIDTH = 0.6
 _LEVEL_RATIO = 1.3  # of one λ to the last
 # Tolerances on the gradient, whose sampling error is about 0.1/√n.
 _SEARCH_TOLERANCE = 5e-3
@@ -25,9 +28,8 @@ _FINAL_TOLERANCE = 1e-6
 class SmoothedLoss:
     """−C_s of the index Xβ over its spread, which is that of the clipped columns."""
 
-    def __init__(self, candidates: Candidates, sweep: Sweep, features: Support) -> None:
-        columns = candidates.fetch(features)
-        self.sweep, self.n, self.k = sweep, candidates.n, len(features)
+    def __init__(self, sweep: Sweep, columns: list[Standardised]) -> None:
+        self.sweep, self.n, self.k = sweep, len(columns[0].values), len(columns)
         self.clipped = np.array([column.clipped for column in columns])
         self.metric = self.clipped.dot(self.clipped.T) / self.n
         self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
@@ -48,7 +50,9 @@ class Fit:
 
     def __init__(self, model: "ConcordanceModel", support: Support) -> None:
         self.support = support
-        self.loss = SmoothedLoss(model.candidates, model.sweep, model.candidates.given + support)
+        columns = model.candidates.fetch(model.candidates.given + support)
+        is_coarse = all(column.is_coarse for column in columns)
+        self.loss = SmoothedLoss(model.wide_sweep if is_coarse else model.sweep, columns)
         self.precision = np.linalg.inv(self.loss.metric)
         beta = self.precision.dot(self.loss.clipped.dot(model.marginal))
         if not beta.any():
@@ -57,7 +61,7 @@ class Fit:
         solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(self.loss.n))
         self.point = solver.point
         self.is_perfect = (
-            -self.point.value > 0.9 * model.ceiling and c_index(self.point.z, model.pairs) == 1
+            -self.point.value > 0.75 * model.ceiling and c_index(self.point.z, model.pairs) == 1
         )
 
 
@@ -66,7 +70,11 @@ class ConcordanceModel(Model):
         super().__init__(candidates, settings)
         n = candidates.n
         self.penalty = settings.shape
-        self.sweep = Sweep(self.pairs.bounds, self.pairs.event, n ** (-1 / 3))
+        bandwidth = _BANDWIDTH * n ** (-1 / 3)
+        self.sweep, self.wide_sweep = (
+            Sweep(self.pairs.bounds, self.pairs.event, h)
+            for h in (bandwidth, max(bandwidth, _COARSE_BANDWIDTH))
+        )
         self.marginal = np.empty(n)
         self.ceiling = 2 * self.sweep.statistic(np.zeros(n), self.marginal)  # the largest C_s
         self.least = 0  # features in a model: 1 once a first feature has passed its test

@@ -14,6 +14,7 @@ from pyscreen._types import Floats
 PENALTIES = ("scad", "mcp", "lasso")
 
 _MAX_STEPS = 200
+_MAX_DAMPING = 1e12
 _ROUNDING = 1e-14  # of a loss, relative to its size
 
 
@@ -79,15 +80,17 @@ class Solver:
             if descent.violation(level, beta, gradient) <= tolerance:
                 return True
             proposal = np.empty(len(beta))
-            descent.step(level, beta, gradient, hessian, damping, tolerance / 4, proposal)
-            trial = self.loss(proposal)
-            rise = trial.value - value
-            if level:
-                rise += descent.penalty(level, proposal) - descent.penalty(level, beta)
-            if rise <= _ROUNDING * abs(value):
-                self.point, damping = trial, damping / 4 if damping > 0.1 else 0.0
-            else:
-                damping = max(4 * damping, 0.5)
+            if descent.step(level, beta, gradient, hessian, damping, tolerance / 4, proposal):
+                trial = self.loss(proposal)
+                rise = trial.value - value
+                if level:
+                    rise += descent.penalty(level, proposal) - descent.penalty(level, beta)
+                if rise <= _ROUNDING * abs(value):
+                    self.point, damping = trial, damping / 4 if damping > 0.1 else 0.0
+                    continue
+            damping = max(4 * damping, 0.5)
+            if damping > _MAX_DAMPING:
+                break
         return False
 
 
