@@ -70,3 +70,8 @@ cdef void sum_third_order(Distances* d) noexcept nogil:
     d.summary.row_squares *= scale * scale
     d.summary.row_form *= scale * scale
     d.summary.row_cubes *= scale * scale * scale
+
+
+cdef inline double leading_share(const Distances* d) noexcept nogil:
+    """At most this much of the sum of squares is the largest eigenvalue's."""
+    return (cbrt(d.trace_cubed) / d.deviation) ** 2

@@ -6,7 +6,7 @@ running sums: rows are taken in the order of y, and a tree over x holds the coun
 those taken so far.
 """
 cimport cython
-from libc.math cimport INFINITY, NAN, cbrt, copysign, fabs, isfinite, sqrt
+from libc.math cimport INFINITY, NAN, cbrt, copysign, fabs, isfinite, log, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
@@ -169,16 +169,21 @@ cdef class DistanceScanner:
         return pairs
 
     cdef void describe_component(self, Scores* shape, const Distances* d) noexcept nogil:
-        """Signed roots of the distances from the median stand for the leading eigenvector."""
+        """Stands for the leading eigenvector: distances from the median to the power 3/4.
+
+        An outlier adds to the statistic as its distance does, so to the root of it by the power
+        1/2. The rest is a margin for the eigenvectors that follow.
+        """
         cdef double* roots = &self.reals[6, 0]
         cdef Py_ssize_t k = 0
-        cdef double median, below = d.sizes[0]
+        cdef double median, root, below = d.sizes[0]
         while 2 * below < d.n:
             k += 1
             below += d.sizes[k]
         median = (d.levels[k] + d.levels[k + (2 * below == d.n)]) / 2
         for k in range(d.count):
-            roots[k] = copysign(sqrt(fabs(d.levels[k] - median)), d.levels[k] - median)
+            root = sqrt(fabs(d.levels[k] - median))
+            roots[k] = copysign(root * sqrt(root), d.levels[k] - median)
         describe_scores(shape, roots, d.sizes, d.count)
         condense_scores(shape)
 
@@ -206,4 +211,7 @@ cdef class DistanceScanner:
         if y != &self.whole:
             y_shape = &own
             self.describe_component(y_shape, y)
-        return max(log_p, log_linear_tail(sqrt(square / (n - 1)), &x_shape, y_shape))
+        # The other components fatten the tail by about the share of the squares that they hold.
+        cdef double share = min(leading_share(x), leading_share(y))
+        cdef double leading = log_linear_tail(sqrt(square / (n - 1)), &x_shape, y_shape)
+        return max(log_p, min(leading - log(share), 0))
