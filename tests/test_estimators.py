@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse, stats
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectFdr, SelectKBest, SelectPercentile
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -234,6 +235,14 @@ def test_given_values_are_refused(data, make):
         make(given=data[0][:, 0]).fit(*data)
 
 
+def test_a_failed_fit_leaves_it_unfitted(data):
+    screener = Screener(keep=-1)
+    with pytest.raises(ValueError, match="keep"):
+        screener.fit(*data)
+    with pytest.raises(NotFittedError):
+        screener.transform(data[0])
+
+
 def test_grid_search_over_a_pipeline(data):
     pipeline = make_pipeline(Screener(), LinearRegression())
     grid = {"screener__keep": [1, 2], "screener__method": ["omnibus", "pearson"]}
@@ -251,6 +260,9 @@ def test_the_scorer_agrees_with_scikit_survival(data, censored, make, model):
     ours = cross_val_score(pipeline, data[0], censored, scoring=concordance_scorer, cv=2)
     np.testing.assert_allclose(ours, cross_val_score(pipeline, data[0], censored, cv=2))
     assert ours.min() > 0.6
+    search = GridSearchCV(pipeline, {}, cv=2).fit(data[0], censored)
+    expected = search.score(data[0], censored)
+    assert concordance_scorer(search, data[0], censored) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])

@@ -120,6 +120,9 @@ class Selector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.support_
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")  # a fit that failed may have left n_features_in_
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True

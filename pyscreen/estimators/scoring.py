@@ -53,5 +53,6 @@ def concordance_scorer(estimator: Any, X: Any, y: Any) -> float:
         return concordance(estimator.predict_proba(X)[:, 1], high)
     censored = isinstance(y, Survival) or (isinstance(y, np.ndarray) and bool(y.dtype.names))
     # The few scikit-survival models that predict a time say so by this attribute.
-    is_risk = censored and getattr(estimator, "_predict_risk_score", True)
+    model = getattr(estimator, "best_estimator_", estimator)
+    is_risk = censored and getattr(model, "_predict_risk_score", True)
     return concordance(estimator.predict(X), y, reverse=is_risk)
