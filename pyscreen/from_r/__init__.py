@@ -7,13 +7,12 @@ import pyscreen
 from pyscreen.from_r.arguments import Decoder
 from pyscreen.from_r.results import encoded
 from pyscreen.from_r.wording import Wording
-from pyscreen.results.record import Record
 
 
 def run(
-    function: str, arguments: dict[str, Any], x_name: str = "x", record: str | None = None
+    function: str, arguments: dict[str, Any], x_name: str = "x", fit: Any = None
 ) -> dict[str, Any]:
-    """Call a function of pyscreen, or a method of the `record`, which is a result as JSON.
+    """Call a function of pyscreen, or a method of a `fit` that R has kept.
 
     Returns `warnings`, and `value` or `error`, all in R's terms. `x_name` is what R calls X.
     """
@@ -22,7 +21,7 @@ def run(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            owner = pyscreen if record is None else Record.from_json(record)
+            owner = pyscreen if fit is None else decoder.decoded(fit)
             value = getattr(owner, function)(**decoder.decoded(arguments))
         except (TypeError, ValueError) as error:
             reply = {"error": wording.sentence(str(error))}

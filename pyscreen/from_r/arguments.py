@@ -1,6 +1,7 @@
 """R's data, from the tagged lists that pyscreenr's R/arguments.R makes of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,14 @@ from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Categorical, with_gaps
 from pyscreen.data.dense import DenseFeatures, view
-from pyscreen.data.features import Features, as_index
+from pyscreen.data.features import Features
 from pyscreen.data.frames import MixedFeatures
 from pyscreen.data.response import Survival
 from pyscreen.data.sources import as_features
+from pyscreen.results.selection import SelectResult
 
 NA_INTEGER = -(2**31)
+Vectors = dict[str, Array]  # in R's memory, under keys that mean nothing
 
 
 class IntegerFeatures(Features):
@@ -68,11 +71,11 @@ class Decoder:
         return self._labelled(features, names, skipped)
 
     def _sparse(
-        self, parts: list[Array], shape: list[int], by_row: bool, names: Any, skipped: Array
+        self, parts: Vectors, shape: list[int], by_row: bool, names: Any, skipped: Array
     ) -> Features:
         from scipy.sparse import csc_array, csr_array
 
-        matrix = (csr_array if by_row else csc_array)(tuple(parts), shape=tuple(shape))
+        matrix = (csr_array if by_row else csc_array)(tuple(parts.values()), shape=tuple(shape))
         return self._labelled(as_features(matrix), names, skipped)
 
     def _frame(
@@ -81,18 +84,28 @@ class Decoder:
         features = MixedFeatures((shape[0], shape[1]), None)
         self._labelled(features, names, skipped)
         features.add_group(slice(None), lambda at: np.zeros((shape[0], len(at))))  # left behind
-        for positions, values in blocks:
-            features.add_group(positions, partial(_read_block, positions, values))
+        for positions, vectors in blocks:
+            features.add_group(positions, partial(_read_block, positions, [*vectors.values()]))
         features.add_columns((position, self.decoded(column)) for position, column in singles)
         return features
 
-    def _labelled(self, features: Any, names: str | list[str] | None, skipped: Array) -> Features:
-        if names is not None:
-            features.names = (names,) if isinstance(names, str) else tuple(names)
-            self.labels.append(features.names)
-        features.skipped = skipped.tolist()
+    def _fit(self, json: str, coef: Array, names: Any) -> SelectResult:
+        fit = SelectResult.from_json(json)
+        self.labels.append([entry["name"] for entry in fit.layout["given"] if not entry["in_x"]])
+        return replace(fit, coef=coef, feature_names=self._names(names))
+
+    def _labelled(self, features: Features, names: Any, skipped: Array) -> Features:
+        features.names, features.skipped = self._names(names), skipped.tolist()
         return features
 
+    def _names(self, names: str | list[str] | None) -> tuple[str, ...] | None:
+        if names is None:
+            return None
+        labels = (names,) if isinstance(names, str) else tuple(names)  # R has no scalars
+        self.labels.append(labels)
+        return labels
 
-def _read_block(positions: Positions, values: Array, columns: Positions) -> Array:
-    return _without_na(values[:, as_index(np.searchsorted(positions, columns))])
+
+def _read_block(positions: Positions, vectors: list[Array], columns: Positions) -> Array:
+    chosen = [vectors[k] for k in np.searchsorted(positions, columns).tolist()]
+    return _without_na(np.concatenate(chosen, axis=None).reshape(len(chosen), -1).T)

@@ -17,9 +17,11 @@ _TERMS = {
 }
 # Quoted text is matched so that it is passed over: it is the user's.
 _WORDS = re.compile(
-    rf"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)|\b(?:X|row (?P<row>\d+)|{"|".join(_TERMS)})\b"""
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)"""
+    r"|\b(?P<counted>row|start holds) (?P<position>\d+)"
+    rf"|(?<![\w.-])(?:X|{'|'.join(_TERMS)})(?![\w-]|\.\w)"
 )
-_MADE_UP_NAME = re.compile(r"\b(x|given)(\d+)\b")
+_MADE_UP_NAME = re.compile(r"(?<![\w.-])(x|given)(\d+)(?![\w-]|\.\w)")
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,16 @@ class Wording:
         return _MADE_UP_NAME.sub(self._name, text)
 
     def _word(self, match: re.Match[str]) -> str:
-        if match["row"]:
-            return f"row {int(match['row']) + 1}"
+        if match["counted"]:
+            return f"{match['counted']} {int(match['position']) + 1}"
+        if self._is_label(match[0]):
+            return match[0]
         return self.x_name if match[0] == "X" else _TERMS.get(match[0], match[0])
 
     def _name(self, match: re.Match[str]) -> str:
-        if any(match[0] in labels for labels in self.labels):
+        if self._is_label(match[0]):
             return match[0]
         return f"{'V' if match[1] == 'x' else match[1]}{int(match[2]) + 1}"
+
+    def _is_label(self, word: str) -> bool:
+        return any(word in labels for labels in self.labels)

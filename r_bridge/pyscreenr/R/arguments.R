@@ -8,6 +8,16 @@ as_array <- function(values) {
   values
 }
 
+# Large vectors as a Python dict of arrays over R's memory. as_array() would copy them, and
+# reticulate's one way not to is the first step of its conversion of a data frame.
+in_place <- function(vectors) {
+  python_end()
+  old <- options(reticulate.pandas_use_nullable_dtypes = FALSE)
+  on.exit(options(old))
+  names(vectors) <- seq_along(vectors)
+  utils::getFromNamespace("r_convert_dataframe", "reticulate")(vectors, FALSE)
+}
+
 is_column <- function(values) {
   is.atomic(values) && !is.null(values) && !is.complex(values) && !is.raw(values) &&
     NROW(values) == length(values)
@@ -29,6 +39,8 @@ send_column <- function(values, what) {
   values <- if (is.double(values)) as.double(values) else as.integer(values)
   tagged("numbers", values = as_array(values))
 }
+
+is_name <- function(value) is.character(value) && length(value) == 1
 
 described <- function(value) {
   shape <- if (length(dim(value)) > 1) paste0(" of ", paste(dim(value), collapse = " by "))
@@ -71,23 +83,23 @@ send_sparse <- function(x) {
   by_row <- methods::is(x, "RsparseMatrix")
   if (!by_row) x <- methods::as(x, "CsparseMatrix")
   x <- methods::as(methods::as(x, "generalMatrix"), "dMatrix")
-  parts <- lapply(list(x@x, if (by_row) x@j else x@i, x@p), as_array)
+  parts <- in_place(list(x@x, if (by_row) x@j else x@i, x@p))
   tagged("sparse", parts = parts, shape = dim(x), by_row = by_row)
 }
 
-# Plain numbers travel as one matrix for each type: a column at a time would cost more than the
-# screen itself.
+# Plain numbers travel in bulk: a column at a time would cost more than the screen itself.
 send_frame <- function(x, what, left_behind) {
   columns <- unclass(x)
   types <- vapply(columns, typeof, "", USE.NAMES = FALSE)
-  types[vapply(columns, is.object, NA) | lengths(columns, use.names = FALSE) != nrow(x)] <- "other"
-  types[types == "logical"] <- "integer"
+  classed <- vapply(columns, is.object, NA, USE.NAMES = FALSE)
+  types[classed | lengths(columns, use.names = FALSE) != nrow(x)] <- "other"
   types[left_behind] <- NA
+  logical <- which(types == "logical")
+  columns[logical] <- lapply(columns[logical], as.integer)
+  types[logical] <- "integer"
   blocks <- lapply(intersect(c("double", "integer"), types), function(type) {
     at <- which(types == type)
-    values <- as.vector(unlist(columns[at], use.names = FALSE), type)
-    dim(values) <- c(nrow(x), length(at))
-    list(as_array(at - 1L), values)
+    list(as_array(at - 1L), in_place(columns[at]))
   })
   singles <- lapply(which(!types %in% c("double", "integer", NA)), function(at) {
     list(at - 1L, send_column(columns[[at]], sprintf("column '%s' of %s", names(x)[at], what)))
@@ -97,7 +109,7 @@ send_frame <- function(x, what, left_behind) {
 
 # y or groups: values for the rows of x, or the name of one of its columns.
 send_by_row <- function(values, x, what) {
-  if (is.character(values) && length(values) == 1) return(unname(values))
+  if (is_name(values)) return(unname(values))
   require_same_order(values, x, what)
   if (!inherits(values, "Surv")) {
     if (what == "y" && NCOL(values) > 1) {
@@ -151,15 +163,16 @@ send_keys <- function(keys, x, what) {
 send_given <- function(given, x) {
   if (!length(given)) return(NULL)
   if (names_columns(given, x)) return(send_keys(given, x, "given"))
+  send_covariates(given, x)
+}
+
+send_covariates <- function(given, x) {
   require_same_order(given, x, "given")
   if (is.null(dim(given)) && is_column(given)) given <- list2DF(list(given = given))
   send_features(given, "given")
 }
 
 send_options <- function(options) {
-  if ("seed" %in% names(options) && is.null(options$seed)) {
-    options$seed <- sample.int(.Machine$integer.max, 1)
-  }
   for (name in names(options)) {
     value <- options[[name]]
     # reticulate would pass NA as TRUE.
@@ -176,11 +189,19 @@ send_problem <- function(arguments) {
   problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
   x <- problem$x
   given <- arguments[["given"]]
-  needed <- if (names_columns(given, x)) find_columns(given, x, "given")
+  groups <- arguments[["groups"]]
+  needed <- c(
+    if (names_columns(given, x)) find_columns(given, x, "given"),
+    if (is_name(groups)) find_columns(groups, x, "groups")
+  )
   sent <- list(
     X = send_features(x, "x", problem$skipped, needed),
     y = send_by_row(problem$y, x, "y"),
     given = send_given(given, x)
   )
-  c(sent, send_options(arguments[setdiff(names(arguments), c("x", "y", "data", "given"))]))
+  if (!is.null(groups)) sent$groups <- send_by_row(groups, x, "groups")
+  if (length(arguments[["start"]])) sent$start <- send_keys(arguments[["start"]], x, "start")
+  if (is.null(arguments[["seed"]])) arguments$seed <- sample.int(.Machine$integer.max, 1)
+  options <- setdiff(names(arguments), c("x", "y", "data", "given", "groups", "start"))
+  c(sent, send_options(arguments[options]))
 }

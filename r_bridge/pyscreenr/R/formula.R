@@ -6,7 +6,7 @@ resolve_formula <- function(x, y, data) {
     if (is.null(y)) refuse("y is missing; pass a value for each row of x")
     skipped <- integer()
     # By value, so that it may be a Surv; a misspelt name goes on to Python for a suggestion.
-    if (is.data.frame(x) && is.character(y) && length(y) == 1 && sum(names(x) == y) == 1) {
+    if (is.data.frame(x) && is_name(y) && sum(names(x) == y) == 1) {
       skipped <- match(y, names(x))
       y <- x[[y]]
     }

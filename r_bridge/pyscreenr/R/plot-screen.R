@@ -88,21 +88,21 @@ plot_features <- function(result, data, response, top, ...) {
   if (!same || is.null(response)) {
     refuse("a result holds no data; pass the x that was screened as data, and its y as response")
   }
-  if (is.character(response) && length(response) == 1) response <- column_of(data, response)
+  if (is_name(response)) response <- column_of(data, response)
   if (is.character(response)) response <- factor(response)
   censored <- inherits(response, "Surv")
   at <- best_features(result, top)
-  old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(at))), mar = c(4, 4.5, 2, 1))
+  old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(at))), mar = c(4.5, 4.5, 2.5, 1))
   on.exit(graphics::par(old))
   for (k in at) {
     feature <- column_of(data, k)
     if (is.character(feature)) feature <- factor(feature)
-    x <- as.double(feature)
-    y <- if (censored) unclass(response)[, 1] else as.double(response)
-    open_plot(if (is.factor(feature)) c(0.5, nlevels(feature) + 0.5) else x, y, ..., defaults = list(
+    x <- spread_out(as.double(feature))
+    y <- if (censored) unclass(response)[, 1] else spread_out(as.double(response), 0.754878)
+    open_plot(x, y, ..., defaults = list(
       xlab = names_at(result, k), ylab = if (censored) "Time (open: censored)" else "Response",
       xaxt = if (is.factor(feature)) "n" else "s", yaxt = if (is.factor(response)) "n" else "s",
-      main = sprintf("q = %.2g", result$qvalues[k]), font.main = 1
+      main = sprintf("q = %.2g", result$qvalues[k]), font.main = 1, las = 0
     ))
     if (is.factor(feature)) graphics::axis(1, seq_len(nlevels(feature)), levels(feature))
     if (is.factor(response)) graphics::axis(2, seq_len(nlevels(response)), levels(response))
@@ -110,6 +110,13 @@ plot_features <- function(result, data, response, top, ...) {
     draw_points(x[!seen], y[!seen], colours$rest, pch = 1)
     draw_points(x[seen], y[seen], grDevices::adjustcolor(colours$other, 0.6))
   }
+}
+
+# Jitter for a few distinct values, in irrational steps so as to leave R's generator alone.
+spread_out <- function(values, step = 0.56984) {
+  distinct <- sort(unique(values[is.finite(values)]))
+  if (!length(distinct) %in% 2:10) return(values)
+  values + 0.4 * min(diff(distinct)) * ((seq_along(values) * step) %% 1 - 0.5)
 }
 
 plot_bandit <- function(result, ...) {

@@ -1,12 +1,17 @@
 # What all results share. They are plain lists, which print and plot without Python.
 
-own_arguments <- function() {
-  frame <- parent.frame()
-  sapply(names(formals(sys.function(sys.parent()))), get, envir = frame, simplify = FALSE)
+# The calling function's arguments, by name.
+own_arguments <- function(...) {
+  if (...length() > sum(nzchar(names(list(...))))) refuse("options after method must be named")
+  own <- setdiff(names(formals(sys.function(sys.parent()))), "...")
+  c(sapply(own, get, envir = parent.frame(), simplify = FALSE), list(...))
 }
 
 # `by_column` lists the fields that have an entry for each column of x.
-as_result <- function(record, names, class, by_column) {
+find_result <- function(name, arguments, class, by_column) {
+  arguments <- send_problem(arguments)
+  record <- python(name, arguments)
+  names <- arguments$X$names
   record["names"] <- list(names)
   if (!is.null(names)) for (field in by_column) names(record[[field]]) <- names
   if ("selected" %in% names(record)) record$selected_names <- names_at(record, record$selected)
@@ -22,8 +27,10 @@ print.pyscreen_result <- function(x, ...) {
   invisible(x)
 }
 
-as_report <- function(heading, table, notes) {
-  structure(list(heading = heading, table = table, notes = notes), class = "pyscreen_summary")
+# `text` has a heading and notes, and `table` the first of `rows` rows.
+as_report <- function(text, table, rows = 0) {
+  notes <- c(if (rows > nrow(table)) paste("... and", counted(rows - nrow(table)), "more"), text$notes)
+  structure(list(heading = text$heading, table = table, notes = notes), class = "pyscreen_summary")
 }
 
 print.pyscreen_summary <- function(x, digits = 4, ...) {

@@ -5,9 +5,8 @@ screen_features <- function(x, y = NULL, method = "omnibus", keep = NULL, fdr = 
                             bandit = FALSE, bandit_alpha = 0.35, bandit_eta = 1.4,
                             bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
                             memory = NULL, progress = FALSE, data = NULL) {
-  arguments <- send_problem(own_arguments())
-  as_result(python("screen", arguments), arguments$X$names, "pyscreen_screen",
-            c("scores", "pvalues", "log_pvalues", "qvalues"))
+  find_result("screen", own_arguments(), "pyscreen_screen",
+              c("scores", "pvalues", "log_pvalues", "qvalues"))
 }
 
 as.data.frame.pyscreen_screen <- function(x, row.names = NULL, optional = FALSE, ...) {
@@ -40,6 +39,5 @@ summary.pyscreen_screen <- function(object, top = 10, ...) {
   table <- screen_table(object, best_features(object, top))
   table$selected <- NULL
   if (all(table$n_observed == object$n_samples)) table$n_observed <- NULL
-  more <- length(object$selected) - nrow(table)
-  as_report(object$heading, table, c(if (more > 0) sprintf("... and %d more", more), object$notes))
+  as_report(object, table, length(object$selected))
 }

@@ -1,0 +1,4 @@
+library(testthat)
+library(pyscreenr)
+
+test_check("pyscreenr")
