@@ -41,13 +41,18 @@ cdef inline double shrink(Shape shape, double pull, double curvature, double siz
     return soft
 
 
+cdef inline double raised(double diagonal, double ridge) noexcept nogil:
+    """Each curvature is damped on its own scale: an outlier can make it a million times more."""
+    return max(fabs(diagonal), 1e-10) * (1 + ridge)
+
+
 cdef bint factorise(const double[:, ::1] matrix, double ridge, double* lower) noexcept nogil:
-    """Cholesky's factor of `matrix` plus `ridge` on its diagonal, if that is positive definite."""
+    """Cholesky's factor of `matrix` with its diagonal raised, if that is positive definite."""
     cdef Py_ssize_t k = matrix.shape[0], a, b, c
     cdef double rest
     for a in range(k):
         for b in range(a + 1):
-            rest = matrix[a, b] + (ridge if a == b else 0)
+            rest = raised(matrix[a, a], ridge) if a == b else matrix[a, b]
             for c in range(b):
                 rest -= lower[a * k + c] * lower[b * k + c]
             if a > b:
@@ -146,25 +151,25 @@ cdef class Descent:
         double[::1] out,
     ):
         """Put in `out` the minimum of the penalised model, whose Hessian is made positive definite
-        and then gains `damping` times its harmonic mean curvature on the diagonal. Returns False
-        if that is no point of the sphere."""
+        and then gains `damping` times its diagonal. Returns False if that is no point of the
+        sphere."""
         cdef Py_ssize_t k = beta.shape[0], j, other, _sweep
         cdef double* force = <double*>malloc((k + 1) * k * sizeof(double))
         cdef double* lower = force + k
-        cdef double typical = 0, ridge = 0, radial, curvature, pull, change, largest, length = 0
-        cdef double sign
+        cdef double ridge = 0, radial, curvature, pull, change, largest, length = 0
         cdef Shape shape
+        # Outweighs the penalty's concavity along β, or steps would go there and gain nothing.
+        cdef double sign, stiffness = 0
+        if self.on_sphere and self.flat < INFINITY:
+            stiffness = 3 / (self.flat - self.knee)
         if force == NULL:
             raise MemoryError()
         with nogil:
-            for j in range(k):
-                typical += 1 / max(fabs(hessian[j, j]), 1e-12)
-            typical = k / typical
             if not factorise(hessian, 0, lower):
-                ridge = typical * (0.05 if self.on_sphere else 1e-10)  # elsewhere it is convex
+                ridge = 0.05 if self.on_sphere else 1e-10  # elsewhere it is convex
                 while ridge < INFINITY and not factorise(hessian, ridge / 2, lower):
                     ridge *= 4
-            ridge += damping * typical
+            ridge += damping
             radial = self.multiplier(level, beta)
             for j in range(k):
                 out[j], force[j] = beta[j], gradient[j] - radial * beta[j]
@@ -177,16 +182,17 @@ cdef class Descent:
                 for _sweep in range(MAX_SWEEPS):
                     largest = 0
                     for j in range(k):
-                        curvature = hessian[j, j] + ridge
+                        curvature = raised(hessian[j, j], ridge) + stiffness * beta[j] * beta[j]
                         pull = curvature * out[j] - force[j]
                         sign = copysign(1, pull)
                         shape = self.shape(level, j)
                         pull = sign * shrink(shape, sign * pull, curvature, sign * out[j])
                         change, out[j] = pull - out[j], pull + 0.0  # no −0
                         if change:
+                            pull = stiffness * beta[j]
                             for other in range(k):
-                                force[other] += change * hessian[j, other]
-                            force[j] += change * ridge
+                                force[other] += change * (hessian[j, other] + pull * beta[other])
+                            force[j] += change * (raised(hessian[j, j], ridge) - hessian[j, j])
                             largest = max(largest, fabs(change) * curvature)
                     if largest <= tolerance:
                         break

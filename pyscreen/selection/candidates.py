@@ -23,6 +23,7 @@ from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clipped_products
 Support = tuple[int, ...]
 
 PASS_COST = 0.1  # relative to a sort
+_APART = 100 * IN_SPAN
 _FARTHEST = 1e6  # standard deviations; beyond it, squares would swamp the other rows' digits
 
 
@@ -76,7 +77,7 @@ class Candidates:
         """Of every standardised candidate with each row of `vectors`."""
         limits = self.limits if clip else self.no_limits
         task = partial(clipped_products, weights=self.by_row(vectors), limits=limits)
-        return self.map(task)["products"]
+        return self.map(task)
 
     def fetch(self, features: Iterable[int]) -> list[Standardised]:
         if wanted := sorted({k for k in features if k not in self.columns}):
@@ -91,14 +92,19 @@ class Candidates:
                 self.columns[k] = standardised(column[self.rows], self.moments[k], bounds)
         return [self.columns[k] for k in features]
 
-    def independent(self, support: Support, offered: Iterable[int], most: int) -> Support:
-        """The first `most` of `offered` that are not in the span of `support` and one another."""
+    def independent(
+        self, support: Support, offered: Iterable[int], most: int, apart: float = _APART
+    ) -> Support:
+        """The first `most` of `offered` that are not in the span of `support` and one another.
+
+        After the first, each must have the share `apart` of its variance outside that span.
+        """
         self.span(support)
         start = len(self._spanned)
         for feature in offered:
             if len(self._spanned) - start >= most:
                 break
-            self._extend(feature)
+            self._extend(feature, apart if len(self._spanned) > start else _APART)
         return self._spanned[start:]
 
     def span(self, support: Support) -> Floats:
@@ -112,17 +118,17 @@ class Candidates:
             if self._counted > shared:
                 self._explained, self._counted = np.zeros(self.p), 0
         for feature in wanted[len(self._spanned) :]:
-            self._extend(feature)
+            self._extend(feature, _APART / 2)
         return self._basis
 
-    def _extend(self, feature: int) -> None:
+    def _extend(self, feature: int, apart: float) -> None:
         rest = self.fetch((feature,))[0].clipped
         rest = rest - self._basis.dot(rest).dot(self._basis)
         square = rest.dot(rest)
         if square < 1e-3 * self.n:  # so much cancelled that once leaves too much rounding
             rest -= self._basis.dot(rest).dot(self._basis)
             square = rest.dot(rest)
-        if square > 100 * IN_SPAN * self.n:
+        if square > apart * self.n:
             self._basis = np.concatenate([self._basis, rest[None] / math.sqrt(square)])
             self._spanned += (feature,)
 

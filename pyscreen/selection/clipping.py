@@ -50,15 +50,16 @@ def _dense_bounds(columns: Array) -> Floats:
         return np.column_stack([median - reach, median + reach])
 
 
-def clipped_products(block: Block, weights: Floats, limits: Limits) -> Array:
-    """`column_products`, with the columns that `limits` names held within their bounds."""
-    records = column_products(block, weights)
+def clipped_products(block: Block, weights: Floats, limits: Limits) -> Floats:
+    """The products of `column_products`, with each column in `limits` held within its bounds."""
     if not len(limits.positions):
-        return records
+        return column_products(block, weights)["products"]
     slots = np.searchsorted(limits.positions, block.positions).clip(max=len(limits.positions) - 1)
-    for chosen, part in copied_columns(
-        block, np.flatnonzero(limits.positions[slots] == block.positions)
-    ):
+    is_clipped = limits.positions[slots] == block.positions
+    products = np.empty((len(slots), weights.shape[1]))
+    if not is_clipped.all():
+        products[:] = column_products(block, weights)["products"]
+    for chosen, part in copied_columns(block, np.flatnonzero(is_clipped)):
         low, high = limits.bounds[slots[chosen]].T
         values = part.values.astype(np.float64, copy=False)
         if part.is_sparse:
@@ -67,5 +68,5 @@ def clipped_products(block: Block, weights: Floats, limits: Limits) -> Array:
             values.data -= np.clip(0, low, high).repeat(counts)  # so that the zeros stay zeros
         else:
             np.clip(values, low, high, out=values)
-        records[chosen] = column_products(Block(values, part.positions), weights)
-    return records
+        products[chosen] = column_products(Block(values, part.positions), weights)["products"]
+    return products

@@ -144,10 +144,10 @@ class ConcordanceModel(Model):
                 break
             if previous is not None and support != previous:
                 criterion += self._worsening(previous, support)
-                if criterion < lowest:
-                    best, lowest = step, criterion
-                elif criterion > lowest + self.price:
-                    break
+            if criterion <= lowest:
+                best, lowest = step, criterion
+            elif criterion > lowest + self.price:
+                break
             previous = support
         return best
 
@@ -176,7 +176,7 @@ class ConcordanceModel(Model):
         solver = self.solver(fit.loss, fit.point)
         if levels is None:
             smallest = np.abs(fit.point.beta[self.n_given :]).min()
-            first = max(smallest / min(self.penalty.flat, 100) / _LEVEL_RATIO, 1e-5)
+            first = max(smallest / min(self.penalty.flat, 100) / _LEVEL_RATIO**3, 1e-5)
             levels = takewhile(lambda level: level < 10, (first * _LEVEL_RATIO**k for k in count()))
         for level in levels:
             converged = solver.solve(level, _PATH_TOLERANCE / math.sqrt(fit.loss.n))

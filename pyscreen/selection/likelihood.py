@@ -16,6 +16,7 @@ from pyscreen.selection.settings import Settings
 from pyscreen.selection.solver import Penalty, Point, Solver
 
 _LEVELS = 100
+_HOPELESS = 10  # prices above the best criterion so far, at which the path is left
 _SATURATED = 0.01  # of the null deviance: below it, the path of a GLM heads for infinity
 _TOLERANCE = 1e-7  # relative to the spread of the null residuals
 _NO_PENALTY = Penalty(math.inf, math.inf)
@@ -89,15 +90,12 @@ class Likelihood:
             point = solver.point
             beta = np.zeros(fixed + columns.shape[1])
             beta[:fixed], beta[fixed:][active] = point.beta[:fixed], point.beta[fixed:]
-            saturated = point.value < _SATURATED * self.null.value and self.saturates(point)
+            # Large counts can leave 1% of the null deviance and still be far from saturated.
+            saturated = point.value < _SATURATED * min(self.null.value, 1)
             if saturated and not isinstance(self.family, Gaussian):
                 return
             intercept = float(beta[0]) if self.lead else 0.0
             yield Knot(level, beta[self.lead :], converged, intercept, 2 * n * point.value)
-
-    def saturates(self, point: Point) -> bool:
-        """Whether the mean deviance is far below the 1 or so that a sound model leaves."""
-        return 2 * point.value < 0.05
 
 
 class LikelihoodModel(Model):
@@ -157,14 +155,21 @@ class LikelihoodModel(Model):
         return self.likelihood.follow(columns, levels, self.settings.shape, adaptive=True)
 
     def tune(self, pool: Support) -> Path:
-        knots = list(self.follow(pool))
-        deviances = np.array([knot.deviance for knot in knots])
+        knots, criteria = [], []
+        for knot in self.follow(pool):
+            knots.append(knot)
+            criteria.append(self._misfit(knot.deviance) + self.price * np.count_nonzero(knot.beta))
+            if criteria[-1] > min(criteria) + _HOPELESS * self.price:
+                break
+        return Path(pool, knots, int(np.argmin(criteria)), iter(()))
+
+    def _misfit(self, deviance: float) -> float:
         if self.settings.dispersion is not None:
-            deviances /= self.settings.dispersion
-        elif isinstance(self.family, Gaussian) and deviances[0]:
-            deviances = self.candidates.n * np.log(np.maximum(deviances / deviances[0], 1e-12))
-        sizes = np.array([np.count_nonzero(knot.beta) for knot in knots])
-        return Path(pool, knots, int(np.argmin(deviances + self.price * sizes)), iter(()))
+            return deviance / self.settings.dispersion
+        n, null = self.candidates.n, self.likelihood.null.value
+        if isinstance(self.family, Gaussian) and null:
+            return n * math.log(max(deviance / (2 * n * null), 1e-12))
+        return deviance
 
     def estimate(self, support: Support) -> Estimate:
         point, converged = self._refit(support)

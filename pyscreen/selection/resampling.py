@@ -26,11 +26,11 @@ class _Resampler:
     """The data and the options of `select`, checked once for all the resamples."""
 
     def __init__(self, X: Any, y: Any, method: str, groups: Any, options: dict[str, Any]) -> None:
-        running = [options.pop(name, None) for name in ("n_jobs", "memory", "progress")]
+        running = {k: options.pop(k) for k in ("n_jobs", "memory", "progress") if k in options}
         given, response = options.pop("given", None), options.pop("response", "auto")
         if unknown := sorted(options.keys() - DEFAULTS.keys()):
             raise TypeError(f"{unknown[0]!r} is not an option of this function or of select")
-        self.execution = as_execution(*running)
+        self.execution = as_execution(**running)
         features = as_features(X)
         self.problem = as_problem(features, y, given, response)
         self.groups = None

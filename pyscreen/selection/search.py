@@ -16,7 +16,9 @@ from pyscreen.selection.model import Model, Path
 FIRST_FEATURE_LEVEL = 0.05  # family-wise
 _CONTENDERS = 5  # for the first feature: the largest score may be a few rows' fluke
 _NOISE_COUNT = 0.3  # of null features expected above the threshold of GC-SS
-_BATCH = 50  # the most that the concordance methods admit at once
+_BATCH = 20  # the most that the concordance methods admit at once
+_ALL_AT_ONCE = 50  # up to this many features, "psc" needs no screening
+_APART_IN_BATCH = 0.01  # a near-duplicate waits for a later round, where it must stand on its own
 _ISIS_ROUNDS = 10
 
 NO_SIGNAL = "no feature passed the test for a first feature"
@@ -118,7 +120,7 @@ class Search:
         offered: Iterable[int] = np.searchsorted(
             candidates.problem.candidates, settings.start
         ).tolist()
-        if settings.method == "psc" and candidates.p <= min(self.cap, _BATCH):
+        if settings.method == "psc" and candidates.p <= min(self.cap, _ALL_AT_ONCE):
             offered = range(candidates.p)
         start = candidates.independent((), offered, self.cap)
         if settings.start_best:
@@ -148,7 +150,10 @@ class Search:
         count = wanted = min(count, self.cap - len(pool))
         while count > 0:
             best = self.model.best(pool, strengths, wanted)
-            admitted = self.candidates.independent(pool, best, count)
+            if self.settings.family is None:
+                admitted = self.candidates.independent(pool, best, count, _APART_IN_BATCH)
+            else:
+                admitted = self.candidates.independent(pool, best, count)
             if len(admitted) == count or len(best) < wanted or wanted > 8 * count:
                 return admitted
             wanted *= 2

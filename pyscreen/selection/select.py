@@ -72,7 +72,7 @@ def select(
     concavity : float
         The a of SCAD (3.7 by default) or the γ of MCP (3).
     tune : {"ebic", "bic", "cv"}
-        What chooses λ: by default "ebic", or "bic" for "isis".
+        What chooses λ, by default "ebic". Plain "bic" lets in noise when features are many.
     tune_folds : int
         The folds of tune="cv".
     family : {"gaussian", "binomial", "poisson", "cox"}

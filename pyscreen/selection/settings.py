@@ -93,8 +93,7 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
             )
     as_penalty(options["penalty"], options["concavity"])
     tune = options["tune"]
-    default_tune = "bic" if method == "isis" else "ebic"
-    checked["tune"] = default_tune if tune is None else choice("tune", tune, TUNINGS)
+    checked["tune"] = TUNINGS[0] if tune is None else choice("tune", tune, TUNINGS)
     if method == "isis":
         family = options["family"]
         family = default_family(problem.response) if family is None else family

@@ -15,7 +15,7 @@ PENALTIES = ("scad", "mcp", "lasso")
 
 _MAX_STEPS = 200
 _MAX_DAMPING = 1e12
-_ROUNDING = 1e-14  # of a loss, relative to its size
+_ROUNDING = 1e-12  # of a loss, relative to its size
 
 
 class ConvergenceWarning(UserWarning):
@@ -72,7 +72,7 @@ class Solver:
 
     def solve(self, level: float, tolerance: float) -> bool:
         """Move `point` to a minimum at λ = `level`, and say if the optimality conditions hold."""
-        descent, damping = self.descent, 0.0
+        descent, damping, least_damping, last_move = self.descent, 0.0, 0.0, None
         for _ in range(_MAX_STEPS):
             beta, value, gradient, hessian, _, _ = self.point
             if self.adaptive:
@@ -86,7 +86,14 @@ class Solver:
                 if level:
                     rise += descent.penalty(level, proposal) - descent.penalty(level, beta)
                 if rise <= _ROUNDING * abs(value):
-                    self.point, damping = trial, damping / 4 if damping > 0.1 else 0.0
+                    if self.adaptive:
+                        # The penalty moves with the point, so good steps can swing for ever.
+                        move = proposal - beta
+                        if last_move is not None and (move + 0.3 * last_move).dot(last_move) < 0:
+                            least_damping = max(2 * least_damping, 0.05)
+                        last_move = move
+                    self.point = trial
+                    damping = max(damping / 4 if damping > 0.1 else 0.0, least_damping)
                     continue
             damping = max(4 * damping, 0.5)
             if damping > _MAX_DAMPING:
