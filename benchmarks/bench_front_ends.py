@@ -24,6 +24,9 @@ from pyscreen.screening.methods import METHODS
 
 Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
 SELECTIONS = ("gc-ss", "pc-ss", "psc", "isis")
+# So that the whole benchmark takes minutes.
+TOO_SLOW_TO_REPEAT = 2  # seconds
+MOST_ROWS = 50_000  # for the methods of `select` other than the default
 CASES: dict[str, tuple[int, int, str, Draw]] = {
     "tiny": (20, 50, "Laplace", lambda rng, shape: rng.laplace(size=shape)),
     "square": (100, 100, "logistic", lambda rng, shape: rng.logistic(size=shape)),
@@ -70,23 +73,33 @@ def command(*words: str) -> None:
             raise SystemExit(f"pyscreen {' '.join(words)} failed")
 
 
+def compare(method: str, X: np.ndarray, y: np.ndarray, file: Path) -> list[object]:
+    """The command runs in this process: its start-up has a table of its own."""
+    job, make = ("screen", Screener) if method in METHODS else ("select", ConcordanceSelector)
+    call = partial(getattr(ps, job), X, y, method)
+    (python,) = best_times(call, repeats=1)
+    ratios: list[object] = ["not timed"] * 2
+    if python < TOO_SLOW_TO_REPEAT:
+        python, *others = best_times(
+            call,
+            partial(make(method, n_jobs=-1).fit, X, y),
+            partial(command, job, str(file), "--target", f"x{X.shape[1]}", "--method", method),
+            repeats=20,
+            budget=0.1,
+        )
+        ratios = [other / python for other in others]
+    return [f"{1e3 * python:,.2f}", f"{1e9 * python / X.size:,.1f}", *ratios]
+
+
 def front_ends(n: int, p: int, draw: Draw) -> Iterator[list[object]]:
     table = simulate(n, p, draw)
-    X, y = table[:, :p], table[:, p].copy()
     with tempfile.TemporaryDirectory() as folder:
-        np.save(file := Path(folder, "data.npy"), table)
         for method in (*METHODS, *SELECTIONS):
-            job, make = (
-                ("screen", Screener) if method in METHODS else ("select", ConcordanceSelector)
-            )
-            python, estimator, shell = best_times(
-                partial(getattr(ps, job), X, y, method),
-                partial(make(method, n_jobs=-1).fit, X, y),
-                partial(command, job, str(file), "--target", f"x{p}", "--method", method),
-                repeats=20,
-                budget=0.3,
-            )
-            yield [method, 1e3 * python, 1e9 * python / X.size, estimator / python, shell / python]
+            rows = min(n, MOST_ROWS) if method in SELECTIONS[1:] else n
+            if not (file := Path(folder, f"{rows}.npy")).exists():
+                np.save(file, table[:rows])
+            label = method if rows == n else f"{method}, first {rows:,} rows"
+            yield [label, *compare(method, table[:rows, :p], table[:rows, p].copy(), file)]
 
 
 def pipelines() -> Iterator[list[object]]:
