@@ -110,7 +110,7 @@ cdef class Projector:
                     terms[j, term] = <float>tails[term]
                 correlation[j], z[j] = r[0][0], self.first_z
                 log_p[j], pattern[j] = INFINITY, 0
-                if self.tiers[0].count or self.tiers[1].count or self.tiers[2].count:
+                if self.tiers[0].count:  # or else the covariates fix the order of x or of y
                     log_p[j] = combine_terms(tails, self.censored, &winner)
                     pattern[j] = (
                         CLASSES if nominal[j] or self.classes

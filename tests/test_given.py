@@ -151,3 +151,10 @@ def test_degenerate_cases(rng, method):
     assert "explain y wholly" in explained.notes[-1]
     crowded = ps.screen(X, rng.normal(size=12), method, given=rng.normal(size=(12, 9)))
     assert np.isfinite(crowded.log_pvalues).all()
+
+
+@every_method
+def test_a_copy_of_a_continuous_covariate_ranks_last(rng, method):
+    X = rng.normal(size=(40, 3))
+    result = ps.screen(X, X[:, 1] + rng.normal(size=40), method, given=X[:, :1])
+    assert (result.ranking[-1], result.scores[0], result.pvalues[0]) == (0, 0, 1)
