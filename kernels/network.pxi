@@ -2,6 +2,7 @@
 # distribution takes the same O(n log² n) time.
 
 cdef extern from "vectors.h" nogil:
+    enum: IN_REGISTERS
     ctypedef struct narrow:
         pass
     ctypedef struct wide:
@@ -41,10 +42,11 @@ cdef inline void exchange(vector* low, vector* high) noexcept nogil:
 
 
 cdef inline void reverse(vector* v) noexcept nogil:
+    cdef vector a = v[0]
     if vector is narrow:
-        v[0] = narrow_reverse(v[0])
+        v[0] = narrow_reverse(a)
     else:
-        v[0] = wide_reverse(v[0])
+        v[0] = wide_reverse(a)
 
 
 cdef inline void interleave(vector* first, vector* second) noexcept nogil:
@@ -96,28 +98,34 @@ cdef inline void copy_eight(
     target[6 * step], target[7 * step] = source[6 * skip], source[7 * skip]
 
 
-# A tile is sixteen vectors in registers: enough independent work to hide the shuffles' latency.
+# A tile is sixteen vectors: enough independent work to hide the shuffles' latency.
 
 cdef inline void copy_tile(vector* source, vector* target) noexcept nogil:
     copy_eight(source, 1, target, 1)
     copy_eight(source + 8, 1, target + 8, 1)
 
 
-cdef inline void finish_tile(vector* v, int length, bint across) noexcept nogil:
-    """Sort each bitonic run of `length` vectors: each lane apart, or `across` the lanes."""
+cdef inline void finish_runs(vector* v, int length, bint across) noexcept nogil:
     cdef int stage
     if length > 4:
-        exchange_apart(v, 16, 4)
+        exchange_apart(v, IN_REGISTERS, 4)
     if length > 2:
-        exchange_apart(v, 16, 2)
+        exchange_apart(v, IN_REGISTERS, 2)
     if length > 1:
-        exchange_apart(v, 16, 1)
+        exchange_apart(v, IN_REGISTERS, 1)
     if across:  # interleaving a pair of vectors lines up the next lanes to compare
         for stage in range(4):
             if 2 << stage <= lanes(v):
-                interleave_apart(v, 16, 1)
-                exchange_apart(v, 16, 1)
-        interleave_apart(v, 16, 1)
+                interleave_apart(v, IN_REGISTERS, 1)
+                exchange_apart(v, IN_REGISTERS, 1)
+        interleave_apart(v, IN_REGISTERS, 1)
+
+
+cdef inline void finish_tile(vector* v, int length, bint across) noexcept nogil:
+    """Sort each bitonic run of `length` vectors: each lane apart, or `across` the lanes."""
+    finish_runs(v, length, across)
+    if IN_REGISTERS == 8:
+        finish_runs(v + 8, length, across)
 
 
 cdef inline void merge_in_tile(vector* v, int length, bint across) noexcept nogil:

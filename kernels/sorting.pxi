@@ -36,8 +36,8 @@ cdef inline int64_t bits_of(double value) noexcept nogil:
 
 cdef inline int64_t ordinal(double value) noexcept nogil:
     """An integer in the same order as the value. Both zeros give 0, and NaN lies beyond ±inf."""
-    cdef int64_t bits = bits_of(value)
-    return -(bits & INT64_MAX) if bits < 0 else bits
+    cdef int64_t bits = bits_of(value), sign = bits >> 63
+    return (bits & INT64_MAX ^ sign) - sign
 
 
 cdef inline double from_ordinal(int64_t bits) noexcept nogil:

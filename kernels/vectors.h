@@ -40,11 +40,25 @@ typedef __m256d wide; /* AVX2 has no 64-bit integer minimum; the keys are positi
 #define wide_zip_high(a, b) WIDE_ZIP(a, b, 0x31)
 #define wide_reverse(a) _mm256_permute4x64_pd(a, 0x1B)
 
+#elif defined(__GNUC__) /* 128 bits, which become NEON on Arm and SSE2 on x86 */
+typedef uint32_t narrow __attribute__((vector_size(16), may_alias));
+typedef double wide __attribute__((vector_size(16), may_alias));
+#define narrow_min(a, b) ((a) ^ ((narrow)((b) < (a)) & ((a) ^ (b))))
+#define narrow_max(a, b) ((b) ^ ((narrow)((b) < (a)) & ((a) ^ (b))))
+#define narrow_zip_low(a, b) ((narrow){a[0], b[0], a[1], b[1]})
+#define narrow_zip_high(a, b) ((narrow){a[2], b[2], a[3], b[3]})
+#define narrow_reverse(a) ((narrow){a[3], a[2], a[1], a[0]})
+#define wide_min(a, b) ((wide){a[0] < b[0] ? a[0] : b[0], a[1] < b[1] ? a[1] : b[1]})
+#define wide_max(a, b) ((wide){a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1]})
+#define wide_zip_low(a, b) ((wide){a[0], b[0]})
+#define wide_zip_high(a, b) ((wide){a[1], b[1]})
+#define wide_reverse(a) ((wide){a[1], a[0]})
+
 #else /* one lane, in which there is nothing to move */
 typedef uint32_t narrow;
 typedef uint64_t wide;
 #define narrow_min(a, b) ((a) < (b) ? (a) : (b))
-#define narrow_max(a, b) ((a) < (b) ? (b) : (a))
+#define narrow_max(a, b) ((a) ^ (b) ^ narrow_min(a, b))
 #define narrow_zip_low(a, b) (a)
 #define narrow_zip_high(a, b) (b)
 #define narrow_reverse(a) (a)
@@ -53,6 +67,12 @@ typedef uint64_t wide;
 #define wide_zip_low narrow_zip_low
 #define wide_zip_high narrow_zip_high
 #define wide_reverse narrow_reverse
+#endif
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define IN_REGISTERS 16 /* vectors that fit there, with room to work */
+#else
+#define IN_REGISTERS 8
 #endif
 
 #if defined(__GNUC__)

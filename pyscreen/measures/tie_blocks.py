@@ -8,6 +8,7 @@ import numpy as np
 from pyscreen._kernels.ordering import Orderer, permute
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
+from pyscreen.data.execution import stop_if_abandoned
 from pyscreen.data.ranking import Ranking, exact_doubles
 
 # The columns of a chunk's header. kernels/tie_blocks.pxd gives the whole layout.
@@ -65,6 +66,7 @@ def tie_blocks(
     orderer = Orderer(ranking.rows, ranking.places, header, *arrays, runs, unlist_zeros)
     order = _order_sparse if block.is_sparse else _order_dense
     for first, count in order(block, orderer, width, levels):
+        stop_if_abandoned()
         yield Chunk(header[:count], *arrays, slice(first, first + count))
 
 
