@@ -1,0 +1,1 @@
+"""pyscreen beside the R packages that do the same jobs."""

@@ -1,0 +1,18 @@
+# R and Python side by side, for `make test-r`, `make validate` and `make bench-r`.
+# SIS and ncvreg are on CRAN only: install.packages("SIS") adds both.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - rpy2>=3.6
+  - r-base=4.5
+  - r-data.table
+  - r-energy
+  - r-matrix
+  - r-reticulate
+  - r-rmarkdown
+  - r-survival
+  - r-testthat
+  - r-xicor
