@@ -51,7 +51,8 @@ def exceedances(method: str, X: Any, responses: Iterator[Any], draws: int) -> tu
     """How many p-values are at most each level, and of how many."""
     counts, total = np.zeros(len(LEVELS)), 0
     while total < draws:
-        pvalues = ps.screen(X, next(responses), method, n_jobs=1).pvalues
+        # With one seed, "cr-sis" would break the ties in the same way every time.
+        pvalues = ps.screen(X, next(responses), method, seed=total, n_jobs=1).pvalues
         counts += (pvalues[:, None] <= LEVELS).sum(axis=0)
         total += len(pvalues)
     return counts, total
