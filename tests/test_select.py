@@ -185,6 +185,7 @@ def test_sparse_and_dense_agree(options, rng):
     X[rng.random(X.shape) < 0.01] = np.nan
     dense, sparse = ps.select(X, y, **options), ps.select(csr_array(X), y, **options)
     assert dense.coef[:3].all()
+    assert np.array_equal(dense.coef, ps.select(X, y, memory="100kB", **options).coef)
     assert np.allclose(dense.coef, sparse.coef)
     for ours, theirs in zip(dense.history, sparse.history, strict=True):
         assert ours["admitted"] == theirs["admitted"]
@@ -280,3 +281,17 @@ def test_an_infinite_cell_is_named(data):
     for call in lambda: ps.select(X, y), lambda: fit.predict(X):
         with pytest.raises(ValueError, match="infinite value in 'x3'"):
             call()
+
+
+def test_cox_standard_errors_are_the_jackknifes(rng):
+    X = rng.standard_normal((150, 3))
+    time, event = np.ceil(9 * np.exp(X[:, 0]) * rng.exponential(size=150)), rng.random(150) < 0.7
+
+    def fit(rows):
+        return ps.select(
+            np.ones(len(rows)), ps.Survival(time[rows], event[rows]), "isis", given=X[rows]
+        )
+
+    left_out = [fit(np.delete(np.arange(150), row)).given_coef for row in range(150)]
+    expected = np.std(left_out, axis=0) * np.sqrt(149) * X.std(axis=0)
+    assert np.allclose(fit(np.arange(150)).std_errors, expected, rtol=0.1)

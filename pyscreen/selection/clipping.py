@@ -60,13 +60,19 @@ def clipped_products(block: Block, weights: Floats, limits: Limits) -> Floats:
     if not is_clipped.all():
         products[:] = column_products(block, weights)["products"]
     for chosen, part in copied_columns(block, np.flatnonzero(is_clipped)):
-        low, high = limits.bounds[slots[chosen]].T
-        values = part.values.astype(np.float64, copy=False)
-        if part.is_sparse:
-            counts = np.diff(values.indptr)
-            np.clip(values.data, low.repeat(counts), high.repeat(counts), out=values.data)
-            values.data -= np.clip(0, low, high).repeat(counts)  # so that the zeros stay zeros
-        else:
-            np.clip(values, low, high, out=values)
-        products[chosen] = column_products(Block(values, part.positions), weights)["products"]
+        clipped = clip(part, limits.bounds[slots[chosen]])
+        products[chosen] = column_products(clipped, weights)["products"]
     return products
+
+
+def clip(copy: Block, bounds: Floats) -> Block:
+    """The columns within their bounds, up to a shift. `copy` may be overwritten."""
+    low, high = np.ascontiguousarray(bounds.T)
+    values = copy.values.astype(np.float64, copy=False)
+    if copy.is_sparse:
+        counts = np.diff(values.indptr)
+        np.clip(values.data, low.repeat(counts), high.repeat(counts), out=values.data)
+        values.data -= np.clip(0, low, high).repeat(counts)  # so that the zeros stay zeros
+    else:
+        np.minimum(np.maximum(values, low, out=values), high, out=values)
+    return Block(values, copy.positions)

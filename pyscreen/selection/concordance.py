@@ -60,9 +60,8 @@ class Fit:
         solver = model.solver(self.loss, self.loss(beta / math.sqrt(beta.dot(beta))))
         solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(self.loss.n))
         self.point = solver.point
-        self.is_perfect = (
-            -self.point.value > 0.75 * model.ceiling and c_index(self.point.z, model.pairs) == 1
-        )
+        z, later = self.point.z, model.after_events
+        self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
 
 
 class ConcordanceModel(Model):
@@ -76,7 +75,9 @@ class ConcordanceModel(Model):
             for h in (bandwidth, max(bandwidth, _COARSE_BANDWIDTH))
         )
         self.marginal = np.empty(n)
-        self.ceiling = 2 * self.sweep.statistic(np.zeros(n), self.marginal)  # the largest C_s
+        self.sweep.statistic(np.zeros(n), self.marginal)
+        starts = self.pairs.bounds[1:-1].astype(np.intp)
+        self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self.least = 0  # features in a model: 1 once a first feature has passed its test
         self._fits: dict[frozenset[int], Fit] = {}
         self._gains: dict[tuple[frozenset[int], int], float] = {}
@@ -107,7 +108,7 @@ class ConcordanceModel(Model):
             return super().scores(support, permutation)
         weights = self.weights(support)
         vectors = [weights] if permutation is None else [weights, weights[permutation]]
-        scores = np.abs(self.candidates.products(np.array(vectors), clip=False))
+        scores = np.abs(self.candidates.products(np.array(vectors), clipped=False))
         scores[list(support)] = 0
         return scores
 

@@ -20,6 +20,7 @@ _BATCH = 20  # the most that the concordance methods admit at once
 _ALL_AT_ONCE = 50  # up to this many features, "psc" needs no screening
 _APART_IN_BATCH = 0.01  # a near-duplicate waits for a later round, where it must stand on its own
 _ISIS_ROUNDS = 10
+_CARRIED = 2  # out of a first round of ISIS that selects nothing
 
 NO_SIGNAL = "no feature passed the test for a first feature"
 REPEATED = "a model repeated"
@@ -86,6 +87,9 @@ class Search:
                 self.last_pool = grown
                 path = model.tune(lookout.settled(grown))
                 pool = model.support_at(path.pool, path.knots[path.chosen])
+                is_first = len(screened) == 1 and not is_last
+                if settings.family and is_first and not pool and self.cap > _CARRIED:
+                    pool = grown[:_CARRIED]  # features may pay only beside those they conceal
                 dropped = tuple(k for k in grown if k not in pool)
                 self.rounds.append(Round(admitted, dropped, pool, best_score, threshold))
                 for reason, holds in (
