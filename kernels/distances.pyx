@@ -57,15 +57,20 @@ cdef class DistanceScanner:
         sum_third_order(&self.whole)
         self.describe_component(&self.whole_shape, &self.whole)
 
-    def score(self, chunk, double[:] dcor, double[:] strength, double[:] log_p=None):
+    def score(
+        self, chunk, double[:] dcor, double[:] strength, double[:] log_p=None,
+        const Py_ssize_t[:, :] permutations=None, double[:, ::1] null=None
+    ):
+        """`null` gets the strengths under `permutations`, for columns that list every row."""
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
         cdef const double[::1] levels = chunk.levels
         cdef Distances* x = &self.across
         cdef Distances* y
-        cdef Py_ssize_t j, start, count
+        cdef Py_ssize_t i, j, b, start, count
         cdef double covariance, square, ratio
-        cdef bint wants_tails = log_p is not None
+        cdef bint wants_tails = log_p is not None, wants_null = null is not None
+        cdef int32_t[::1] unmoved = np.empty(self.reals.shape[1] * wants_null, np.int32)
         with nogil:
             for j in range(header.shape[0]):
                 start, count = header[j, START], header[j, BLOCKS]
@@ -89,6 +94,16 @@ cdef class DistanceScanner:
                 dcor[j], strength[j] = sqrt(square), (y.n - 1) * square - ratio * mean_ratio(y)
                 if wants_tails and y.n > 2:
                     log_p[j] = self.log_tail(covariance, y)
+                if not wants_null:
+                    continue
+                for i in range(self.x.listed):
+                    unmoved[i] = self.x.blocks[i]
+                for b in range(permutations.shape[0]):
+                    for i in range(self.x.listed):
+                        self.x.blocks[permutations[b, i]] = unmoved[i]
+                    null[j, b] = strength[j] + (y.n - 1) * (
+                        self.covariance(y) / (x.deviation * y.deviation) - square
+                    )
 
     cdef Distances* observed_response(self, Py_ssize_t n) noexcept nogil:
         """NULL if y is constant on the column's observed rows."""

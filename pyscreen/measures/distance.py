@@ -9,7 +9,7 @@ from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.measure import SCORES, Measure
 from pyscreen.measures.pearson import finite_values
-from pyscreen.measures.tie_blocks import OBSERVED, tie_blocks
+from pyscreen.measures.tie_blocks import LISTED, OBSERVED, tie_blocks
 
 
 class DistanceCorrelation(Measure):
@@ -36,7 +36,13 @@ class DistanceCorrelation(Measure):
         scanner = DistanceScanner(self.values)
         strengths = np.empty((block.shape[1], len(permutations)))
         for chunk in tie_blocks(block, self.response.ranking, levels=True):
-            scores = np.empty(len(chunk.header))
-            for number, moved in enumerate(chunk.permuted(permutations)):
-                scanner.score(moved, scores, strengths[chunk.columns, number])
+            full = chunk.header[:, LISTED] == len(self.values)
+            null = np.full((np.count_nonzero(full), len(permutations)), -np.inf)
+            whole, others = (chunk._replace(header=chunk.header[part]) for part in (full, ~full))
+            scores, found = np.empty((2, len(full)))
+            scanner.score(whole, scores, found, None, permutations, null)
+            strengths[chunk.columns][full] = null
+            for number, moved in enumerate(() if full.all() else others.permuted(permutations)):
+                scanner.score(moved, scores, found)
+                strengths[chunk.columns][~full, number] = found[: len(others.header)]
         return strengths
