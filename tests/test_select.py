@@ -283,15 +283,12 @@ def test_an_infinite_cell_is_named(data):
             call()
 
 
-def test_cox_standard_errors_are_the_jackknifes(rng):
-    X = rng.standard_normal((150, 3))
-    time, event = np.ceil(9 * np.exp(X[:, 0]) * rng.exponential(size=150)), rng.random(150) < 0.7
-
-    def fit(rows):
-        return ps.select(
-            np.ones(len(rows)), ps.Survival(time[rows], event[rows]), "isis", given=X[rows]
-        )
-
-    left_out = [fit(np.delete(np.arange(150), row)).given_coef for row in range(150)]
-    expected = np.std(left_out, axis=0) * np.sqrt(149) * X.std(axis=0)
-    assert np.allclose(fit(np.arange(150)).std_errors, expected, rtol=0.1)
+def test_cox_estimates_and_errors_are_those_of_coxph():
+    """R's survival gave these, with ties="breslow" and robust=TRUE."""
+    row = np.arange(60)
+    X = np.column_stack([np.sin(row), np.cos(row**2)])
+    y = ps.Survival(np.ceil(3 * np.exp(X[:, 0]) * (1 + row % 5)), row % 4 > 0)
+    fit = ps.select(np.ones(60), y, "isis", given=X)
+    assert np.allclose(-fit.given_coef, [-2.1147746635, 0.0240941496])
+    errors = fit.std_errors / X.std(axis=0) * np.sqrt(58 / 60)  # ours count degrees of freedom
+    assert np.allclose(errors, [0.3672692278, 0.1853539577])
