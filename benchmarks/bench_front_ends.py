@@ -98,6 +98,7 @@ def front_ends(n: int, p: int, draw: Draw) -> Iterator[list[object]]:
             rows = min(n, MOST_ROWS) if method in SELECTIONS[1:] else n
             if not (file := Path(folder, f"{rows}.npy")).exists():
                 np.save(file, table[:rows])
+                ps.read(file)  # so that the reader's imports are not timed
             label = method if rows == n else f"{method}, first {rows:,} rows"
             yield [label, *compare(method, table[:rows, :p], table[:rows, p].copy(), file)]
 
@@ -116,7 +117,9 @@ def pipelines() -> Iterator[list[object]]:
             yield [f"{n:,} × {p:,}", kind, 1e3 * python, estimator / python]
 
 
-def start_up() -> Iterator[list[object]]:
+def start_up(folder: str) -> Iterator[list[object]]:
+    np.save(Path(folder, "9x9.npy"), np.eye(9))
+    pd.DataFrame(np.eye(9)).add_prefix("x").to_csv(Path(folder, "9x9.csv"), index=False)
     first_screen = "import numpy, pyscreen; X = numpy.eye(9); pyscreen.screen(X, X[0])"
     commands = {
         "python": ["-c", ""],
@@ -127,6 +130,9 @@ def start_up() -> Iterator[list[object]]:
         "pyscreen --help": ["-m", "pyscreen", "--help"],
         "pyscreen screen --help": ["-m", "pyscreen", "screen", "--help"],
     }
+    for name in ("9x9.npy", "9x9.csv"):
+        words = ["-m", "pyscreen", "screen", f"{folder}/{name}", "--target", "x0"]
+        commands[f"pyscreen screen {name}"] = words
     compileall.compile_dir(ps.__path__[0], quiet=1)  # as an installer would
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
     times = best_times(*(partial(run, [sys.executable, *words]) for words in commands.values()))
@@ -137,7 +143,8 @@ def start_up() -> Iterator[list[object]]:
 if __name__ == "__main__":
     wanted = sys.argv[1:] or ["start-up", *CASES, "pipelines"]
     if "start-up" in wanted:
-        print_table("A new process", ["Command", "ms", "× import numpy"], start_up())
+        with tempfile.TemporaryDirectory() as folder:
+            print_table("A new process", ["Command", "ms", "× import numpy"], start_up(folder))
     for name, (n, p, about, draw) in CASES.items():
         if name in wanted:
             print_table(
