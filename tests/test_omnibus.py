@@ -189,9 +189,8 @@ def test_names_of_classes_do_not_matter(rng):
 def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, kind):
     X = mixed_columns(rng, 50)
     distinct = np.array([len(set(x)) for x in X.T])
-    X = X[
-        :, (distinct <= 5) | (distinct == 50) | ((X == 0).mean(axis=0) > 0.85) & (pack != np.asarray)
-    ]
+    stays_sparse = ((X == 0).mean(axis=0) > 0.85) & (pack != np.asarray)
+    X = X[:, (distinct <= 5) | (distinct == 50) | stays_sparse]  # for the rest, see the next test
     X, y = pack(X), make_response(kind, rng, 50)
     scorer, block = measured(X, y, measure=measure)
     ranking = scorer.response.ranking
