@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _TERMS = {
+    "fit's X": "fit's x",
     "None": "NULL",
     "True": "TRUE",
     "False": "FALSE",

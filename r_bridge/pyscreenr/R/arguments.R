@@ -30,14 +30,22 @@ send_column <- function(values, what) {
            described(values))
   }
   if (is.factor(values)) {
-    labels <- as.list(levels(values))
+    labels <- as.list(valid_text(levels(values), what))
     return(tagged("factor", codes = as_array(as.integer(values)), levels = labels,
                   ordered = is.ordered(values)))
   }
-  if (is.character(values)) return(tagged("text", values = as_array(values)))
+  if (is.character(values)) return(tagged("text", values = as_array(valid_text(values, what))))
   # as.double() knows what the bits of dates and of 64-bit integers mean.
   values <- if (is.double(values)) as.double(values) else as.integer(values)
   tagged("numbers", values = as_array(values))
+}
+
+valid_text <- function(text, what) {
+  if (length(text) && !all(validEnc(text))) {
+    refuse(what, " holds ", encodeString(text[!validEnc(text)][1], quote = "'"), ", which is not ",
+           "valid text; give the file's encoding when you read it, or convert it with iconv()")
+  }
+  text
 }
 
 is_name <- function(value) is.character(value) && length(value) == 1
@@ -58,7 +66,8 @@ send_features <- function(x, what = "x", skipped = integer(), needed = integer()
   } else {
     send_matrix(x, what)
   }
-  c(content, list(names = colnames(x), skipped = as_array(setdiff(skipped, needed) - 1L)))
+  names <- valid_text(colnames(x), paste("a column name of", what))
+  c(content, list(names = names, skipped = as_array(setdiff(skipped, needed) - 1L)))
 }
 
 as_one_column <- function(x) {

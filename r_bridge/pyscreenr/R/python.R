@@ -21,7 +21,7 @@ install_pyscreen <- function(source, ...) {
 
 python_end <- function() {
   if (is.null(state$module)) {
-    if (!reticulate::py_available()) choose_python()
+    if (!reticulate::py_available() && !nzchar(Sys.getenv("RETICULATE_PYTHON"))) choose_python()
     state$module <- tryCatch(
       reticulate::import("pyscreen.from_r"),
       python.builtin.ImportError = function(error) {

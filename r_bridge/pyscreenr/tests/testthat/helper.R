@@ -11,12 +11,13 @@ scores_of <- function(...) unname(screen_features(...)$scores)
 
 expect_refusal <- function(code, pattern) expect_error(code, pattern, class = "pyscreen_error")
 
-# What a fresh R session prints, errors included.
+# What a fresh R session prints, errors included, with these environment variables.
 in_new_session <- function(code, ...) {
   script <- tempfile(fileext = ".R")
-  on.exit(unlink(script))
-  writeLines(c(sprintf("Sys.setenv(%s)", paste(c("R_TESTS = ''", ...), collapse = ", ")),
-               "library(pyscreenr)", code), script)
+  writeLines(c("library(pyscreenr)", code), script)
   rscript <- file.path(R.home("bin"), "Rscript")
-  paste(system2(rscript, shQuote(script), stdout = TRUE, stderr = TRUE), collapse = "\n")
+  output <- withr::with_envvar(
+    c(R_TESTS = NA, ...), system2(rscript, shQuote(script), stdout = TRUE, stderr = TRUE)
+  )
+  paste(output, collapse = "\n")
 }

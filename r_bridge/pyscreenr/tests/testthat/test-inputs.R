@@ -44,6 +44,8 @@ test_that("a matrix keeps its names, and unnamed columns count from V1", {
   expect_refusal(screen_features(unname(d$x), d$y, "pearson"), "^x .* column 'V3'")
   colnames(d$x) <- paste0("x", 1:40)
   expect_refusal(screen_features(d$x, d$y, "pearson"), "column 'x3'")
+  colnames(d$x)[1] <- `Encoding<-`("caf\xe9", "UTF-8")
+  expect_refusal(screen_features(d$x, d$y), "not valid text")
 })
 
 test_that("whole doubles are counts, and vectors of length one are vectors", {

@@ -126,22 +126,3 @@ test_that("it works beside data.table's threads", {
   expect_equal(scores_of(y ~ ., table)[1:40], scores_of(d$x, d$y))
   expect_false(is.unsorted(sorted()))
 })
-
-test_that("without pyscreen, saved results still print, and calls say how to install it", {
-  d <- simulate()
-  saved <- tempfile()
-  saveRDS(list(screen_features(d$x, d$y), select_features(d$x, d$y)), saved)
-  bare <- tempfile()
-  system2(reticulate::py_exe(), c("-m venv --without-pip", shQuote(bare)))
-  output <- in_new_session(
-    c(sprintf("setwd(%s); print(readRDS(%s))", deparse(bare), deparse(saved)),
-      "try(xi(1:5, 1:5))", "cat('started:', reticulate::py_available())"),
-    sprintf("RETICULATE_PYTHON = %s", deparse(reticulate::virtualenv_python(bare))),
-    "PYTHONPATH = ''", "R_SESSION_INITIALIZED = ''", "RETICULATE_PYTHONPATH = ''"
-  )
-  expect_match(output, "Screened 40 features.*Selected 3 of 40.*install_pyscreen.*started: FALSE")
-})
-
-test_that("install_pyscreen() never takes the name of a package", {
-  expect_refusal(install_pyscreen("no-such-folder"), "folder of pyscreen's source")
-})

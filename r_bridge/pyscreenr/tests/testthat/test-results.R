@@ -21,7 +21,7 @@ test_that("coefficients reproduce the predictions", {
   expect_identical(colnames(confint(fit, "gene5", level = 0.9)), c("5 %", "95 %"))
   expect_refusal(predict(fit), "newdata")
   expect_refusal(predict(fit, d$x[, -2]), "'gene2'")
-  expect_refusal(predict(fit, unname(d$x[, -2])), "^newdata has 39 columns")
+  expect_refusal(predict(fit, unname(d$x[, -2])), "^newdata has 39 columns, but the fit's x had")
 })
 
 test_that("summaries show the features and the caveats", {
