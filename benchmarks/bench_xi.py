@@ -70,7 +70,9 @@ def bandit(rng) -> Iterator[list]:
     for n, p, keep in [*sizes, (200, 20_000, None), (1_000_000, 40, 5)]:
         cells, y = rng.random(n * p), rng.normal(size=n)
         for order in "FC":
-            call = partial(ps.screen, cells.reshape(n, p, order=order), y, "xi", keep=keep, n_jobs=1)
+            call = partial(
+                ps.screen, cells.reshape(n, p, order=order), y, "xi", keep=keep, n_jobs=1
+            )
             bandits = (partial(call, bandit=True, bandit_alpha=alpha) for alpha in (0.35, 1))
             full, *times = best_times(call, *bandits, budget=1.5)
             yield [f"{n:,} × {p:,}", keep or "default", order, *(full / each for each in times)]

@@ -1,4 +1,4 @@
-# From a sorted column's order, in `out.index`, and its flags of ties to the forms of tie_blocks.pxd.
+# From the order in `out.index` and its flags of ties to the forms of tie_blocks.pxd.
 
 
 cdef void write_levels(const Column* column, const uint8_t* tied, Blocks out) noexcept nogil:

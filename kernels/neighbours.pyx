@@ -93,7 +93,7 @@ cdef class Neighbours:
         cdef Column column
         cdef Null null
         if self.rank_sums is None and chunk.header[:, ZERO_BLOCK].max() >= 0:
-            self.rank_sums = np.cumsum(np.append(0, self.ranks), dtype=np.int64)
+            self.rank_sums = np.cumsum(np.pad(self.ranks, (1, 0)), dtype=np.int64)
         with nogil:
             for j in range(header.shape[0]):
                 start = header[j, START]

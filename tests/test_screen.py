@@ -30,7 +30,9 @@ def assert_same(first, second, rtol=1e-9):
 @every_method
 def test_rows_sorted_by_y_find_nothing(rng, method):
     y = np.sort(rng.normal(size=400))
-    X = np.hstack([np.ones((400, 1)), rng.binomial(2, 0.3, (400, 40)), rng.random((400, 40)) < 0.03])
+    X = np.hstack(
+        [np.ones((400, 1)), rng.binomial(2, 0.3, (400, 40)), rng.random((400, 40)) < 0.03]
+    )
     result, shuffle = ps.screen(X, y, method, fdr=0.01), rng.permutation(400)
     assert len(result.selected) == 0
     if method != "cr-sis":

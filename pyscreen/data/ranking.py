@@ -33,6 +33,6 @@ def exact_doubles(values: Array) -> Floats:
     """Doubles with the same order, ties and signs: the values themselves, unless they are huge."""
     is_long = values.dtype.kind in "iu" and values.dtype.itemsize == 8
     if is_long and values.size and max(int(values.max()), -int(values.min())) > 2**53:
-        levels, codes = np.unique(np.append(values, values.dtype.type(0)), return_inverse=True)
+        levels, codes = np.unique(np.pad(values, (0, 1)), return_inverse=True)
         values = codes[:-1] - np.searchsorted(levels, 0)
     return np.ascontiguousarray(values, dtype=np.float64)

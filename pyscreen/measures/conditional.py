@@ -66,4 +66,6 @@ class ConditionalScore:
         records = column_products(block, self.directions)
         explained, products = np.split(records["products"], [self.rank], axis=1)
         squares = np.einsum("ij,ij->i", explained, explained)
-        return studentised(products, squares, records["observed"], self.freedom), records["observed"]
+        return studentised(products, squares, records["observed"], self.freedom), records[
+            "observed"
+        ]

@@ -37,5 +37,5 @@ def martingale_residuals(
             break
     log_hazard, weights = design @ coefficients, (n - first) / n
     if not by_follow_up:
-        weights = np.cumprod(np.append(1.0, 1 - event / np.arange(n, 0, -1)))[first]
+        weights = np.cumprod(np.r_[1.0, 1 - event / np.arange(n, 0, -1)])[first]
     return expected(log_hazard, weights) - weights * event, expected(log_hazard, weights**2)
