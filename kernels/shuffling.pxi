@@ -16,7 +16,7 @@ def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] positions):
     """
     cdef int64_t[:, ::1] header = chunk.header
     cdef int32_t[::1] index = chunk.index, sizes = chunk.sizes
-    cdef int32_t[:, ::1] scratch = np.empty((2, index.shape[0] // header.shape[0]), np.int32)
+    cdef int32_t[:, ::1] scratch = np.empty((4, index.shape[0] // header.shape[0] + 1), np.int32)
     cdef int32_t* order
     cdef int32_t* runs
     cdef Py_ssize_t column, run
@@ -32,10 +32,7 @@ def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] positions):
                 for run in range(header[column, RUNS]):
                     shuffle(order + runs[2 * run], runs[2 * run + 1], &state)
             else:
-                order_by_block(&header[column, 0], order, runs, &scratch[0, 0], &scratch[1, 0])
-                for run in range(header[column, BLOCKS]):
-                    shuffle(order, runs[run], &state)
-                    order += runs[run]
+                deal(&header[column, 0], order, runs, state, scratch)
             header[column, BLOCKS], header[column, RUNS] = header[column, LISTED], 0
 
 
@@ -48,20 +45,34 @@ cdef inline void shuffle(int32_t* rows, uint64_t count, uint64_t* shared_state) 
     shared_state[0] = state
 
 
-cdef void order_by_block(
-    const int64_t* header, int32_t* index, const int32_t* sizes, int32_t* codes, int32_t* cursors
+cdef void deal(
+    const int64_t* header, int32_t* index, const int32_t* sizes, uint64_t state,
+    int32_t[:, ::1] scratch
 ) noexcept nogil:
-    """Turn `index` from each row's block into the rows of each block in turn."""
-    cdef int32_t block, row, slot = 0, listed = <int32_t>header[LISTED]
+    """Turn `index` from each row's block into the rows of each block in turn, shuffled.
+
+    Each row takes a random slot among its block's so far, so no loop depends on a block's size.
+    """
+    cdef int32_t* codes = &scratch[0, 0]
+    cdef int32_t* starts = &scratch[1, 0]
+    cdef int32_t* cursors = &scratch[2, 0]
+    cdef uint32_t* draws = <uint32_t*>&scratch[3, 0]
+    cdef Py_ssize_t block, row, slot = 0, last, listed = header[LISTED]
+    cdef uint64_t bits
     memcpy(codes, index, 4 * <size_t>listed)
     for block in range(header[BLOCKS]):
-        cursors[block] = slot
+        starts[block] = cursors[block] = <int32_t>slot
         slot += sizes[block]
+    for row in range((listed + 1) // 2):
+        bits = next_random(&state)
+        draws[2 * row], draws[2 * row + 1] = <uint32_t>bits, bits >> 32
     for row in range(listed):
         block = codes[row]
-        slot = cursors[block]
-        cursors[block] = slot + 1
-        index[slot] = row
+        last = cursors[block]
+        cursors[block] = <int32_t>last + 1
+        slot = starts[block] + (draws[row] * <uint64_t>(last + 1 - starts[block]) >> 32)
+        index[last] = index[slot]
+        index[slot] = <int32_t>row
 
 
 def permute(chunk, const Py_ssize_t[::1] permutation, int32_t[::1] places, int32_t[::1] index):
