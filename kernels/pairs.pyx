@@ -200,6 +200,30 @@ cdef class Sweep:
             value = self.differentiate(&z[0], &gradient[0])
         return value
 
+    def density(self, const double[::1] z, double[::1] out):
+        """Write Σ_j φ((z_i − z_j)/h) / (h n(n − 1)) for each row i, over all rows j."""
+        cdef lanes scratch[VECTORS]
+        cdef lanes* bump
+        cdef lanes* window
+        cdef lanes read
+        cdef double* mass
+        cdef Py_ssize_t row, part
+        with nogil:
+            lay_grid(&self.grid, &z[0])
+            mass = <double*>allocated(calloc(self.grid.nodes, sizeof(double)))
+            for row in range(self.grid.n):
+                bump = bump_of(&self.grid, row, scratch)
+                window = <lanes*>(mass + self.grid.first[row])
+                for part in range(VECTORS):
+                    window[part] += bump[part]
+            for row in range(self.grid.n):
+                bump = bump_of(&self.grid, row, scratch)
+                window, read = <lanes*>(mass + self.grid.first[row]), ZEROS
+                for part in range(VECTORS):
+                    read += bump[part] * window[part]
+                out[row] = self.unit * total(read)
+            free(mass)
+
     def partners(self, const double[::1] z, const double[:, ::1] columns, double[:, ::1] out):
         """Add Σ_j sign(y_i − y_j) φ((z_i − z_j)/h) x_j / (h n(n − 1)) to each row i of `out`.
 

@@ -58,6 +58,16 @@ def test_pair_sums_equal_their_formulas(seed):
     assert ps.concordance(z, y) == halves / (2 * later.sum())
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_density_of_the_index_equals_its_formula(seed):
+    z, y, _, h = draw(seed)
+    pairs, n = comparable_pairs(as_problem(z, y).response), len(z)
+    found = np.empty(n)
+    Sweep(pairs.bounds, pairs.event, h).density(z, found)
+    expected = density(np.subtract.outer(z, z) / h).sum(axis=1) / (h * n * (n - 1))
+    assert np.allclose(found, expected, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("levels", [5, 10**9])
 def test_long_inputs_whose_bumps_are_not_kept(rng, levels):
     z, y = rng.standard_t(2, 2100), rng.integers(0, levels, 2100)

@@ -106,6 +106,15 @@ def test_heavy_tails_do_not_hide_features():
     assert exact >= 8
 
 
+@pytest.mark.parametrize("binary", [False, True])
+def test_curved_functions_of_the_true_features_stay_out(binary, rng):
+    X = rng.exponential(size=(4000, 30))
+    z = X[:, :3] @ [0.6, 0.64, -0.48]
+    X[:, 10:15] = np.column_stack([X[:, :3] ** 2, X[:, 0] * X[:, 1], X[:, 0] > 1])
+    y = z + 0.4 * rng.normal(size=len(z))
+    assert ps.select(X, y > 1 if binary else y).selected.tolist() == [0, 1, 2]
+
+
 def test_a_censored_response(rng):
     X, _, _, beta = selection_design(n=400, p=100)
     time, end = np.exp(2 * X @ beta) * rng.exponential(size=400), 2 * rng.exponential(size=400)

@@ -6,13 +6,14 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
+from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats, Positions
 from pyscreen.measures.pairs import c_index
-from pyscreen.selection.candidates import Candidates, Standardised, Support
+from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.evidence import score_deviance
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
+from pyscreen.selection.smoothed import SmoothedLoss, local_ranks, sandwich_errors
 from pyscreen.selection.solver import Point, Solver
 
 _BANDWIDTH = 1.5  # times n^(-1/3), in spreads of the index
@@ -23,26 +24,6 @@ _LEVEL_RATIO = 1.3  # of one λ to the last
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
-
-
-class SmoothedLoss:
-    """−C_s of the index Xβ over its spread, which is that of the clipped columns."""
-
-    def __init__(self, sweep: Sweep, columns: list[Standardised]) -> None:
-        self.sweep, self.n, self.k = sweep, len(columns[0].values), len(columns)
-        self.clipped = np.array([column.clipped for column in columns])
-        self.metric = self.clipped.dot(self.clipped.T) / self.n
-        self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
-        self.design[:, : self.k] = self.clipped.T
-        for k, column in enumerate(columns):
-            if column.values is not column.clipped:
-                self.design[:, k] = column.values
-
-    def __call__(self, beta: Floats) -> Point:
-        index, weights = np.empty(self.n), np.empty(self.n)
-        gradient, hessian = np.empty(self.k), np.empty((self.k, self.k))
-        value = self.sweep.loss(self.design, self.metric, beta, index, weights, gradient, hessian)
-        return Point(beta, value, gradient, hessian, index, weights)
 
 
 class Fit:
@@ -61,6 +42,9 @@ class Fit:
         solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(self.loss.n))
         self.point = solver.point
         z, later = self.point.z, model.after_events
+        self.residuals = local_ranks(
+            self.loss.sweep, self.point, stretched=is_coarse and model.is_continuous
+        )
         self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
 
 
@@ -76,6 +60,7 @@ class ConcordanceModel(Model):
         )
         self.marginal = np.empty(n)
         self.sweep.statistic(np.zeros(n), self.marginal)
+        self.is_continuous = self.pairs.event.all() and np.diff(self.pairs.bounds).max() <= n / 10
         starts = self.pairs.bounds[1:-1].astype(np.intp)
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self.least = 0  # features in a model: 1 once a first feature has passed its test
@@ -97,8 +82,12 @@ class ConcordanceModel(Model):
     def _room(self) -> int:
         return self.candidates.execution.memory // 4
 
-    def weights(self, support: Support) -> Floats:
+    def gradient(self, support: Support) -> Floats:
+        """Of C_s in each row's index, at the fit on `support`."""
         return self.fit(support).point.weights if support or self.n_given else self.marginal
+
+    def residuals(self, support: Support) -> Floats:
+        return self.fit(support).residuals if support or self.n_given else self.marginal
 
     def is_perfect(self, support: Support) -> bool:
         return bool(support or self.n_given) and self.fit(support).is_perfect
@@ -106,7 +95,7 @@ class ConcordanceModel(Model):
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         if self.settings.conditional != "raw":
             return super().scores(support, permutation)
-        weights = self.weights(support)
+        weights = self.gradient(support)
         vectors = [weights] if permutation is None else [weights, weights[permutation]]
         scores = np.abs(self.candidates.products(np.array(vectors), clipped=False))
         scores[list(support)] = 0
@@ -116,7 +105,7 @@ class ConcordanceModel(Model):
         """The deviance that `feature` explains beyond `support`, by its conditional score."""
         key = frozenset(support), feature
         if key not in self._gains:
-            pair = np.array([self.candidates.fetch((feature,))[0].clipped, self.weights(support)])
+            pair = np.array([self.candidates.fetch((feature,))[0].clipped, self.residuals(support)])
             if support or self.n_given:
                 fit = self.fit(support)
                 clipped = fit.loss.clipped
@@ -126,10 +115,16 @@ class ConcordanceModel(Model):
             self._gains[key] = 0.0 if perfect else score_deviance(pair[0], pair[1], freedom)
         return self._gains[key]
 
+    def price_of(self, size: int) -> float:
+        """Of a whole model. A large one can afford a false feature more often, as under an FDR."""
+        full_price = math.log(self.candidates.n) if self.settings.tune != "bic" else math.inf
+        discounts = (2 * math.log(k / full_price) for k in range(1, size + 1) if k > full_price)
+        return size * self.price - sum(min(each, self.price / 4) for each in discounts)
+
     def _worsening(self, old: Support, new: Support) -> float:
         """The rise in the criterion from `old` to `new`: deviance plus a price for each feature."""
         union = old + tuple(k for k in new if k not in old)
-        rise = self.price * (len(new) - len(old))
+        rise = self.price_of(len(new)) - self.price_of(len(old))
         for sign, support in (1, new), (-1, old):
             for feature in union:
                 if feature not in support:
@@ -215,23 +210,3 @@ class ConcordanceModel(Model):
             errors = sandwich_errors(fit.loss, solver.point)
         order = [*range(self.n_given), *(self.n_given + fit.support.index(k) for k in support)]
         return Estimate(solver.point.beta[order], errors[order], converged)
-
-
-def sandwich_errors(loss: SmoothedLoss, point: Point) -> Floats:
-    """Standard errors of the unit-length standardised coefficients, from each row's influence."""
-    beta, k = point.beta, loss.k
-    curvatures, axes = np.linalg.eigh(point.hessian)
-    if curvatures[0] <= 1e-12 * curvatures[-1]:
-        return np.full(k, np.nan)
-    partners = np.zeros_like(loss.design)
-    loss.sweep.partners(point.z, loss.design, partners)
-    shares = (loss.design * point.weights[:, None] - partners)[:, :k]
-    shares -= shares.sum(axis=0) / loss.n
-    normal = loss.metric.dot(beta)
-    square = normal.dot(beta)
-    shares -= np.outer(shares.dot(beta), normal / square)
-    influence = shares.dot((axes / curvatures).dot(axes.T) / math.sqrt(square))
-    # The columns' spreads, by which the coefficients are standardised, are estimates too.
-    influence += (loss.clipped.T**2 - 1) * (beta / (2 * loss.n))
-    influence -= np.outer(influence.dot(beta), beta)
-    return np.sqrt(np.einsum("ij,ij->j", influence, influence))

@@ -116,7 +116,7 @@ class LikelihoodModel(Model):
             self._last = support, self.likelihood.refit(self._columns(support), start)
         return self._last[1]
 
-    def weights(self, support: Support) -> Floats:
+    def residuals(self, support: Support) -> Floats:
         return self._refit(support)[0].weights
 
     def is_perfect(self, support: Support) -> bool:

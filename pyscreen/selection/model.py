@@ -49,7 +49,7 @@ class Model(ABC):
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         """Each candidate's strength given `support`, and in a second column under `permutation`."""
-        return self.candidates.scores(support, self.weights(support), permutation)
+        return self.candidates.scores(support, self.residuals(support), permutation)
 
     def best(self, support: Support, strengths: Floats, count: int) -> list[int]:
         """The `count` strongest candidates that have any strength, best first."""
@@ -68,8 +68,8 @@ class Model(ABC):
         return False
 
     @abstractmethod
-    def weights(self, support: Support) -> Floats:
-        """Minus the loss's gradient in each row's index, at the unpenalised fit on `support`."""
+    def residuals(self, support: Support) -> Floats:
+        """How far y lies above each row's index, at the unpenalised fit on `support`."""
 
     @abstractmethod
     def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:

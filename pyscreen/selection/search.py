@@ -113,7 +113,7 @@ class Search:
         if not isinstance(model, ConcordanceModel):
             return True
         if self.settings.conditional == "raw":
-            strengths = self.candidates.scores((), model.weights(()), None)[:, 0]
+            strengths = self.candidates.scores((), model.residuals(()), None)[:, 0]
         needed = critical_deviance(FIRST_FEATURE_LEVEL, self.candidates.p)
         contenders = model.best((), strengths, _CONTENDERS)
         model.least = int(any(model.gain((), feature) >= needed for feature in contenders))
@@ -143,7 +143,8 @@ class Search:
             count = settings.admit
             threshold = critical_deviance(_NOISE_COUNT, self.candidates.p) ** 0.5
             if settings.conditional == "raw":
-                threshold *= float(np.linalg.norm(self.model.weights(pool)))
+                assert isinstance(self.model, ConcordanceModel)
+                threshold *= float(np.linalg.norm(self.model.gradient(pool)))
         elif settings.permutes:
             threshold = null_threshold(scores[:, 1:], settings.null_rank)
             count = min(count, int(np.count_nonzero(strengths >= threshold)))
@@ -180,7 +181,7 @@ class _LookAhead:
         if not 0 < len(admitted) <= self.steps:
             return False
         assert isinstance(self.model, ConcordanceModel)
-        self.debt += len(admitted) * self.model.price
+        self.debt += self.model.price_of(len(pool + admitted)) - self.model.price_of(len(pool))
         for k, feature in enumerate(admitted):
             self.debt -= self.model.gain(pool + admitted[:k], feature)
         if self.debt <= 0:
