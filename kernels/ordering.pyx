@@ -35,7 +35,7 @@ cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
     return Sorter(
         aligned(owner, 8 * padded_size(n, 16)),
         aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16)),
-        Prefetcher(NULL, 0, 0, 0, 0, 0),
+        Prefetcher(NULL, 0, 0, 0, NULL, 0, 0),
         <double*>aligned(owner, 8 * n),
         <uint8_t*>aligned(owner, n),
         0,

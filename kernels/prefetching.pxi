@@ -8,13 +8,20 @@ cdef struct Prefetcher:  # `pieces` stretches of `length` bytes, `stride` apart
     Py_ssize_t length
     Py_ssize_t stride
     Py_ssize_t pieces
+    const Py_ssize_t* rows  # unless NULL, each piece is one cell, `stride` times its row away
     Py_ssize_t done  # bytes of the current stretch
     Py_ssize_t pace  # cache lines at a time
 
 
 cdef inline void prefetch(Prefetcher* ahead) noexcept nogil:
     cdef Prefetcher state = ahead[0]
-    cdef Py_ssize_t lines = state.pace
+    cdef Py_ssize_t k, lines = state.pace
+    if state.rows != NULL:
+        lines = min(8 * lines, state.pieces)  # each cell may have a cache line to itself
+        for k in range(lines):
+            PREFETCH(state.start + state.rows[k] * state.stride)
+        ahead.rows, ahead.pieces = state.rows + lines, state.pieces - lines
+        return
     while lines and state.pieces:
         PREFETCH(state.start + state.done)
         lines -= 1

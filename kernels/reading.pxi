@@ -153,9 +153,11 @@ cdef Prefetcher plan_prefetch(
     cdef Py_ssize_t lead = <uintptr_t>start % 64
     if source.rows == NULL and source.n * width * source.itemsize <= PREFETCH_BYTES:
         if source.row_stride == source.itemsize and width == 1:
-            return Prefetcher(start, source.n * source.itemsize + lead, 0, 1, 0, 0)
+            return Prefetcher(start, source.n * source.itemsize + lead, 0, 1, NULL, 0, 0)
         if is_one_stretch(source, offsets, width):
             return Prefetcher(
-                start, width * source.itemsize + lead, source.row_stride, source.n, 0, 0
+                start, width * source.itemsize + lead, source.row_stride, source.n, NULL, 0, 0
             )
-    return Prefetcher(NULL, 0, 0, 0, 0, 0)
+    if source.rows != NULL and width == 1 and 64 * source.n <= PREFETCH_BYTES:
+        return Prefetcher(start, 0, source.row_stride, source.n, source.rows, 0, 0)
+    return Prefetcher(NULL, 0, 0, 0, NULL, 0, 0)

@@ -196,8 +196,8 @@ def test_ctrl_c_does_not_wait_for_the_blocks():
     release, finished, before = threading.Event(), [], set(threading.enumerate())
 
     def work(item):
-        if item == 0:
-            time.sleep(0.05)  # until the caller is waiting
+        if item == 1:
+            time.sleep(0.05)  # until the caller is at work
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         release.wait(30)
         stop_if_abandoned()

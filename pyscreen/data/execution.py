@@ -38,12 +38,21 @@ class Execution:
         abandoned = threading.Event()
         # A pool for each call: one kept at module level hangs in a forked child.
         pool = ThreadPoolExecutor(
-            min(self.threads, len(items)),
+            min(self.threads, len(items)) - 1,
             initializer=lambda: setattr(_worker, "abandoned", abandoned),
         )
         try:
-            futures = [pool.submit(attempt, item) for item in items]
-            outcomes = list(self.tracked(map(_awaited, futures), len(items)))
+            futures = [pool.submit(attempt, item) for item in items[1:]]
+            # This thread works too, on what the pool has not begun: it is awake already.
+            own, running = {0: attempt(items[0])}, []
+            for k, future in self.tracked(enumerate(futures, 1), len(futures)):
+                if future.cancel():
+                    own[k] = attempt(items[k])
+                else:
+                    running.append(future)
+                while running and running[0].done():
+                    running.pop(0).result()  # so that an error is not kept waiting
+            outcomes = [own[k] if k in own else _awaited(futures[k - 1]) for k in range(len(items))]
         except BaseException:
             abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)

@@ -17,9 +17,11 @@ from pyscreen.measures.measure import Measure
 from pyscreen.screening.driver import best_first, score_columns
 
 # The adaptive schedule's costs, in units of the time to sort one cell.
-_PICK_COST = 1.5  # of fetching a cell that is not next to the last one
+_PICK_COST = 2.5  # of fetching a cell that is not next to the last one
 _ROUND_COST = 200_000
-_SHUFFLE_COST = 15  # for each row, once
+_SHUFFLE_COST = 50  # for each row, once
+_SHORTEST_SORT = 256  # a shorter column takes as long
+_WORTHWHILE = 0.85  # of the full screen's cost, since all these are rough
 _FEWEST_ROWS = 30  # in an adaptive round
 _MOST_STRATA = 64
 
@@ -56,7 +58,8 @@ class Bandit:
         if not self.adaptive:
             return rounds
         # Stop halving where one exact pass over the rest makes the whole cheapest.
-        spent, totals = float(_SHUFFLE_COST * n), [_round_cost(n, rounds[0].features, cost, 0)]
+        spent = float(_SHUFFLE_COST * n)
+        totals = [_WORTHWHILE * _round_cost(n, rounds[0].features, cost, 0)]
         for this, following in itertools.pairwise(rounds):
             spent += _round_cost(this.rows, this.features, cost, _PICK_COST) + _ROUND_COST + n
             totals.append(spent + _round_cost(n, following.features, cost, _PICK_COST))
@@ -66,7 +69,10 @@ class Bandit:
 
 def _round_cost(rows: int, features: int, cost: float, pick_cost: float) -> float:
     # The network's time for each cell grows as log² n, and is 1 at 2,048 rows.
-    return rows * features * (cost * max(1, math.log2(rows) / 11) ** 2 + pick_cost)
+    sorting = max(rows, _SHORTEST_SORT) * max(1, math.log2(rows) / 11) ** 2
+    if rows > 4096:  # its keys are twice as wide
+        sorting *= 1.6
+    return features * (cost * sorting + pick_cost * rows)
 
 
 def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Execution) -> Race:

@@ -60,7 +60,8 @@ class ConcordanceModel(Model):
         )
         self.marginal = np.empty(n)
         self.sweep.statistic(np.zeros(n), self.marginal)
-        self.is_continuous = self.pairs.event.all() and np.diff(self.pairs.bounds).max() <= n / 10
+        most_tied = int(np.diff(self.pairs.bounds).max())
+        self.is_continuous = bool(self.pairs.event.all()) and most_tied <= n / 10
         starts = self.pairs.bounds[1:-1].astype(np.intp)
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self.least = 0  # features in a model: 1 once a first feature has passed its test
