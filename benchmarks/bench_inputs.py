@@ -94,10 +94,13 @@ def dask_rows() -> Rows:
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(2, threads_per_worker=1, **loopback) as cluster,
-        Client(cluster),
+        Client(cluster) as client,
     ):
-        spread = da.random.default_rng(0).random((2000, 50_000), chunks=(-1, 6250)).persist()
-        wait(spread)
+        # Tasks follow the chunks, and Dask may put most of them on one worker unless it is told.
+        draw = partial(da.random.default_rng(0).random, (2000, 25_000), chunks=(-1, 6250))
+        halves = [client.persist(draw(), workers=[worker]) for worker in client.nthreads()]
+        wait(halves)
+        spread = da.hstack(halves)
         X, y = spread.compute(), rng.normal(size=2000)
         equal = np.array_equal(ps.screen(spread, y).scores, ps.screen(X, y).scores)
         times = best_times(partial(ps.screen, spread, y), partial(ps.screen, X, y, n_jobs=2))
