@@ -43,7 +43,10 @@ cdef struct Panel:
     Py_ssize_t starts[LANES]  # of each column; the last panel repeats its last column
     int64_t origins[LANES]  # room for LANES numbers: the value each column is measured from
     bint adjacent
-    bint has_gaps  # for the reader to keep
+    # The rest is for the reader to keep.
+    bint has_gaps
+    double low[LANES]
+    double high[LANES]
 
 
 cdef inline const Py_ssize_t* picked(const Py_ssize_t[::1] picks) noexcept:

@@ -178,11 +178,36 @@ cdef Weights as_weights(const double[:, ::1] weights, const double[::1] totals, 
     return described
 
 
+cdef inline void open_bounds(
+    Panel* panel, number* origins, const double* bounds, Py_ssize_t count
+) noexcept nogil:
+    """Bring each origin within its column's bounds, and measure these from it."""
+    cdef Py_ssize_t lane
+    cdef double low, high
+    for lane in range(LANES):
+        low, high = bounds[2 * min(lane, count - 1)], bounds[2 * min(lane, count - 1) + 1]
+        if origins[lane] < low or origins[lane] > high:
+            origins[lane] = <number>(low if origins[lane] < low else high)
+        panel.low[lane], panel.high[lane] = low - origins[lane], high - origins[lane]
+
+
+cdef inline void clip_tile(double* tile, const Panel* panel, Py_ssize_t height) noexcept nogil:
+    cdef Py_ssize_t i, lane
+    cdef double cell
+    cdef Panel own = panel[0]  # a copy, which the tile cannot overlap
+    for i in range(height):
+        for lane in range(LANES):
+            cell = tile[i * LANES + lane]
+            cell = own.low[lane] if cell < own.low[lane] else cell
+            tile[i * LANES + lane] = own.high[lane] if cell > own.high[lane] else cell
+
+
 def dense_products(
     const number[:, :] values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns,
-    const double[:, ::1] weights, const double[::1] totals, bint squares, double[:, ::1] out
+    const double[:, ::1] bounds, const double[:, ::1] weights, const double[::1] totals,
+    bint squares, double[:, ::1] out
 ):
-    """`totals` has the sums of the first k columns of `weights`. The picks may be None."""
+    """`totals` has the sums of the first k columns of `weights`. Picks and bounds may be None."""
     cdef Weights w = as_weights(weights, totals, squares)
     cdef Py_ssize_t count = out.shape[0], depth = SUMS + w.k + w.width
     cdef Layout layout = layout_of(values, rows)
@@ -196,17 +221,26 @@ def dense_products(
     cdef lanes room[HEIGHT + 8]
     cdef lanes* tile = <lanes*>line_aligned(room)
     cdef const number* cells = &values[0, 0]
+    cdef bint clips = bounds is not None
     with nogil:
         while first < count:
             used = min(strip, (count - first + LANES - 1) // LANES)
             memset(sums, 0, used * depth * sizeof(lanes))
             for panel in range(used):
-                open_panel(panels + panel, cells, &layout, picks, first + panel * LANES, count)
+                column = first + panel * LANES
+                open_panel(panels + panel, cells, &layout, picks, column, count)
+                if clips:
+                    open_bounds(
+                        panels + panel, <number*>panels[panel].origins, &bounds[column, 0],
+                        count - column,
+                    )
             top = 0
             while top < layout.n:
                 height = min(<Py_ssize_t>HEIGHT, layout.n - top)
                 for panel in range(used):
                     read_tile(tile, panels + panel, cells, &layout, top)
+                    if clips:
+                        clip_tile(<double*>tile, panels + panel, height)
                     add_tile(sums + panel * depth, tile, panels + panel, &w, top, height)
                 top += HEIGHT
             for column in range(min(used * LANES, count - first)):

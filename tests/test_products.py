@@ -55,6 +55,21 @@ def test_every_type_and_layout_follows_the_definition(rng, dtype, n, p, k):
         assert_follows_definition(column_products(block, weights), X, weights)
 
 
+@pytest.mark.parametrize(("dtype", "scale"), [*((t, 1) for t in TYPES), ("f8", 2.0**900)])
+def test_bounds_give_the_products_of_the_clipped_columns(rng, dtype, scale):
+    X = (rng.exponential(9, (37, 19)) * (rng.random((37, 19)) < 0.7)).astype(dtype)
+    if dtype[0] == "f":
+        X[rng.random(X.shape) < 0.1], X[0, ::3] = np.nan, 1e30
+    bounds = np.column_stack([rng.uniform(-3, 4, 19), rng.uniform(8, 30, 19)])
+    bounds[1::3] = -np.inf, np.inf
+    weights = rng.normal(1, 1, (37, 2))
+    for block in layouts(X * scale if scale > 1 else X):
+        records = column_products(block, weights, bounds=scale * bounds)
+        records["mean"] /= scale
+        records["spread"] /= scale
+        assert_follows_definition(records, X.astype(float).clip(*bounds.T), weights)
+
+
 def test_equal_columns_have_equal_bits_in_any_place_and_dense_layout(rng):
     X = rng.normal(3, 1, (53, 5003))
     X[rng.random(X.shape) < 0.01] = np.nan

@@ -4,6 +4,7 @@ def dense_products(
     values: Array,
     rows: Positions | None,
     columns: Positions | None,
+    bounds: Floats | None,
     weights: Floats,
     totals: Floats,
     squares: bool,

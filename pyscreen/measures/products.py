@@ -10,10 +10,16 @@ from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 
 _COPIED_CELLS = 1 << 18
+_TALL_COPIED_CELLS = 1 << 22  # the most, to use the whole of each cache line of a row-major X
 
 
 def column_products(
-    block: Block, weights: Floats, k: int | None = None, *, squares: bool = False
+    block: Block,
+    weights: Floats,
+    k: int | None = None,
+    *,
+    squares: bool = False,
+    bounds: Floats | None = None,
 ) -> Array:
     """A record for each column: its moments, and its products with `weights` (rows by k).
 
@@ -23,13 +29,20 @@ def column_products(
     column has a spread and products of 0; one that holds ±inf has NaN. `gaps` are the sums of the
     weights over the missing rows. If `k` is given, only the first k weights get a product.
     `squares`, on request, is the product of the squared standardised column with the last of those.
+    `bounds` has a lowest and a highest value for each column, within which its cells are held.
     """
+    if bounds is not None and block.is_sparse:
+        copy = Block(block.values.copy(), block.positions)
+        records = column_products(_clipped(copy, bounds), weights, k, squares=squares)
+        records["mean"] += np.clip(0, *bounds.T)
+        return records
     weights = np.ascontiguousarray(weights, dtype=np.float64)
     totals = np.einsum("ij->j", weights[:, :k])
-    records = _one_pass(block, weights, totals, squares)
+    records = _one_pass(block, bounds, weights, totals, squares)
     for chosen, part in copied_columns(block, np.flatnonzero(np.isnan(records["spread"]))):
+        part = part if bounds is None else _clipped(part, bounds[chosen])
         exponents = rescale(part)
-        again = _one_pass(part, weights, totals, squares)
+        again = _one_pass(part, None, weights, totals, squares)
         with np.errstate(over="ignore"):
             again["mean"] = np.ldexp(again["mean"], exponents)
             again["spread"] = np.ldexp(again["spread"], exponents)
@@ -43,7 +56,10 @@ def copied_columns(
     """Copies of these columns of the block, a few at a time. Sparse ones stay so unless `dense`."""
     if not len(columns):
         return
-    width = len(columns) if block.is_sparse and not dense else _COPIED_CELLS // block.shape[0] + 1
+    n = block.shape[0]
+    width = max(_COPIED_CELLS // n + 1, min(16, _TALL_COPIED_CELLS // n))
+    if block.is_sparse and not dense:
+        width = len(columns)
     for start in range(0, len(columns), width):
         chosen = columns[start : start + width]
         part = picked_columns(block, chosen)
@@ -71,6 +87,19 @@ def rescale(copy: Block) -> Array:
     return exponents
 
 
+def _clipped(copy: Block, bounds: Floats) -> Block:
+    """`copy` is overwritten. Sparse columns are shifted, so that their zeros stay zeros."""
+    low, high = bounds.T
+    values = copy.values.astype(np.float64, copy=False)
+    if copy.is_sparse:
+        counts = np.diff(values.indptr)
+        np.clip(values.data, low.repeat(counts), high.repeat(counts), out=values.data)
+        values.data -= np.clip(0, low, high).repeat(counts)
+    else:
+        np.clip(values, low, high, out=values)
+    return Block(values, copy.positions)
+
+
 @cache
 def _record_type(k: int, width: int) -> np.dtype:
     moments = [(name, np.float64) for name in ("mean", "spread", "skewness", "kurtosis", "squares")]
@@ -78,7 +107,9 @@ def _record_type(k: int, width: int) -> np.dtype:
     return np.dtype([("observed", np.int64), *moments, *sums])
 
 
-def _one_pass(block: Block, weights: Floats, totals: Floats, squares: bool) -> Array:
+def _one_pass(
+    block: Block, bounds: Floats | None, weights: Floats, totals: Floats, squares: bool
+) -> Array:
     n, count = block.shape
     if len(weights) != n:
         raise ValueError(f"weights has {len(weights)} rows, but the block has {n}")
@@ -91,5 +122,5 @@ def _one_pass(block: Block, weights: Floats, totals: Floats, squares: bool) -> A
             np.ascontiguousarray(values.data), rows, starts, weights, totals, squares, out
         )
     else:
-        dense_products(values, block.rows, block.columns, weights, totals, squares, out)
+        dense_products(values, block.rows, block.columns, bounds, weights, totals, squares, out)
     return out.view(record)[:, 0]

@@ -14,12 +14,11 @@ import numpy as np
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import listing
-from pyscreen.data.dense import DenseFeatures
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.measures.conditional import IN_SPAN, studentised
 from pyscreen.measures.products import column_products
-from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clip, clipped_products, find_bounds
+from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clipped_products, find_bounds
 
 Support = tuple[int, ...]
 
@@ -53,12 +52,9 @@ class Candidates:
             bounds = problem.features.map(find_bounds, execution, heavy)
             cut = np.isfinite(bounds).all(axis=1)
             self.limits = Limits(heavy[cut], bounds[cut])
-        self._kept: Block | None = None  # the clipped columns, if they are cheap to hold
-        features, clipped = problem.features, self.limits.positions
-        if type(features) is DenseFeatures and 0 < 16 * self.n * len(clipped) <= execution.memory:
-            self._kept = clip(Block(features.read(clipped).dense(), clipped), self.limits.bounds)
         self.columns: dict[int, Standardised] = {}
-        self._basis = np.empty((0, self.n))
+        self._room = np.empty((8, self.n))  # `_basis` is its first rows
+        self._basis = self._room[:0]
         self._spanned: Support = ()  # the features whose clipped columns `_basis` spans, in order
         self._explained = np.zeros(self.p)  # by the first `_counted` vectors of the basis
         self._counted = 0
@@ -80,15 +76,8 @@ class Candidates:
 
     def products(self, vectors: Floats, *, clipped: bool = True) -> Floats:
         """Of every standardised candidate with each row of `vectors`."""
-        weights, kept = self.by_row(vectors), self._kept if clipped else None
-        limits = self.limits if clipped and kept is None else self.no_limits
-        if kept is not None and len(kept.positions) == self.p:
-            return column_products(kept, weights)["products"]
-        products = self.map(partial(clipped_products, weights=weights, limits=limits))
-        if kept is not None:
-            slots = self.problem.candidates.searchsorted(kept.positions)
-            products[slots] = column_products(kept, weights)["products"]
-        return products
+        limits = self.limits if clipped else self.no_limits
+        return self.map(partial(clipped_products, weights=self.by_row(vectors), limits=limits))
 
     def fetch(self, features: Iterable[int]) -> list[Standardised]:
         if wanted := sorted({k for k in features if k not in self.columns}):
@@ -140,7 +129,12 @@ class Candidates:
             rest -= self._basis.dot(rest).dot(self._basis)
             square = rest.dot(rest)
         if square > apart * self.n:
-            self._basis = np.concatenate([self._basis, rest[None] / math.sqrt(square)])
+            size = len(self._basis)
+            if size == len(self._room):
+                self._room = np.empty((2 * size, self.n))
+                self._room[:size] = self._basis
+            self._room[size] = rest / math.sqrt(square)
+            self._basis = self._room[: size + 1]
             self._spanned += (feature,)
 
     def scores(self, support: Support, weights: Floats, permutation: Positions | None) -> Floats:

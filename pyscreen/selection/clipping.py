@@ -52,27 +52,10 @@ def _dense_bounds(columns: Array) -> Floats:
 
 def clipped_products(block: Block, weights: Floats, limits: Limits) -> Floats:
     """The products of `column_products`, with each column in `limits` held within its bounds."""
-    if not len(limits.positions):
-        return column_products(block, weights)["products"]
-    slots = np.searchsorted(limits.positions, block.positions).clip(max=len(limits.positions) - 1)
-    is_clipped = limits.positions[slots] == block.positions
-    products = np.empty((len(slots), weights.shape[1]))
-    if not is_clipped.all():
-        products[:] = column_products(block, weights)["products"]
-    for chosen, part in copied_columns(block, np.flatnonzero(is_clipped)):
-        clipped = clip(part, limits.bounds[slots[chosen]])
-        products[chosen] = column_products(clipped, weights)["products"]
-    return products
-
-
-def clip(copy: Block, bounds: Floats) -> Block:
-    """The columns within their bounds, up to a shift. `copy` may be overwritten."""
-    low, high = np.ascontiguousarray(bounds.T)
-    values = copy.values.astype(np.float64, copy=False)
-    if copy.is_sparse:
-        counts = np.diff(values.indptr)
-        np.clip(values.data, low.repeat(counts), high.repeat(counts), out=values.data)
-        values.data -= np.clip(0, low, high).repeat(counts)  # so that the zeros stay zeros
-    else:
-        np.minimum(np.maximum(values, low, out=values), high, out=values)
-    return Block(values, copy.positions)
+    bounds = None
+    if len(limits.positions):
+        slots = limits.positions.searchsorted(block.positions).clip(max=len(limits.positions) - 1)
+        is_clipped = limits.positions[slots] == block.positions
+        if is_clipped.any():
+            bounds = np.where(is_clipped[:, None], limits.bounds[slots], [-np.inf, np.inf])
+    return column_products(block, weights, bounds=bounds)["products"]
