@@ -24,6 +24,8 @@ _LEVEL_RATIO = 1.3  # of one λ to the last
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
+# Times 1/n, about what a null feature adds to C_s. Far outliers make ripples that are not worth more.
+_LEAST_FALL = 0.02
 
 
 class Fit:
@@ -68,8 +70,11 @@ class ConcordanceModel(Model):
         self._fits: dict[frozenset[int], Fit] = {}
         self._gains: dict[tuple[frozenset[int], int], float] = {}
 
-    def solver(self, loss: SmoothedLoss, point: Point) -> Solver:
-        return Solver(loss, point, self.penalty, self.n_given, on_sphere=True)
+    def solver(self, loss: SmoothedLoss, point: Point, *, final: bool = False) -> Solver:
+        least_fall = -math.inf if final else _LEAST_FALL / loss.n
+        return Solver(
+            loss, point, self.penalty, self.n_given, on_sphere=True, least_fall=least_fall
+        )
 
     def fit(self, support: Support) -> Fit:
         key = frozenset(support)
@@ -204,7 +209,7 @@ class ConcordanceModel(Model):
         if not support and not self.n_given:
             return Estimate(np.empty(0), np.empty(0), True)
         fit = self.fit(support)
-        solver = self.solver(fit.loss, fit.point)
+        solver = self.solver(fit.loss, fit.point, final=True)
         converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.loss.n))
         errors = np.full(fit.loss.k, np.nan)
         if fit.loss.k > 1 and not fit.is_perfect:

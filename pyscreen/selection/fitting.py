@@ -56,7 +56,8 @@ def fit_problem(problem: Problem, settings: Settings, execution: Execution) -> S
     concordance = c_index(index, model.pairs)
     separated = concordance == 1 and settings.family in (None, "binomial", "cox")
     notes = list(problem.notes)
-    if not separated and not (estimate.converged and knot.converged):
+    converged = estimate.converged and (knot.converged or settings.family is None)
+    if not separated and not converged:
         notes.append(warn_unconverged("on the selected features"))
 
     given_names = () if problem.given is None else problem.given.names

@@ -14,6 +14,7 @@ from pyscreen._types import Floats
 PENALTIES = ("scad", "mcp", "lasso")
 
 _MAX_STEPS = 200
+_PATIENCE = 12  # steps
 _MAX_DAMPING = 1e12
 _ROUNDING = 1e-12  # of a loss, relative to its size
 
@@ -53,7 +54,8 @@ class Solver:
     """Each solution is the next one's warm start, so a path is one `solve` for each λ.
 
     With `on_sphere`, β keeps unit length. With `adaptive`, each coefficient's concavity is measured
-    against the loss's curvature along it, as ncvreg does.
+    against the loss's curvature along it, as ncvreg does. It gives up if a dozen steps together
+    lower the objective by less than `least_fall`.
     """
 
     def __init__(
@@ -65,20 +67,26 @@ class Solver:
         *,
         on_sphere: bool = False,
         adaptive: bool = False,
+        least_fall: float = -math.inf,
     ) -> None:
         self.loss, self.point, self.adaptive = loss, point, adaptive
+        self.least_fall = least_fall
         self.stretch = np.ones(len(point.beta))
         self.descent = Descent(*penalty, unpenalised, on_sphere, self.stretch)
 
     def solve(self, level: float, tolerance: float) -> bool:
         """Move `point` to a minimum at λ = `level`, and say if the optimality conditions hold."""
         descent, damping, least_damping, last_move = self.descent, 0.0, 0.0, None
+        falls: list[float] = []  # of the objective, in each step
         for _ in range(_MAX_STEPS):
             beta, value, gradient, hessian, _, _ = self.point
             if self.adaptive:
                 self.stretch[:] = hessian.diagonal()
             if descent.violation(level, beta, gradient) <= tolerance:
                 return True
+            if len(falls) >= _PATIENCE and sum(falls[-_PATIENCE:]) < self.least_fall:
+                break
+            falls.append(0.0)
             proposal = np.empty(len(beta))
             if descent.step(level, beta, gradient, hessian, damping, tolerance / 4, proposal):
                 trial = self.loss(proposal)
@@ -92,7 +100,7 @@ class Solver:
                         if last_move is not None and (move + 0.3 * last_move).dot(last_move) < 0:
                             least_damping = max(2 * least_damping, 0.05)
                         last_move = move
-                    self.point = trial
+                    self.point, falls[-1] = trial, -rise
                     damping = max(damping / 4 if damping > 0.1 else 0.0, least_damping)
                     continue
             damping = max(4 * damping, 0.5)
