@@ -28,8 +28,7 @@ def unaligned(X):
 
 
 def in_pieces(X):
-    frame = pd.DataFrame(X, columns=names(X))
-    return pd.concat([frame.iloc[:, :3].copy(), frame.iloc[:, 3:].copy()], axis=1, copy=False)
+    return pd.DataFrame(dict(zip(names(X), X.T.copy(), strict=True)), copy=False)
 
 
 def arrow(X):

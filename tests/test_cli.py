@@ -54,8 +54,8 @@ def test_screen_prints_and_writes_what_the_function_returns(frame, file, tmp_pat
     assert run("screen", file, "--target", "y", *options, "-o", tmp_path / "out.csv") == 0
     assert "=SUM(A1)" in capsys.readouterr().out
     expected = ps.screen(frame.drop(columns="y"), frame["y"], "xi", keep=4)
-    written = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
-    assert written["score"].tolist() == expected.scores[expected.ranking].tolist()
+    written = pd.read_csv(tmp_path / "out.csv", dtype={"score": str})
+    assert list(map(float, written["score"])) == expected.scores[expected.ranking].tolist()
     assert written["selected"].sum() == 4
     first = written.iloc[0]
     assert (first["feature"], first["version"], first["seed"]) == ("'=SUM(A1)", ps.__version__, 3)

@@ -24,7 +24,7 @@ _LEVEL_RATIO = 1.3  # of one λ to the last
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
-# Times 1/n, about what a null feature adds to C_s. Far outliers make ripples that are not worth more.
+# Times 1/n, the scale of what a null feature adds to C_s. Less is only a ripple from outliers.
 _LEAST_FALL = 0.02
 
 
