@@ -63,7 +63,7 @@ def simulate(n: int, p: int, draw: Draw) -> np.ndarray:
     X = draw(rng, (n, p + 1))
     signal = X[:, [p // 2, p // 3, p - 1]]
     signal = (signal - signal.mean(axis=0)) / signal.std(axis=0)
-    X[:, p] = 1000 * (signal @ [1, -1, 1] + 0.5 * rng.logistic(size=n))
+    X[:, p] = 1000 * (signal @ [1, -1, 1] + 0.2 * rng.logistic(size=n))
     return X
 
 

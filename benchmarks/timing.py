@@ -23,5 +23,10 @@ def print_table(title: str, header: list[str], rows: Iterable[Iterable[object]])
     """A Markdown table, each row printed as soon as it is ready."""
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(_shown, row))} |", flush=True)
+
+
+def _shown(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if cell < 100 else f"{cell:,.0f}"

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from pyscreen.files.read import read as read
     from pyscreen.measures.pairs import concordance as concordance
     from pyscreen.measures.pairs import smoothed_concordance as smoothed_concordance
+    from pyscreen.results.resampling import CrossValidationResult as CrossValidationResult
+    from pyscreen.results.resampling import StabilityResult as StabilityResult
     from pyscreen.results.screening import ScreenResult as ScreenResult
+    from pyscreen.results.selection import SelectResult as SelectResult
     from pyscreen.screening.screen import screen as screen
     from pyscreen.screening.xi import xi as xi
     from pyscreen.selection.resampling import cross_validate as cross_validate
@@ -34,6 +37,9 @@ _HOMES = {
     "select": "pyscreen.selection.select",
     "cross_validate": "pyscreen.selection.resampling",
     "stability": "pyscreen.selection.resampling",
+    "SelectResult": "pyscreen.results.selection",
+    "CrossValidationResult": "pyscreen.results.resampling",
+    "StabilityResult": "pyscreen.results.resampling",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 

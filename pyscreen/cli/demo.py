@@ -9,26 +9,25 @@ import pyscreen as ps
 from pyscreen.datasets import Simulation, screening_model, selection_design
 from pyscreen.results.report import Report
 
-_FEATURES = 20_000
 _SCREENS: dict[str, dict[str, Any]] = {
     "Pearson (SIS)": {"method": "pearson"},
     "CR-SIS": {"method": "cr-sis"},
-    "BanditCR-SIS, alpha 0.7": {"method": "cr-sis", "bandit": True, "bandit_alpha": 0.7},
+    "BanditCR-SIS": {"method": "cr-sis", "bandit": True, "keep": 10},
     "omnibus (default)": {},
 }
 
 
 def demo(seed: int) -> None:
-    data = screening_model("oscillation", n=1500, p=_FEATURES, seed=seed)
+    data = screening_model("oscillation", n=15_000, p=2_000, seed=seed)
     story = [
-        f"1. Screening {_FEATURES:,} features on {len(data.y):,} rows, where",
+        f"1. Screening {_size(data)}, where",
         "   y = sin(8 x0) + cos(6 x20) + noise, which no straight line fits.",
     ]
     print(Report(story, _compare(data, _SCREENS)), flush=True)
 
-    data = selection_design("hidden", n=300, p=_FEATURES, seed=seed)
+    data = selection_design("hidden", n=300, p=20_000, seed=seed)
     story = [
-        f"\n2. Selecting among {_FEATURES:,} correlated features on {len(data.y):,} rows, where",
+        f"\n2. Selecting among {_size(data)}, all correlated, where",
         "   y = exp(c (x0 + x1 + x2 - 1.5 x3)) + Cauchy noise. On its own x3 says nothing about y,",
         "   so a screen cannot find it. GC-SS screens again given the features it has chosen.",
     ]
@@ -43,6 +42,10 @@ def demo(seed: int) -> None:
         f"{len(fit.selected) - found} false ones.\n\n"
         "Now try your own data: pyscreen screen FILE --target COLUMN"
     )
+
+
+def _size(data: Simulation) -> str:
+    return f"{data.X.shape[1]:,} features on {len(data.y):,} rows"
 
 
 def _compare(data: Simulation, screens: dict[str, dict[str, Any]]) -> dict[str, list[Any]]:

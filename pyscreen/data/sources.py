@@ -14,7 +14,7 @@ from pyscreen.data.features import Features
 from pyscreen.data.frames import from_columns, from_frame
 from pyscreen.data.table import Table
 
-MAX_ROWS = MAX_COLUMNS = 2**31 - 1  # kernels count rows in 32 bits
+MAX_ROWS = MAX_COLUMNS = 10**9  # the kernels hold twice a rank in 32 bits
 
 
 def as_features(X: Any) -> Features:

@@ -152,7 +152,7 @@ class ScreenResult(Record):
     def _notes(self) -> list[str]:
         notes = list(self.notes)
         if self.n_constant:
-            notes.append(f"{self.n_constant:,} constant or empty features rank last.")
+            notes.append(f"Constant or empty features, which rank last: {self.n_constant:,}.")
         if len(self.round_rows) > 1:
             share = self.cells_read / (self.n_samples * self.n_tested)
             notes.append(
@@ -161,6 +161,6 @@ class ScreenResult(Record):
             )
         elif incomplete := np.count_nonzero(self.n_observed < self.n_samples):
             notes.append(
-                f"{incomplete:,} features have missing cells: each uses its observed rows."
+                f"Features with missing cells, each scored on its observed rows: {incomplete:,}."
             )
         return notes
