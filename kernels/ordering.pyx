@@ -13,6 +13,7 @@ import numpy as np
 include "prefetching.pxi"
 include "network.pxi"
 include "sorting.pxi"
+include "bucketing.pxi"
 include "counting.pxi"
 include "blocking.pxi"
 include "reading.pxi"
@@ -32,15 +33,16 @@ cdef void* aligned(list owner, Py_ssize_t size) except NULL:
 
 
 cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
-    return Sorter(
-        aligned(owner, 8 * padded_size(n, 16)),
-        aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16)),
-        Prefetcher(NULL, 0, 0, 0, NULL, 0, 0),
-        <double*>aligned(owner, 8 * n),
-        <uint8_t*>aligned(owner, n),
-        0,
-        0,
-    )
+    cdef Sorter sorter
+    memset(&sorter, 0, sizeof(Sorter))
+    sorter.keys = aligned(owner, 8 * padded_size(n, 16))
+    sorter.spare = aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16))
+    sorter.gathered, sorter.tied = <double*>aligned(owner, 8 * n), <uint8_t*>aligned(owner, n)
+    if needs_buckets(n):
+        sorter.bucket = aligned(owner, 8 * NARROW_LIMIT)
+        sorter.dealt = <uint64_t*>aligned(owner, 8 * n)
+        sorter.tables = <int32_t*>aligned(owner, 4 * DEAL_TABLES * (64 // FEWEST_BITS))
+    return sorter
 
 
 cdef inline bint is_mostly_zero(Py_ssize_t zeros, Py_ssize_t n) noexcept nogil:

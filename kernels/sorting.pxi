@@ -20,11 +20,16 @@ cdef struct Column:
 
 cdef struct Sorter:
     void* keys  # aligned, with room for the padding
-    void* spare  # the same, for one slab of the network
+    void* spare  # the same, for the network's own use
+    void* bucket  # the same, for one bucket of a long column
+    uint64_t* dealt
+    int32_t* tables
     Prefetcher ahead
     double* gathered
     uint8_t* tied  # whether each sorted value equals the one before it
     int narrow_pause  # columns for which to skip 32-bit keys, because they just failed
+    int bucket_pause  # the same for buckets, after two failures in a row
+    bint bucket_failed
     Py_ssize_t moved  # values that had to be ordered again
 
 
@@ -80,21 +85,29 @@ ctypedef fused key_t:
     uint64_t
 
 
-cdef Py_ssize_t sort_keys(
-    Sorter* sorter, key_t* keys, Py_ssize_t count, int label_bits, int32_t* order,
-    uint8_t* collided
-) noexcept nogil:
-    """Sort the keys, write their labels, flag each that collides with the last, and count those."""
-    cdef key_t mask = ((<key_t>1) << label_bits) - 1
+cdef void run_network(Sorter* sorter, key_t* keys, Py_ssize_t count) noexcept nogil:
     cdef int width = sizeof(wide) // 8 if key_t is uint64_t else sizeof(narrow) // 4
     cdef Py_ssize_t i, size = padded_size(count, width), used = (count + width - 1) // width
-    cdef key_t collisions = 0
     for i in range(count, size):
         keys[i] = <key_t>(WIDE_BASE * 3 if key_t is uint64_t else UINT32_MAX)
     if key_t is uint64_t:
         sort_network(<wide*>keys, size // width, used, <wide*>sorter.spare, &sorter.ahead)
     else:
         sort_network(<narrow*>keys, size // width, used, <narrow*>sorter.spare, &sorter.ahead)
+
+
+cdef Py_ssize_t sort_keys(
+    Sorter* sorter, key_t* keys, Py_ssize_t count, int label_bits, int32_t* order,
+    uint8_t* collided
+) noexcept nogil:
+    """Sort the keys, write their labels, flag each that collides with the last, and count those."""
+    cdef key_t mask = ((<key_t>1) << label_bits) - 1
+    cdef Py_ssize_t i
+    cdef key_t collisions = 0
+    if key_t is uint64_t and needs_buckets(count):
+        sort_by_buckets(sorter, <uint64_t*>keys, sorter.dealt, count, sorter.tables)
+    else:
+        run_network(sorter, keys, count)
     for i in range(count - 1):
         order[i] = <int32_t>(keys[i] & mask)
         collisions += ((keys[i] ^ keys[i + 1]) <= mask)

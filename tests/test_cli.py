@@ -113,8 +113,7 @@ def test_an_interrupted_write_leaves_the_old_file(file, tmp_path, monkeypatch):
     assert (tmp_path / "out.csv").read_text() == "old"
 
 
-def test_demo(capsys, monkeypatch):
-    monkeypatch.setattr("pyscreen.cli.demo._FEATURES", 500)
+def test_demo(capsys):
     assert run("demo") == 0
     printed = capsys.readouterr().out
     assert "BanditCR-SIS" in printed

@@ -80,6 +80,11 @@ def test_awkward_columns(rng, n, store):
     assert_ordered(whole(store(X)), X, rng)
 
 
+def test_columns_long_enough_for_buckets(rng):
+    X = awkward_matrix(rng, 270_000)[:, ::2]
+    assert_ordered(whole(X), X, rng)
+
+
 def test_every_small_size_in_any_column_order(rng):
     for n in range(2, 80):
         X = rng.permutation(awkward_matrix(rng, n), axis=1)[:, :10]
