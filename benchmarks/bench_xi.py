@@ -18,6 +18,7 @@ DISTRIBUTIONS = {
     "clustered": lambda rng, shape: 1e6 * rng.integers(5, size=shape) + rng.normal(size=shape),
     "sorted": lambda rng, shape: np.sort(rng.normal(size=shape), axis=0),
     "0/1/2": lambda rng, shape: rng.binomial(2, 0.3, shape).astype(float),
+    "counts": lambda rng, shape: rng.geometric(0.1, shape).astype(float),
     "one decimal": lambda rng, shape: rng.normal(size=shape).round(1),
     "90% zeros": lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) < 0.1),
 }

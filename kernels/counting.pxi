@@ -17,24 +17,35 @@ cdef struct Counter:
     int32_t* cells  # of each value
 
 
-cdef Py_ssize_t count_whole_numbers(
-    Counter* counter, const Column* column, Blocks out
-) noexcept nogil:
-    """The commonest case, such as genotypes: a few consecutive numbers that all occur."""
+cdef int32_t whole_cells(Counter* counter, const Column* column, int32_t most) noexcept nogil:
+    """Give each number from the lowest on a cell, and return how many; 0 unless that fits."""
     cdef const double* values = column.values
-    cdef const int32_t* slots = column.slots
     cdef int32_t* cells = counter.cells
     cdef double lowest = from_ordinal(column.lowest)
     cdef double span = from_ordinal(column.highest) - lowest
-    if not 1 <= span < 8 or column.count < 32 or span != <int32_t>span:
+    if not 1 <= span < most or span != <int32_t>span:
         return 0
-    cdef int32_t cell, size, blocks = <int32_t>span + 1
     cdef Py_ssize_t i, count = column.count
     cdef int others = 0
     for i in range(count):
         cells[i] = <int32_t>(values[i] - lowest)
         others += cells[i] + lowest != values[i]
     if others:
+        return 0
+    for i in range(<int32_t>span + 1):
+        counter.levels[i] = lowest + i
+    return <int32_t>span + 1
+
+
+cdef Py_ssize_t count_whole_numbers(
+    Counter* counter, const Column* column, Blocks out
+) noexcept nogil:
+    """The commonest case, such as genotypes: a few consecutive numbers that all occur."""
+    cdef const int32_t* slots = column.slots
+    cdef const int32_t* cells = counter.cells
+    cdef Py_ssize_t i, count = column.count
+    cdef int32_t cell, size, blocks = whole_cells(counter, column, <int32_t>min(count // 4, 12))
+    if not blocks:
         return 0
     for cell in range(blocks):
         size = 0
@@ -44,7 +55,7 @@ cdef Py_ssize_t count_whole_numbers(
             return 0
         out.sizes[cell] = size
         if out.levels != NULL:
-            out.levels[cell] = lowest + cell
+            out.levels[cell] = counter.levels[cell]
     for i in range(count):
         out.index[i] = cells[slots[i]]
     return blocks
@@ -76,9 +87,12 @@ cdef Py_ssize_t count_cells(Counter* counter, const Column* column, Blocks out) 
     cdef Py_ssize_t i, count = column.count
     cdef int32_t cell, size, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
     cdef double scale = cells_per_unit(column, n_cells)
-    if scale <= 0 or count > 4 * TRIAL and not fits_cells(counter, column, TRIAL, scale):
+    cdef int32_t numbers = whole_cells(counter, column, n_cells)
+    if numbers:
+        n_cells = numbers
+    elif scale <= 0 or count > 4 * TRIAL and not fits_cells(counter, column, TRIAL, scale):
         return 0
-    if not fits_cells(counter, column, count, scale):
+    elif not fits_cells(counter, column, count, scale):
         return 0
     memset(counts, 0, n_cells * sizeof(int32_t))
     for i in range(count):

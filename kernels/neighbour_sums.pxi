@@ -143,20 +143,24 @@ cdef inline double pairs_between(
     """Σ|r_a - r_b| between two ascending runs of ranks that lie one after the other."""
     cdef const int32_t* second = first + first_size
     cdef Py_ssize_t a = 0, b = 0
-    cdef double total = 0
-    cdef bint takes_first
-    if first_size == 1 or second_size == 1:
+    cdef int64_t total = 0, takes_first
+    if first_size > second_size:
+        first, second, first_size, second_size = second, first, second_size, first_size
+    if first_size <= 8:
         for a in range(first_size):
             for b in range(second_size):
                 total += distance(first[a], second[b])
         return total
-    while a < first_size or b < second_size:
-        takes_first = b == second_size or (a < first_size and first[a] <= second[b])
-        if takes_first:
-            total += first[a] * (2 * b - second_size)
-        else:
-            total += second[b] * (2 * a - first_size)
+    while a < first_size and b < second_size:  # by arithmetic, as a branch would be a coin toss
+        takes_first = first[a] <= second[b]
+        total += min(first[a], second[b]) * (
+            2 * a - first_size + takes_first * (2 * (b - a) + first_size - second_size)
+        )
         a, b = a + takes_first, b + 1 - takes_first
+    for a in range(a, first_size):
+        total += first[a] * second_size
+    for b in range(b, second_size):
+        total += second[b] * first_size
     return total
 
 

@@ -17,6 +17,7 @@ COLUMNS = {
     "clustered": lambda rng, n: rng.integers(3, size=n) * 1e9 + 1e-4 * rng.normal(size=n),
     "sorted": lambda rng, n: np.arange(n)[::-1] / 7,
     "genotype": lambda rng, n: rng.binomial(2, 0.3, n),
+    "counts": lambda rng, n: rng.geometric(0.1, n) - 4.5,
     "gapped": lambda rng, n: rng.choice([-3, 0, 4], n),
     "rounded": lambda rng, n: rng.normal(size=n).round(1),
     "few ties": lambda rng, n: rng.integers(5 * n, size=n) / 3,
