@@ -38,7 +38,7 @@ typedef double lanes;
 #define all_positive(a) ((a)[0] > 0 && (a)[1] > 0)
 #endif
 typedef double lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
-#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 2)
+#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 3)
 #endif
 static const lanes ZEROS = {0};
 #endif
