@@ -85,7 +85,7 @@ def compare(method: str, X: np.ndarray, y: np.ndarray, file: Path) -> list[objec
             partial(make(method, n_jobs=-1).fit, X, y),
             partial(command, job, str(file), "--target", f"x{X.shape[1]}", "--method", method),
             repeats=20,
-            budget=0.1,
+            budget=max(0.1, 3 * python),
         )
         ratios = [other / python for other in others]
     return [f"{1e3 * python:,.2f}", f"{1e9 * python / X.size:,.1f}", *ratios]

@@ -4,6 +4,7 @@
 cdef enum:
     NARROW_LIMIT = 4096  # beyond this many values, 32-bit keys collide too often
     INSERTION_LIMIT = 12
+    CACHED_ROWS = 1 << 17
 
 cdef extern from *:
     const uint64_t WIDE_BASE "(1ULL << 61)"  # keeps a wide key a normal, positive double
@@ -214,14 +215,26 @@ cdef inline Py_ssize_t next_run(
     return found - flags - 1
 
 
-cdef bint only_ties_collided(Sorter* sorter, const Column* column, int32_t* order) noexcept nogil:
+cdef bint only_ties_collided(
+    Sorter* sorter, const Column* column, int32_t* order, Py_ssize_t collisions
+) noexcept nogil:
     """Check all collisions in one sweep, which beats visiting each run when there are many."""
     cdef double* values = sorter.gathered
     cdef const uint8_t* collided = sorter.tied
     cdef Py_ssize_t i, count = column.count
+    cdef int32_t* wanted = <int32_t*>sorter.keys
+    cdef Py_ssize_t listed = 0
     cdef int distinct = 0
-    for i in range(count):
-        values[i] = column.values[column.slots[order[i]]]
+    if count > CACHED_ROWS and collisions < count // 4:  # each value fetched is two cache misses
+        for i in range(count - 1):
+            wanted[listed] = <int32_t>i
+            listed += collided[i] | collided[i + 1]
+        wanted[listed] = <int32_t>count - 1
+        for i in range(listed + 1):
+            values[wanted[i]] = column.values[column.slots[order[wanted[i]]]]
+    else:
+        for i in range(count):
+            values[i] = column.values[column.slots[order[i]]]
     for i in range(1, count):
         distinct += collided[i] & (values[i] != values[i - 1])
     return distinct == 0
@@ -270,7 +283,7 @@ cdef Py_ssize_t sort_column(Sorter* sorter, const Column* column, int32_t* order
         return 0
     sorter.tied[0] = False
     cdef bint many = collisions > count // 16
-    if many and only_ties_collided(sorter, column, order):
+    if many and only_ties_collided(sorter, column, order, collisions):
         return collisions
     sorter.moved = 0
     settle_runs(sorter, column, label_bits, 0, count, order, many)

@@ -15,6 +15,7 @@ COLUMNS = {
     "cauchy": lambda rng, n: rng.standard_cauchy(n),
     "skewed": lambda rng, n: np.exp(8 * rng.normal(size=n)),
     "clustered": lambda rng, n: rng.integers(3, size=n) * 1e9 + 1e-4 * rng.normal(size=n),
+    "wide clusters": lambda rng, n: rng.integers(3, size=n) * 2e7 + rng.normal(size=n),
     "sorted": lambda rng, n: np.arange(n)[::-1] / 7,
     "genotype": lambda rng, n: rng.binomial(2, 0.3, n),
     "counts": lambda rng, n: rng.geometric(0.1, n) - 4.5,
