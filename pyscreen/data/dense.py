@@ -29,8 +29,8 @@ class DenseFeatures(Features):
             return super().width(execution, cost)
         width = int(BLOCK_CELLS / cost / self.n_rows)
         down, across = map(abs, self.values.strides)
-        if down <= across:
-            return width
+        if down <= across:  # a block of long columns must outlast the setting up of its scratch
+            return max(width, 8 if cost <= 4 else 1)
         # Row-major: a narrow block wastes most of each cache line, or page, that it touches.
         wanted = _RUN_BYTES // self.values.itemsize if cost < 0.5 else 64
         return max(width, min(wanted, 16 * width), 16 if cost <= 4 else 1)
