@@ -44,7 +44,8 @@ def draw_scores(ax: Axes, result: ScreenResult, request: Request) -> None:
     elif kept.any():
         cut = scores[kept].min()
         ax.axhline(cut, label=f"lowest kept score ({cut:.3g})", **RULE)
-    ax.xaxis.set_major_formatter("{x:,.0f}")
+    if len(ranking) < 500_000:  # beyond, the digits would run together, and powers of ten stay
+        ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set_xlim(0.85, max(1.2 * len(ranking), 10))
     ax.set(xlabel="Rank", ylabel=f"Score ({result.method})")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from pyscreen.plots.marks import (
     BLUE,
@@ -69,7 +69,9 @@ def draw_path(ax: Axes, fit: SelectResult, request: Request) -> None:
     span = max(lambdas.max() / lambdas.min(), 2)
     ax.set_xlim(lambdas.max() * span**0.04, lambdas.min() / span ** (room / (1 - room)))
     ax.xaxis.set_major_formatter("{x:.2g}")
-    ax.xaxis.set_minor_formatter("{x:.2g}" if span < 4 else NullFormatter())
+    ticks = (1,) if span > 300 else (1, 2, 5) if span > 4 else (1, 1.5, 2, 3, 5, 7)
+    ax.xaxis.set_major_locator(LogLocator(subs=ticks))
+    ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set(xlabel=f"λ ({fit.settings['penalty'].upper()})", ylabel="Standardised coefficient")
     legend(ax)
     name_points(ax, np.full(len(named), lambdas[-1]), coef[-1, named], names, _BESIDE_ENDS)
