@@ -46,7 +46,7 @@ test-versions: .venv/group-packaging
 lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint kernels/*.pyx kernels/*.px[di]
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint kernels/*.pyx kernels/*.px[di]
 	$(BIN)/mypy
 
 bench: .venv/built .venv/group-test .venv/group-bench

@@ -18,6 +18,7 @@ EMPTY_REPOSITORY=$PWD/repository R_PROFILE_USER=$PWD/Rprofile _R_CHECK_TESTS_NLI
 grep -F '[ FAIL' pyscreenr.Rcheck/tests/testthat.Rout | tail -n 1
 if grep '^Status:.*WARNING' pyscreenr.Rcheck/00check.log; then exit 1; fi
 
-Rscript -e 'for (file in commandArgs(TRUE)) {
+Rscript -e 'options(rmarkdown.html_vignette.check_title = FALSE)
+for (file in commandArgs(TRUE)) {
   message("Wrote ", rmarkdown::render(file, output_dir = ".", intermediates_dir = ".", quiet = TRUE, envir = new.env()))
 }' "$root"/vignettes/*.Rmd
