@@ -194,7 +194,6 @@ cdef class Projector:
             describe_scores(
                 &x_shape, &self.x_residuals[0], &self.counts[0], self.size + (n > self.size)
             )
-            self.counts[self.size] = 1
             if n < y_shape.n:
                 y_shape = &own
                 self.basis.observed_residuals(b, self.x.places, &self.y_residuals[0])
@@ -202,6 +201,7 @@ cdef class Projector:
             if self.variances is not None:
                 z /= sqrt(self.variance_ratio(b, x_shape.kurtosis * y_shape.kurtosis))
             log_p = log_linear_tail(z / sqrt(n - 1), &x_shape, y_shape)
+            self.counts[self.size] = 1  # not sooner: the tail may read the counts
         tier.log_p = min(tier.log_p, log_p)
         if a == b == 0:
             self.first_z = z

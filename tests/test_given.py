@@ -158,3 +158,12 @@ def test_a_copy_of_a_continuous_covariate_ranks_last(rng, method):
     X = rng.normal(size=(40, 3))
     result = ps.screen(X, X[:, 1] + rng.normal(size=40), method, given=X[:, :1])
     assert (result.ranking[-1], result.scores[0], result.pvalues[0]) == (0, 0, 1)
+
+
+@pytest.mark.parametrize("method", ["omnibus", "spearman", "concordance", "pearson"])
+def test_rare_counts_get_the_same_tails_sparse_or_dense(method, rng):
+    X = rng.binomial(2, 0.04, (120, 300))
+    y = (rng.normal(size=120) + 2 * X[:, :3].sum(axis=1)).round()
+    sex = rng.integers(2, size=120)
+    dense, stored = (ps.screen(each, y, method, given=sex) for each in (X, sparse.csc_array(X)))
+    np.testing.assert_allclose(stored.log_pvalues, dense.log_pvalues, rtol=1e-6, atol=1e-9)
