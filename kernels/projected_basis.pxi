@@ -1,6 +1,9 @@
 # Least squares on the covariates' basis, over all rows or over those in which a column is observed.
 
 cdef double IN_SPAN = 1e-9  # the share of a sum of squares below which nothing is left
+# Splines can be dependent on a column's observed rows. Without a ridge their rounding error would
+# grow until it looked like signal.
+cdef double RIDGE = 1e-12
 
 
 @cython.final
@@ -46,11 +49,9 @@ cdef class Basis:
             total = self.factor[i, i] - self.solve(&self.factor[i, 0], min(i, self.size))
             if i >= self.size:
                 self.squares[i - self.size] = total
-            elif total > IN_SPAN:
-                self.factor[i, i] = 1 / sqrt(total)
             else:
-                self.factor[i, i] = 0
-                self.freedom += 1
+                self.factor[i, i] = 1 / sqrt(max(total, 0) + RIDGE)
+                self.freedom += total < IN_SPAN
 
     cdef inline void add_row(self, Py_ssize_t row, double sign) noexcept nogil:
         cdef const double* cells = &self.rows[row, 0]

@@ -166,4 +166,15 @@ def test_rare_counts_get_the_same_tails_sparse_or_dense(method, rng):
     y = (rng.normal(size=120) + 2 * X[:, :3].sum(axis=1)).round()
     sex = rng.integers(2, size=120)
     dense, stored = (ps.screen(each, y, method, given=sex) for each in (X, sparse.csc_array(X)))
-    np.testing.assert_allclose(stored.log_pvalues, dense.log_pvalues, rtol=1e-6, atol=1e-9)
+    assert_allclose(stored.log_pvalues, dense.log_pvalues, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["omnibus", "pearson"])
+@pytest.mark.parametrize("at_random", [True, False])
+def test_gaps_that_empty_a_spline_make_no_signal_of_rounding_error(method, at_random, rng):
+    for _ in range(6):
+        given = rng.normal(size=(5000, 1))
+        X = rng.normal(size=(5000, 200)) + given
+        X[rng.random(X.shape) < 0.985 if at_random else given < rng.normal(size=200) - 0.5] = np.nan
+        result = ps.screen(X, given[:, 0] + rng.normal(size=5000), method, given=given)
+        assert result.pvalues.min() > 1e-6

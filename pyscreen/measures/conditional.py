@@ -22,7 +22,8 @@ def unit_columns(values: Floats) -> Floats:
 def orthonormal_basis(covariates: Floats) -> Floats:
     """Orthonormal columns that span the centred covariates."""
     vectors, lengths, _ = np.linalg.svd(unit_columns(covariates), full_matrices=False)
-    return vectors[:, lengths**2 > IN_SPAN**2]
+    vectors = vectors[:, lengths**2 > IN_SPAN**2]
+    return vectors - vectors.mean(axis=0)  # the weakest have drifted towards the constant
 
 
 def project_off(basis: Floats, values: Floats) -> Floats:
