@@ -168,6 +168,11 @@ def test_after_fork():
         assert pool.apply_async(large_screen).get(60) == expected
 
 
+def test_polars_names_are_not_read_as_patterns():
+    frame = pl.DataFrame(X[:, :4], ["*", "^a.*$", "a1", ""], orient="row")
+    np.testing.assert_array_equal(ps.screen(frame, Y).scores, ps.screen(X[:, :4], Y).scores)
+
+
 def screen_files(folder):
     frame = ps.read(folder / "X.parquet")
     return [ps.screen(data, "y").selected_names for data in (ps.read(folder / "X.csv"), frame)]

@@ -167,10 +167,14 @@ def _polars(frame: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
     def read(columns: Positions) -> Array:
         if _forks.polars_is_stranded:  # a series is converted without threads
             return np.array([frame.to_series(k).to_numpy() for k in columns.tolist()]).T
-        return frame[:, as_index(columns)].to_numpy()
+        # By position, Polars would make a Python object of each column.
+        return frame[:, [names[k] for k in columns.tolist()]].to_numpy()
 
+    names = tuple(frame.columns)
+    if names:
+        frame.get_column_index(names[0])  # builds an index of names, which each `read` reuses
     # A type's class is enough to tell the numbers apart, and is much quicker to hash.
-    return tuple(frame.columns), list(map(type, frame.dtypes)), read
+    return names, list(map(type, frame.dtypes)), read
 
 
 def _arrow(table: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
