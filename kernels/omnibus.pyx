@@ -37,6 +37,18 @@ cdef double log_tier_tail(Table* table, Side* x, Side* y, int tier) noexcept nog
     ))
 
 
+cdef inline bint is_ordinary(const Table* table, Side* x, Side* y, double xi_z) noexcept nogil:
+    """Whether a tie-free column is well short of FAR_TAIL in every term, whatever y is."""
+    cdef bint ordinary = (table.squares[0] * (x.n - 1) < 2.6) & (xi_z < 2.2)
+    cdef double count, excess
+    cdef int tier
+    for tier in range(1, TIERS):
+        count = dimension(x, tier) * dimension(y, tier)
+        excess = max(table.squares[tier] * (x.n - 1) - count, 0)
+        ordinary &= excess * excess < 10 * count
+    return ordinary
+
+
 cdef class Scanner:
     """One response's scores, with scratch space for one thread.
 
@@ -141,9 +153,13 @@ cdef class Scanner:
     def permuted(
         self, chunk, const uint8_t[::1] nominal, const double[:, ::1] xi_z,
         const double[::1] xi_skewness, const Py_ssize_t[:, ::1] permutations,
-        const double[:, :, ::1] shuffled, double[:, ::1] log_p
+        const double[:, :, ::1] shuffled, Py_ssize_t[::1] lacking, double[:, ::1] log_p
     ):
-        """Log p-values under each permutation. Missing cells stand mid-column."""
+        """Log p-values under each permutation. Missing cells stand mid-column.
+
+        `lacking` counts down each permutation's small p-values. Once it has enough of them, a
+        column that cannot be one is given 0 untested.
+        """
         cdef const int64_t[:, ::1] header = chunk.header
         cdef const int32_t[::1] places = chunk.places, index = chunk.index, sizes = chunk.sizes
         cdef Py_ssize_t i, j, b, start, n = self.groups.shape[0]
@@ -154,6 +170,7 @@ cdef class Scanner:
         cdef PowerSums sums
         cdef double tails[TERMS]
         cdef int winner
+        cdef bint is_regular
         self.table.exposed = False  # a shuffle parts x from the censoring too
         with nogil:
             for j in range(header.shape[0]):
@@ -166,6 +183,9 @@ cdef class Scanner:
                     n - header[j, OBSERVED],
                 )
                 listed = &places[start] if x.unlisted >= 0 else NULL
+                is_regular = x.side.groups == n and not (
+                    x.side.nominal or y.side.nominal or abs(xi_skewness[j]) > 2
+                )
                 for b in range(permutations.shape[0]):
                     if x.side.nominal or y.side.nominal:
                         for i in range(x.listed):
@@ -177,8 +197,14 @@ cdef class Scanner:
                             sums = shuffled_sums(x, listed, <lanes*>&shuffled[b // LANES, 0, 0])
                         centre(&self.table, x, &y.side.scores, <double*>&sums + b % LANES, LANES)
                         standardise(&self.table, &x.side.scores, &y.side.scores)
+                    if is_regular and lacking[b] <= 0 and is_ordinary(
+                        &self.table, &x.side, &y.side, xi_z[j, b]
+                    ):
+                        log_p[j, b] = 0
+                        continue
                     self.test(y, xi_z[j, b], xi_skewness[j], tails)
                     log_p[j, b] = combine_terms(tails, self.events is not None, &winner)
+                    lacking[b] -= log_p[j, b] < FAR_TAIL
 
     cdef void test(self, Margin* y, double xi_z, double xi_skewness, double* tails) noexcept nogil:
         cdef Side* x = &self.x.side

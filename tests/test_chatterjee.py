@@ -141,7 +141,7 @@ def test_permuted_equals_scoring_a_shuffled_x(rng, store):
     X, y = awkward_matrix(rng, 60), rng.integers(20, size=60)
     measure = Xi(Response("ordered", y), None, 0)
     moves = np.array([rng.permutation(60) for _ in range(3)])
-    null = measure.permuted(Block(store(X), np.arange(X.shape[1])), moves)
+    null = measure.permuted(Block(store(X), np.arange(X.shape[1])), moves, X.shape[1])
     rows = measure.response.ranking.rows
     for move, strengths in zip(moves, null.T, strict=True):
         np.testing.assert_allclose(

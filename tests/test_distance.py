@@ -65,7 +65,9 @@ def test_permuted_strengths_are_those_of_a_shuffled_y(rng):
     X, y = features(rng, 40), rng.normal(size=40)
     problem, permutation = as_problem(X, y), rng.permutation(40)
     block = problem.features.read(problem.candidates)
-    null = DistanceCorrelation(problem.response, None, 0).permuted(block, permutation[None])
+    null = DistanceCorrelation(problem.response, None, 0).permuted(
+        block, permutation[None], X.shape[1]
+    )
     shuffled = as_problem(X, np.sort(y)[permutation][problem.response.ranking.places]).response
     assert_allclose(null[:, 0], DistanceCorrelation(shuffled, None, 0).score(block)["strength"])
 

@@ -196,10 +196,28 @@ def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, 
     ranking = scorer.response.ranking
     permutations = np.array([rng.permutation(50) for _ in range(11)])
     for permutation, found in zip(
-        permutations, scorer.permuted(block, permutations).T, strict=True
+        permutations, scorer.permuted(block, permutations, X.shape[1]).T, strict=True
     ):
         shuffled, _ = measured(X, y[ranking.rows[permutation[ranking.places]]], measure=measure)
         np.testing.assert_allclose(found, shuffled.score(block)["strength"], rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize("measure", [Omnibus, Spearman])
+@pytest.mark.parametrize("n", [4, 5, 7, 12, 40, 1000])
+@pytest.mark.parametrize(
+    "kind", ["continuous", "count", "censored", "1 case", "2 cases", "5 cases"]
+)
+def test_no_shuffle_skips_a_column_that_could_be_among_its_best(rng, measure, n, kind):
+    X = rng.normal(size=(n, 1500))
+    if "case" in kind:
+        y = np.arange(n) < min(int(kind[0]), n // 2)
+    else:
+        y = make_response(kind, np.random.default_rng(1), n)
+    scorer, block = measured(X, y, measure=measure)
+    permutations = np.array([rng.permutation(n) for _ in range(16)])
+    quick, full = (scorer.permuted(block, permutations, best) for best in (3, 1500))
+    assert (full[quick != full] < 3.5).all()
+    np.testing.assert_array_equal(np.sort(quick, axis=0)[-3:], np.sort(full, axis=0)[-3:])
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])
@@ -208,7 +226,7 @@ def test_permuted_strengths_of_tied_and_incomplete_columns_keep_their_law(rng, m
     X, y = rng.normal(size=(80, 20_000)).round(digits), rng.normal(size=80)
     X[rng.random(X.shape) < missing] = np.nan
     scorer, block = measured(X, y)
-    permuted = scorer.permuted(block, np.array([rng.permutation(80) for _ in range(2)]))
+    permuted = scorer.permuted(block, np.array([rng.permutation(80) for _ in range(2)]), 20_000)
     levels = [0.5, 0.9, 0.99]
     expected = np.quantile(scorer.score(block)["strength"], levels)
     np.testing.assert_allclose(np.quantile(permuted, levels), expected, rtol=0.06)

@@ -23,6 +23,7 @@ class Scanner:
         xi_skewness: Floats,
         permutations: Positions,
         shuffled: Any,
+        lacking: Positions,
         log_p: Floats,
     ) -> None: ...
 

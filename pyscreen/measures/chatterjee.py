@@ -32,7 +32,7 @@ class Xi(Measure):
             part["observed"] = chunk.header[:, OBSERVED]
         return scores
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranking = self.response.ranking
         neighbours = Neighbours(ranking, self.paper)
         ranks = np.ascontiguousarray(ranking.ranks[permutations].T)

@@ -32,7 +32,7 @@ class DistanceCorrelation(Measure):
             part["observed"] = chunk.header[:, OBSERVED]
         return scores
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         scanner = DistanceScanner(self.values)
         strengths = np.empty((block.shape[1], len(permutations)))
         for chunk in tie_blocks(block, self.response.ranking, levels=True):

@@ -88,7 +88,7 @@ class SpearmanGiven(Measure):
         np.minimum(log_p, 0, out=log_p)
         out["score"] = np.abs(r if self.x_degree < 2 else log_p / math.log(10))
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         """y's residuals are shuffled, which keeps the features' dependence on the covariates."""
         strengths = np.empty((block.shape[1], len(permutations)))
         for chunk in tie_blocks(block, self.response.ranking):
@@ -145,7 +145,7 @@ class ConcordanceGiven(SpearmanGiven):
     def plain(self) -> ConditionalScore:
         return self.conditional_score(self.residuals)
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         return np.abs(self.conditional_score(self.residuals[permutations.T, 0])(block))
 
 

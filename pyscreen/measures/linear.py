@@ -100,7 +100,7 @@ class LinearMeasure(Measure):
             cells, own = values.T[seen.T], weights.T[seen.T]
             log_p[chosen] = tails_from_values(r[chosen], cells, starts, own, self.summary)
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranking = self.response.ranking
         shuffled = self.weights[ranking.rows][permutations[:, ranking.places]].T
         records = column_products(block, shuffled)

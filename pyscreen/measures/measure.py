@@ -53,9 +53,10 @@ class Measure(ABC):
         return []
 
     @abstractmethod
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         """Strengths under the null, as an array of columns by permutations.
 
         Under permutation b, the row at place i (see `Ranking`) is paired with the response at
-        place `permutations[b, i]`. Only each permutation's largest few strengths are used.
+        place `permutations[b, i]`. Only each permutation's `best` largest strengths need be right;
+        the others may be too low.
         """

@@ -87,11 +87,12 @@ class Spearman(Measure):
         scores["score"] = np.abs(scores["score"] if self.tiers == 1 else log_p / math.log(10))
         return scores
 
-    def permuted(self, block: Block, permutations: Positions) -> Floats:
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranks = np.ascontiguousarray(self.response.ranking.ranks[permutations].T)
         log_p = np.empty((block.shape[1], len(permutations)))
         with self._kernels() as (scanner, neighbours):
-            shuffles = permutations, scanner.shuffled(permutations)
+            lacking = np.full(len(permutations), min(best, block.shape[1]), dtype=np.intp)
+            shuffles = permutations, scanner.shuffled(permutations), lacking
             for chunk, nominal in self._chunks(block):
                 xi = _permuted_xi_term(neighbours, chunk, nominal, permutations, ranks)
                 scanner.permuted(

@@ -49,7 +49,7 @@ def permuted_threshold(
     ranked = []
     for done in range(0, count, batch):
         permutations = draw_permutations(rng, features.n_rows, min(batch, count - done))
-        task = partial(measure.permuted, permutations=permutations)
+        task = partial(measure.permuted, permutations=permutations, best=null_rank)
         null = features.map(task, execution, columns, measure.cost * (1 + len(permutations) / 4))
         ranked.append(ranked_null(null, null_rank))
     return null_threshold(np.concatenate(ranked)[None], 1, quantile)
