@@ -9,6 +9,7 @@ from pyscreen._types import Floats
 from pyscreen.data.response import Response
 
 _LARGEST_EXPONENT = 300
+_LARGEST_Y = 1e140
 
 
 class Family(ABC):
@@ -48,6 +49,16 @@ class Family(ABC):
 
 class Gaussian(Family):
     rows_per_feature = 1
+
+    @classmethod
+    def check(cls, response: Response) -> None:
+        super().check(response)
+        largest = max(abs(float(response.values.min())), abs(float(response.values.max())))
+        if not 1 / _LARGEST_Y < largest < _LARGEST_Y:
+            raise ValueError(
+                f'y reaches {largest:.0e} in size, whose squares family="gaussian" cannot sum; '
+                'rescale y, or use "gc-ss"'
+            )
 
     def null_intercept(self) -> float:
         return float(self.y.mean())

@@ -104,7 +104,11 @@ def fit_problem(problem: Problem, settings: Settings, execution: Execution) -> S
 def _in_units(beta: Floats, scales: Floats, model: Model) -> Floats:
     """Standardised coefficients in the units of X; for concordance, the features' of length 1."""
     if model.settings.family is not None or not len(beta):
-        return beta / scales
+        with np.errstate(over="ignore"):
+            coef = beta / scales
+        if not np.isfinite(coef).all():
+            raise ValueError("X is so small beside y that a coefficient overflows; rescale X or y")
+        return coef
     own = slice(model.n_given if len(beta) > model.n_given else 0, None)
     coef = beta * (scales[own].min() / scales)
     return coef / math.hypot(*coef[own])
