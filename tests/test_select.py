@@ -1,3 +1,4 @@
+import itertools
 import pickle
 
 import numpy as np
@@ -113,6 +114,19 @@ def test_curved_functions_of_the_true_features_stay_out(binary, rng):
     X[:, 10:15] = np.column_stack([X[:, :3] ** 2, X[:, 0] * X[:, 1], X[:, 0] > 1])
     y = z + 0.4 * rng.normal(size=len(z))
     assert ps.select(X, y > 1 if binary else y).selected.tolist() == [0, 1, 2]
+
+
+def test_rare_features_are_not_dropped_with_the_noise_on_trial(rng):
+    for _ in range(40):
+        X = rng.exponential(size=(200, 1000)) * (rng.random((200, 1000)) < 0.1)
+        fit = ps.select(X, X[:, :5] @ [1, -1, 1, -1, 1] + 0.5 * rng.normal(size=200))
+        # At 5.2 a score is worth half as much again as a feature's price.
+        after_the_model = [
+            later["best_score"]
+            for earlier, later in itertools.pairwise(fit.history)
+            if earlier["model"] == tuple(fit.selected)
+        ]
+        assert max(after_the_model, default=0) < 5.2
 
 
 def test_a_censored_response(rng):
@@ -281,6 +295,12 @@ def test_tiny_problems(shape, method, rng):
 def test_bad_options_are_named(data, options, message):
     with pytest.raises(ValueError, match=message):
         ps.select(*data, **options)
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1, 1e200), (1, 1e-200), (1e-300, 1e30)])
+def test_isis_refuses_units_that_would_overflow(data, x_unit, y_unit):
+    with pytest.raises(ValueError, match="rescale"):
+        ps.select(data[0] * x_unit, data[1] * y_unit, "isis", family="gaussian")
 
 
 def test_an_infinite_cell_is_named(data):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import count, takewhile
 
 import numpy as np
@@ -166,7 +167,14 @@ class ConcordanceModel(Model):
                 seen.append(tuple(k for k in seen[-1] if k != weakest))
                 yield seen[-1]
 
-        return seen[self._preferred(shrinking())]
+        kept = seen[self._preferred(shrinking())]
+        # A rare feature's noise can have a larger coefficient than a true one, and outlast it.
+        while dropped := [k for k in support if k not in kept]:
+            best = max(dropped, key=partial(self.gain, kept))
+            if self._worsening(kept, (*kept, best)) >= 0:
+                break
+            kept = tuple(k for k in support if k in kept or k == best)
+        return kept
 
     def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
         """From the unpenalised fit to ever larger λ, since the sphere has no sparsest point."""
