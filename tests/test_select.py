@@ -129,6 +129,47 @@ def test_rare_features_are_not_dropped_with_the_noise_on_trial(rng):
         assert max(after_the_model, default=0) < 5.2
 
 
+@pytest.mark.parametrize("method", BY_CONCORDANCE)
+@pytest.mark.parametrize("truth", ["a mutation", "a measurement"])
+def test_rare_features_that_chance_upon_a_rare_class_stay_out(method, truth, rng):
+    exact = 0
+    for _ in range(25):
+        X, y = (rng.random((200, 1500)) < 0.008).astype(float), np.arange(200) < 8
+        X[:, 0] = np.arange(200) < 6 if truth == "a mutation" else rng.normal(size=200) + 3 * y
+        exact += ps.select(X, y, method).selected.tolist() == [0]
+    assert exact >= 23
+
+
+@pytest.mark.parametrize("method", BY_CONCORDANCE)
+def test_a_large_coefficient_does_not_shield_a_feature_without_evidence(method, rng):
+    false = 0
+    for _ in range(60):
+        X = rng.binomial(2, rng.uniform(0.005, 0.1, 1000), (250, 1000))
+        X[:, 0] = carrier = rng.random(250) < 0.2
+        fit = ps.select(X, 2.5 * carrier + (0.4 + 4.5 * carrier) * rng.normal(size=250), method)
+        false += np.count_nonzero(fit.selected)
+    assert false <= 3
+
+
+def test_features_that_fail_the_first_test_alone_are_found_together(rng):
+    found = 0
+    for _ in range(60):
+        X = rng.normal(size=(100, 100))
+        X[:, 1] = 0.8 * X[:, 0] + 0.6 * X[:, 1]
+        y = X[:, 0] - X[:, 1] + 0.2 * rng.normal(size=100)
+        if not len(ps.select(X, y, look_ahead=0).selected):
+            found += ps.select(X, y).selected.tolist() == [0, 1]
+    assert found >= 10
+
+
+@pytest.mark.parametrize("tune", ["bic", "cv"])
+def test_a_laxer_tuning_still_leaves_noise_an_empty_fit(tune, rng):
+    fits = [
+        ps.select(rng.normal(size=(60, 200)), rng.normal(size=60), tune=tune) for _ in range(30)
+    ]
+    assert sum(len(fit.selected) > 0 for fit in fits) <= 5
+
+
 def test_a_censored_response(rng):
     X, _, _, beta = selection_design(n=400, p=100)
     time, end = np.exp(2 * X @ beta) * rng.exponential(size=400), 2 * rng.exponential(size=400)

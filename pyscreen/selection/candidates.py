@@ -6,7 +6,7 @@ covariate c of `given` is −1 − c.
 
 import math
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.measures.conditional import IN_SPAN, studentised
 from pyscreen.measures.products import column_products
-from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clipped_products, find_bounds
+from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clipped_field, find_bounds
 
 Support = tuple[int, ...]
 
@@ -77,7 +77,19 @@ class Candidates:
     def products(self, vectors: Floats, *, clipped: bool = True) -> Floats:
         """Of every standardised candidate with each row of `vectors`."""
         limits = self.limits if clipped else self.no_limits
-        return self.map(partial(clipped_products, weights=self.by_row(vectors), limits=limits))
+        weights = self.by_row(vectors)
+        return self.map(partial(clipped_field, field="products", weights=weights, limits=limits))
+
+    @cached_property
+    def kurtosis(self) -> Floats:
+        """Of each clipped column, with its mean in the missing cells."""
+        kurtosis, clipped = self.moments["kurtosis"].copy(), self.limits.positions
+        if len(clipped):
+            nothing = np.empty((self.n, 0))
+            task = partial(clipped_field, field="kurtosis", weights=nothing, limits=self.limits)
+            found = self.problem.features.map(task, self.execution, clipped, PASS_COST)
+            kurtosis[self.problem.candidates.searchsorted(clipped)] = found
+        return kurtosis * self.n / np.maximum(self.moments["observed"], 1)
 
     def fetch(self, features: Iterable[int]) -> list[Standardised]:
         if wanted := sorted({k for k in features if k not in self.columns}):

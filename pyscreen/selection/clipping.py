@@ -50,12 +50,12 @@ def _dense_bounds(columns: Array) -> Floats:
         return np.column_stack([median - reach, median + reach])
 
 
-def clipped_products(block: Block, weights: Floats, limits: Limits) -> Floats:
-    """The products of `column_products`, with each column in `limits` held within its bounds."""
+def clipped_field(block: Block, field: str, weights: Floats, limits: Limits) -> Floats:
+    """A field of `column_products`, with each column in `limits` held within its bounds."""
     bounds = None
     if len(limits.positions):
         slots = limits.positions.searchsorted(block.positions).clip(max=len(limits.positions) - 1)
         is_clipped = limits.positions[slots] == block.positions
         if is_clipped.any():
             bounds = np.where(is_clipped[:, None], limits.bounds[slots], [-np.inf, np.inf])
-    return column_products(block, weights, bounds=bounds)["products"]
+    return column_products(block, weights, bounds=bounds)[field]

@@ -11,7 +11,7 @@ from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats, Positions
 from pyscreen.measures.pairs import c_index
 from pyscreen.selection.candidates import Candidates, Support
-from pyscreen.selection.evidence import score_deviance
+from pyscreen.selection.evidence import deflated, excess_kurtosis, score_deviance
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.smoothed import SmoothedLoss, local_ranks, sandwich_errors
@@ -38,7 +38,11 @@ class Fit:
         is_coarse = all(column.is_coarse for column in columns)
         self.loss = SmoothedLoss(model.wide_sweep if is_coarse else model.sweep, columns)
         self.precision = np.linalg.inv(self.loss.metric)
-        beta = self.precision.dot(self.loss.clipped.dot(model.marginal))
+        products = self.loss.clipped.dot(model.marginal)
+        beta = self.precision.dot(products)
+        total = model.marginal.dot(model.marginal)
+        left = max(total - beta.dot(products) / self.loss.n, 1e-9 * total)
+        self.linear_deviances = beta**2 / (self.precision.diagonal() * left)  # of each column
         if not beta.any():
             beta[0] = 1
         solver = model.solver(self.loss, self.loss(beta / math.sqrt(beta.dot(beta))))
@@ -49,6 +53,10 @@ class Fit:
             self.loss.sweep, self.point, stretched=is_coarse and model.is_continuous
         )
         self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
+
+
+def _without(support: Support, feature: int) -> Support:
+    return tuple(k for k in support if k != feature)
 
 
 class ConcordanceModel(Model):
@@ -101,12 +109,22 @@ class ConcordanceModel(Model):
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         if self.settings.conditional != "raw":
-            return super().scores(support, permutation)
+            return self.studentised(support, permutation)
         weights = self.gradient(support)
         vectors = [weights] if permutation is None else [weights, weights[permutation]]
         scores = np.abs(self.candidates.products(np.array(vectors), clipped=False))
         scores[list(support)] = 0
         return scores
+
+    def studentised(self, support: Support, permutation: Positions | None) -> Floats:
+        """Deflated, or else rare features that chance upon a rare class would come first."""
+        scores, excess = (
+            super().scores(support, permutation),
+            excess_kurtosis(self.residuals(support)),
+        )
+        if not excess:
+            return scores
+        return deflated(scores, self.candidates.kurtosis, excess, self.candidates.n)
 
     def gain(self, support: Support, feature: int) -> float:
         """The deviance that `feature` explains beyond `support`, by its conditional score."""
@@ -118,8 +136,8 @@ class ConcordanceModel(Model):
                 clipped = fit.loss.clipped
                 pair -= (pair.dot(clipped.T).dot(fit.precision) / fit.loss.n).dot(clipped)
             freedom = self.candidates.n - self.n_given - len(support) - 2
-            perfect = self.is_perfect(support)
-            self._gains[key] = 0.0 if perfect else score_deviance(pair[0], pair[1], freedom)
+            deviance = score_deviance(pair[0], pair[1], freedom, is_first=not support)
+            self._gains[key] = 0.0 if self.is_perfect(support) else deviance
         return self._gains[key]
 
     def price_of(self, size: int) -> float:
@@ -161,19 +179,34 @@ class ConcordanceModel(Model):
         def shrinking() -> Iterator[Support]:
             yield support
             while seen[-1]:
-                fit = self.fit(seen[-1])
-                shares = (fit.point.beta**2 / fit.precision.diagonal())[self.n_given :]
-                weakest = fit.support[shares.argmin()]
-                seen.append(tuple(k for k in seen[-1] if k != weakest))
+                seen.append(_without(seen[-1], self._weakest(seen[-1])))
                 yield seen[-1]
 
-        kept = seen[self._preferred(shrinking())]
-        # A rare feature's noise can have a larger coefficient than a true one, and outlast it.
-        while dropped := [k for k in support if k not in kept]:
+        return self._restored(seen[self._preferred(shrinking())], support)
+
+    def _weakest(self, support: Support) -> int:
+        """By its coefficient, unless least squares on the ranks of y finds another far weaker."""
+        fit = self.fit(support)
+        shares = (fit.point.beta**2 / fit.precision.diagonal())[self.n_given :]
+        deviances = fit.linear_deviances[self.n_given :]
+        smallest, suspect = shares.argmin(), deviances.argmin()
+        if deviances[suspect] >= min(self.price, deviances[smallest] - self.price / 4):
+            return fit.support[smallest]
+        rivals = fit.support[smallest], fit.support[suspect]
+        return min(rivals, key=lambda k: self.gain(_without(support, k), k))
+
+    def _restored(self, kept: Support, pool: Support) -> Support:
+        """With those of `pool` that pay beside `kept`.
+
+        Dropping goes by the size of a coefficient, in which rare noise can outdo a true feature.
+        """
+        if len(kept) == self.least == 1 and self.gain((), kept[0]) < self.price:
+            kept = (max(pool, key=partial(self.gain, ())),)  # only the best is excused the price
+        while dropped := [k for k in pool if k not in kept]:
             best = max(dropped, key=partial(self.gain, kept))
             if self._worsening(kept, (*kept, best)) >= 0:
                 break
-            kept = tuple(k for k in support if k in kept or k == best)
+            kept = tuple(k for k in pool if k in kept or k == best)
         return kept
 
     def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
@@ -201,8 +234,11 @@ class ConcordanceModel(Model):
             rest = self.follow(pool)
             chosen = self._preferred(self._recorded(pool, rest, knots))
             support = self.support_at(pool, knots[chosen])
-            pruned = self.prune(support)
-            if pruned == support:
+            pruned = self._restored(self.prune(support), pool)
+            if pruned == pool != support:
+                whole = (k for k, knot in enumerate(knots) if self.support_at(pool, knot) == pool)
+                chosen = max(whole, default=chosen)
+            if pruned in (support, pool):
                 return Path(pool, knots, chosen, rest)
             pool = pruned
 

@@ -2,10 +2,14 @@
 
 import math
 from statistics import NormalDist
+from typing import Any
+
+import numpy as np
 
 from pyscreen._types import Floats
 
 _NORMAL = NormalDist()
+_NEGLIGIBLE_REACH = 0.3  # deflates a score by under 1%
 
 
 def critical_deviance(level: float, tests: int) -> float:
@@ -13,13 +17,16 @@ def critical_deviance(level: float, tests: int) -> float:
     return _NORMAL.inv_cdf(min(level / tests, 1) / 2) ** 2
 
 
-def score_deviance(feature: Floats, weights: Floats, freedom: int) -> float:
+def score_deviance(feature: Floats, weights: Floats, freedom: int, *, is_first: bool) -> float:
     """The evidence in the correlation of two centred vectors: about χ²₁ if there is none.
 
     For normal vectors this is the likelihood ratio statistic of their correlation. Where both have
     heavy tails, as when a rare feature meets a rare class, a few rows can make a large correlation
-    by chance. So the statistic is deflated by the large-deviation rate of a sum of equal jumps up
+    by chance. So its square is deflated by the large-deviation rate of a sum of equal jumps up
     and down that has the skewness and kurtosis of the correlation under permutation.
+
+    A first feature that copies y is not deflated, however rare the class. A later one that copies
+    the residuals is: with a row or two left to explain, some rare feature always does.
     """
     n = len(feature)
     x2, w2 = feature * feature, weights * weights
@@ -27,18 +34,39 @@ def score_deviance(feature: Floats, weights: Floats, freedom: int) -> float:
     if not xx * ww > 0:
         return 0.0
     r = float(feature.dot(weights)) / math.sqrt(xx * ww)
-    deviance = -(freedom - 0.5) * math.log(max(1 - r * r, 1e-15))
     skew = math.sqrt(n) * float(x2.dot(feature)) / xx**1.5 * float(w2.dot(weights)) / ww**1.5
     skew = skew if r > 0 else -skew
     excess_x = max(n * float(x2.dot(x2)) / xx**2 - 3, 0)
     excess_w = max(n * float(w2.dot(w2)) / ww**2 - 3, 0)
     jump = max(math.sqrt(excess_x * excess_w / n), abs(skew))
     reach = jump * abs(r) * math.sqrt(n)
-    if reach < 1e-3:
-        return deviance
-    up = max((1 + skew / jump) / 2, 1e-6)
+    if reach < 1e-3 or (is_first and r * r > 1 - 1e-12):
+        return _deviance(r * r, freedom)
+    return _deviance(r * r * min(_deflation(reach, max((1 + skew / jump) / 2, 1e-6)), 1), freedom)
+
+
+def excess_kurtosis(centred: Floats) -> float:
+    squares = centred * centred
+    total = float(squares.sum())
+    return max(len(centred) * float(squares.dot(squares)) / total**2 - 3, 0) if total else 0.0
+
+
+def deflated(scores: Floats, kurtosis: Floats, excess_w: float, n: int) -> Floats:
+    """Many features' scores, a row for each, deflated as in `score_deviance` but for skewness."""
+    jumps = np.sqrt(np.maximum(kurtosis - 3, 0) * excess_w / n)
+    reach = jumps[:, None] * scores
+    far = np.nonzero(reach > _NEGLIGIBLE_REACH)
+    scores[far] *= np.sqrt(_deflation(reach[far], 0.5))
+    return scores
+
+
+def _deflation(reach: Any, up: float) -> Any:
+    """The rate of the jumps over a normal's. `up` is the share of them that go the score's way."""
     down = 1 - up
     slope = reach + up - down
-    tilt = (slope + math.sqrt(slope * slope + 4 * up * down)) / (2 * up)
-    rate = slope * math.log(tilt) - up * (tilt - 1) - down * (1 / tilt - 1)
-    return deviance * min(2 * rate / reach**2, 1)
+    tilt = (slope + (slope * slope + 4 * up * down) ** 0.5) / (2 * up)
+    return 2 * (slope * np.log(tilt) - up * (tilt - 1) - down * (1 / tilt - 1)) / reach**2
+
+
+def _deviance(explained: float, freedom: int) -> float:
+    return -(freedom - 0.5) * math.log(max(1 - explained, 1e-15))

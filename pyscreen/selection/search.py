@@ -52,6 +52,7 @@ class Search:
             self.settings.size_cap(self.candidates.n, self.model.n_given), self.candidates.p
         )
         self.rng = np.random.default_rng(self.settings.seed) if self.settings.permutes else None
+        self.first_price = critical_deviance(FIRST_FEATURE_LEVEL, self.candidates.p)
         self.path = self._run()
 
     def _run(self) -> Path:
@@ -60,7 +61,9 @@ class Search:
         scores = self._scores(pool)
         passed = self._first_feature_passes(scores[:, 0])
         start = self._starting_set(scores[:, 0])
-        if not passed and not start:
+        lookout = _LookAhead(model)
+        # Features that fail alone may pay together, unless the price is lower than that test.
+        if not (passed or start or (lookout.steps and model.price >= self.first_price)):
             self.stopped = NO_SIGNAL
             return model.tune(())
         if start:
@@ -68,7 +71,6 @@ class Search:
             self.rounds.append(Round(pool, (), pool, float(scores[:, 0].max()), np.nan))
             scores = self._scores(pool)
         screened = set()
-        lookout = _LookAhead(model)
         limit = settings.max_rounds or (_ISIS_ROUNDS if settings.family else 10 * self.cap + 10)
         while True:
             screened.add(frozenset(pool))
@@ -92,6 +94,9 @@ class Search:
                     pool = grown[:_CARRIED]  # features may pay only beside those they conceal
                 dropped = tuple(k for k in grown if k not in pool)
                 self.rounds.append(Round(admitted, dropped, pool, best_score, threshold))
+                if not (passed or start or pool):
+                    self.stopped, self.last_pool = NO_SIGNAL, ()
+                    return path
                 for reason, holds in (
                     (PERFECT, model.is_perfect(pool)),
                     (FULL, len(pool) >= self.cap and self.cap < self.candidates.p),
@@ -113,10 +118,9 @@ class Search:
         if not isinstance(model, ConcordanceModel):
             return True
         if self.settings.conditional == "raw":
-            strengths = self.candidates.scores((), model.residuals(()), None)[:, 0]
-        needed = critical_deviance(FIRST_FEATURE_LEVEL, self.candidates.p)
+            strengths = model.studentised((), None)[:, 0]
         contenders = model.best((), strengths, _CONTENDERS)
-        model.least = int(any(model.gain((), feature) >= needed for feature in contenders))
+        model.least = int(any(model.gain((), k) >= self.first_price for k in contenders))
         return bool(model.least)
 
     def _starting_set(self, strengths: Floats) -> Support:
