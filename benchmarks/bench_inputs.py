@@ -87,6 +87,24 @@ def frame_rows() -> Rows:
         yield ratio(f"{library}, 1,000 × 50,000", *times, "the array")
 
 
+def bandit_rows() -> Rows:
+    import zarr
+
+    y = rng.normal(size=100_000)
+    with tempfile.TemporaryDirectory() as folder:
+        stored = zarr.open_array(
+            folder, mode="w", shape=(len(y), 500), chunks=(len(y), 10), dtype=float
+        )
+        stored[:] = rng.normal(size=stored.shape)
+        for what, X in (
+            ("CSC 100,000 × 20,000, 0.1%", sparse.random(len(y), 20_000, 0.001, "csc", float, rng)),
+            ("Zarr 100,000 × 500", stored),
+        ):
+            full = partial(screen, X, y, keep=50)
+            times = best_times(partial(full, bandit=True), full, budget=2)
+            yield ratio(f"`bandit=True` on {what}", *times, "the full screen")
+
+
 def dask_rows() -> Rows:
     import dask.array as da
     from distributed import Client, LocalCluster, wait
@@ -141,6 +159,7 @@ PARTS = {
     "genotypes": genotype_rows,
     "missing": missing_rows,
     "frames": frame_rows,
+    "bandit": bandit_rows,
     "dask": dask_rows,
     "csv": csv_rows,
 }
