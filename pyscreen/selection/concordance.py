@@ -1,8 +1,7 @@
-"""PSC: the penalised smoothed C-statistic, with the criterion that tunes it."""
+"""PSC: the penalised smoothed C-statistic, and the evidence for a feature under it."""
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import count, takewhile
 
 import numpy as np
@@ -11,6 +10,7 @@ from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats, Positions
 from pyscreen.measures.pairs import c_index
 from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.selection.criterion import preferred, pruned, without
 from pyscreen.selection.evidence import deflated, excess_kurtosis, score_deviance
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
@@ -53,10 +53,6 @@ class Fit:
             self.loss.sweep, self.point, stretched=is_coarse and model.is_continuous
         )
         self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
-
-
-def _without(support: Support, feature: int) -> Support:
-    return tuple(k for k in support if k != feature)
 
 
 class ConcordanceModel(Model):
@@ -118,11 +114,8 @@ class ConcordanceModel(Model):
 
     def studentised(self, support: Support, permutation: Positions | None) -> Floats:
         """Deflated, or else rare features that chance upon a rare class would come first."""
-        scores, excess = (
-            super().scores(support, permutation),
-            excess_kurtosis(self.residuals(support)),
-        )
-        if not excess:
+        scores = super().scores(support, permutation)
+        if not (excess := excess_kurtosis(self.residuals(support))):
             return scores
         return deflated(scores, self.candidates.kurtosis, excess, self.candidates.n)
 
@@ -146,45 +139,7 @@ class ConcordanceModel(Model):
         discounts = (2 * math.log(k / full_price) for k in range(1, size + 1) if k > full_price)
         return size * self.price - sum(min(each, self.price / 4) for each in discounts)
 
-    def _worsening(self, old: Support, new: Support) -> float:
-        """The rise in the criterion from `old` to `new`: deviance plus a price for each feature."""
-        union = old + tuple(k for k in new if k not in old)
-        rise = self.price_of(len(new)) - self.price_of(len(old))
-        for sign, support in (1, new), (-1, old):
-            for feature in union:
-                if feature not in support:
-                    rise += sign * self.gain(support, feature)
-                    support += (feature,)
-        return rise
-
-    def _preferred(self, supports: Iterable[Support]) -> int:
-        """Which of these, which tend to shrink, the criterion prefers. Reads only what it needs."""
-        best, lowest, criterion, previous = 0, 0.0, 0.0, None
-        for step, support in enumerate(supports):
-            if len(support) < self.least:
-                break
-            if previous is not None and support != previous:
-                criterion += self._worsening(previous, support)
-            if criterion <= lowest:
-                best, lowest = step, criterion
-            elif criterion > lowest + self.price:
-                break
-            previous = support
-        return best
-
-    def prune(self, support: Support) -> Support:
-        """Backward elimination, which sees better than a penalty when features are redundant."""
-        seen = [support]
-
-        def shrinking() -> Iterator[Support]:
-            yield support
-            while seen[-1]:
-                seen.append(_without(seen[-1], self._weakest(seen[-1])))
-                yield seen[-1]
-
-        return self._restored(seen[self._preferred(shrinking())], support)
-
-    def _weakest(self, support: Support) -> int:
+    def weakest(self, support: Support) -> int:
         """By its coefficient, unless least squares on the ranks of y finds another far weaker."""
         fit = self.fit(support)
         shares = (fit.point.beta**2 / fit.precision.diagonal())[self.n_given :]
@@ -193,21 +148,7 @@ class ConcordanceModel(Model):
         if deviances[suspect] >= min(self.price, deviances[smallest] - self.price / 4):
             return fit.support[smallest]
         rivals = fit.support[smallest], fit.support[suspect]
-        return min(rivals, key=lambda k: self.gain(_without(support, k), k))
-
-    def _restored(self, kept: Support, pool: Support) -> Support:
-        """With those of `pool` that pay beside `kept`.
-
-        Dropping goes by the size of a coefficient, in which rare noise can outdo a true feature.
-        """
-        if len(kept) == self.least == 1 and self.gain((), kept[0]) < self.price:
-            kept = (max(pool, key=partial(self.gain, ())),)  # only the best is excused the price
-        while dropped := [k for k in pool if k not in kept]:
-            best = max(dropped, key=partial(self.gain, kept))
-            if self._worsening(kept, (*kept, best)) >= 0:
-                break
-            kept = tuple(k for k in pool if k in kept or k == best)
-        return kept
+        return min(rivals, key=lambda k: self.gain(without(support, k), k))
 
     def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
         """From the unpenalised fit to ever larger λ, since the sphere has no sparsest point."""
@@ -232,15 +173,15 @@ class ConcordanceModel(Model):
         while True:
             knots: list[Knot] = []
             rest = self.follow(pool)
-            chosen = self._preferred(self._recorded(pool, rest, knots))
+            chosen = preferred(self, self._recorded(pool, rest, knots))
             support = self.support_at(pool, knots[chosen])
-            pruned = self._restored(self.prune(support), pool)
-            if pruned == pool != support:
+            kept = pruned(self, support, pool)
+            if kept == pool != support:
                 whole = (k for k, knot in enumerate(knots) if self.support_at(pool, knot) == pool)
                 chosen = max(whole, default=chosen)
-            if pruned in (support, pool):
+            if kept in (support, pool):
                 return Path(pool, knots, chosen, rest)
-            pool = pruned
+            pool = kept
 
     def _recorded(
         self, pool: Support, path: Iterator[Knot], knots: list[Knot]

@@ -10,6 +10,7 @@ from pyscreen._types import Floats
 from pyscreen.screening.permutation import draw_permutations, null_threshold
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.concordance import ConcordanceModel
+from pyscreen.selection.criterion import pruned
 from pyscreen.selection.evidence import critical_deviance
 from pyscreen.selection.model import Model, Path
 
@@ -197,6 +198,6 @@ class _LookAhead:
     def settled(self, pool: Support) -> Support:
         """`pool` without those on trial that did not pay. The next trial starts afresh."""
         in_debt, self.spare, self.debt = self.debt > 0, self.steps, 0.0
-        return (
-            self.model.prune(pool) if in_debt and isinstance(self.model, ConcordanceModel) else pool
-        )
+        if in_debt and isinstance(self.model, ConcordanceModel):
+            return pruned(self.model, pool, pool)
+        return pool
