@@ -11,7 +11,7 @@ from pyscreen._types import Floats, Positions
 from pyscreen.measures.pairs import c_index
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.criterion import preferred, pruned, without
-from pyscreen.selection.evidence import deflated, excess_kurtosis, score_deviance
+from pyscreen.selection.evidence import deflated, score_deviance, shape_of
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.smoothed import SmoothedLoss, local_ranks, sandwich_errors
@@ -115,13 +115,15 @@ class ConcordanceModel(Model):
     def studentised(self, support: Support, permutation: Positions | None) -> Floats:
         """Deflated, or else rare features that chance upon a rare class would come first."""
         scores = super().scores(support, permutation)
-        if not (excess := excess_kurtosis(self.residuals(support))):
+        if not (excess := shape_of(self.residuals(support)).excess):
             return scores
         return deflated(scores, self.candidates.kurtosis, excess, self.candidates.n)
 
     def gain(self, support: Support, feature: int) -> float:
         """The deviance that `feature` explains beyond `support`, by its conditional score."""
         key = frozenset(support), feature
+        if key not in self._gains and self.is_perfect(support):
+            return 0.0
         if key not in self._gains:
             pair = np.array([self.candidates.fetch((feature,))[0].clipped, self.residuals(support)])
             if support or self.n_given:
@@ -129,8 +131,7 @@ class ConcordanceModel(Model):
                 clipped = fit.loss.clipped
                 pair -= (pair.dot(clipped.T).dot(fit.precision) / fit.loss.n).dot(clipped)
             freedom = self.candidates.n - self.n_given - len(support) - 2
-            deviance = score_deviance(pair[0], pair[1], freedom, is_first=not support)
-            self._gains[key] = 0.0 if self.is_perfect(support) else deviance
+            self._gains[key] = score_deviance(pair[0], pair[1], freedom, is_first=not support)
         return self._gains[key]
 
     def price_of(self, size: int) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,21 @@ def critical_deviance(level: float, tests: int) -> float:
     return _NORMAL.inv_cdf(min(level / tests, 1) / 2) ** 2
 
 
+class Shape(NamedTuple):
+    squares: float  # their sum
+    skewness: float
+    excess: float  # of the kurtosis over a normal law's, if any
+
+
+def shape_of(centred: Floats) -> Shape:
+    n, squares = len(centred), centred * centred
+    total = float(squares.sum())
+    if not total:
+        return Shape(0.0, 0.0, 0.0)
+    skewness = math.sqrt(n) * float(squares.dot(centred)) / total**1.5
+    return Shape(total, skewness, max(n * float(squares.dot(squares)) / total**2 - 3, 0))
+
+
 def score_deviance(feature: Floats, weights: Floats, freedom: int, *, is_first: bool) -> float:
     """The evidence in the correlation of two centred vectors: about χ²₁ if there is none.
 
@@ -28,27 +43,16 @@ def score_deviance(feature: Floats, weights: Floats, freedom: int, *, is_first: 
     A first feature that copies y is not deflated, however rare the class. A later one that copies
     the residuals is: with a row or two left to explain, some rare feature always does.
     """
-    n = len(feature)
-    x2, w2 = feature * feature, weights * weights
-    xx, ww = float(x2.sum()), float(w2.sum())
-    if not xx * ww > 0:
+    n, x, w = len(feature), shape_of(feature), shape_of(weights)
+    if not x.squares * w.squares > 0:
         return 0.0
-    r = float(feature.dot(weights)) / math.sqrt(xx * ww)
-    skew = math.sqrt(n) * float(x2.dot(feature)) / xx**1.5 * float(w2.dot(weights)) / ww**1.5
-    skew = skew if r > 0 else -skew
-    excess_x = max(n * float(x2.dot(x2)) / xx**2 - 3, 0)
-    excess_w = max(n * float(w2.dot(w2)) / ww**2 - 3, 0)
-    jump = max(math.sqrt(excess_x * excess_w / n), abs(skew))
+    r = float(feature.dot(weights)) / math.sqrt(x.squares * w.squares)
+    skew = (1 if r > 0 else -1) * x.skewness * w.skewness / math.sqrt(n)
+    jump = max(math.sqrt(x.excess * w.excess / n), abs(skew))
     reach = jump * abs(r) * math.sqrt(n)
     if reach < 1e-3 or (is_first and r * r > 1 - 1e-12):
         return _deviance(r * r, freedom)
     return _deviance(r * r * min(_deflation(reach, max((1 + skew / jump) / 2, 1e-6)), 1), freedom)
-
-
-def excess_kurtosis(centred: Floats) -> float:
-    squares = centred * centred
-    total = float(squares.sum())
-    return max(len(centred) * float(squares.dot(squares)) / total**2 - 3, 0) if total else 0.0
 
 
 def deflated(scores: Floats, kurtosis: Floats, excess_w: float, n: int) -> Floats:
