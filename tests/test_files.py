@@ -213,3 +213,14 @@ def test_plink(tmp_path):
     np.testing.assert_array_equal(problem.features.take([0, 1]), np.delete(counts, 2, axis=0))
     assert problem.response.values.tolist() == [1, 2, 2, 1, 1]
     assert problem.given.values[:, 0].tolist() == [0, 1, 1, 1, 0]
+
+
+def test_a_trailing_minus_does_not_turn_numbers_into_classes(tmp_path):
+    def screened(responses):
+        path = tmp_path / "signs.csv"
+        path.write_text("x,y\n" + "".join(f"{k},{y}\n" for k, y in enumerate(responses * 3)))
+        return ps.screen(ps.read(path), "y")
+
+    with pytest.raises(ValueError, match=r"'4\.0-'"):
+        screened(["4.0-", "3.0-", "2.0-", "1.0", "2.0"])
+    assert screened(["18-", "30-", "45-", "65+"]).response == "4 classes"

@@ -15,6 +15,7 @@ _NUMBER = re.compile(
     r"\s*[-+−<>(]?[$€£]?(\d+([.,'’\s]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£)]?\s*"
 )
 _PLAIN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_TRAILING_MINUS = re.compile(r"\s*\d[\d.,]*[-−]\s*")
 
 
 def is_identifier(column: Column) -> bool:
@@ -38,6 +39,8 @@ def stray_word(column: Column) -> int | None:
     if not numeric.any():
         return None
     whole, plain = matching(_WHOLE), matching(_PLAIN)
+    if plain.any():  # or else they may be bands of age: 18-, 30-
+        numeric |= matching(_TRAILING_MINUS)
     measured = (numeric & ~whole).any() and numeric.mean() > 0.5
     if not measured and numeric[column.values[present]].mean() <= 0.5:
         return None
