@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from pyscreen.data.response import Survival as Survival
     from pyscreen.data.table import Table as Table
     from pyscreen.files.read import read as read
-    from pyscreen.measures.pairs import concordance as concordance
-    from pyscreen.measures.pairs import smoothed_concordance as smoothed_concordance
     from pyscreen.results.resampling import CrossValidationResult as CrossValidationResult
     from pyscreen.results.resampling import StabilityResult as StabilityResult
     from pyscreen.results.screening import ScreenResult as ScreenResult
@@ -22,6 +20,8 @@ if TYPE_CHECKING:
     from pyscreen.selection.resampling import cross_validate as cross_validate
     from pyscreen.selection.resampling import stability as stability
     from pyscreen.selection.select import select as select
+    from pyscreen.stats.pairs import concordance as concordance
+    from pyscreen.stats.pairs import smoothed_concordance as smoothed_concordance
 
 # Each name loads on first use, so that `pyscreen --help` need not wait for NumPy.
 _HOMES = {
@@ -32,8 +32,8 @@ _HOMES = {
     "Survival": "pyscreen.data.response",
     "Table": "pyscreen.data.table",
     "read": "pyscreen.files.read",
-    "concordance": "pyscreen.measures.pairs",
-    "smoothed_concordance": "pyscreen.measures.pairs",
+    "concordance": "pyscreen.stats.pairs",
+    "smoothed_concordance": "pyscreen.stats.pairs",
     "select": "pyscreen.selection.select",
     "cross_validate": "pyscreen.selection.resampling",
     "stability": "pyscreen.selection.resampling",

@@ -12,7 +12,7 @@ from scipy import sparse
 import pyscreen as ps
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import as_features
-from pyscreen.data.stored import StoredFeatures
+from pyscreen.data.sources.stored import StoredFeatures
 from tests.kinds import KINDS
 
 
@@ -126,7 +126,7 @@ def test_untidy_sparse_input_is_summed_and_left_as_it_was(layout):
 
 
 def test_a_large_csr_matrix_is_turned_in_stripes(monkeypatch, rng):
-    monkeypatch.setattr("pyscreen.data.sparse._STRIPE_ENTRIES", 50)
+    monkeypatch.setattr("pyscreen.data.sources.sparse._STRIPE_ENTRIES", 50)
     values = rng.poisson(0.7, (300, 6))
     features = as_features(sparse.csr_array(values))
     assert len(features.stripes) > 5

@@ -6,9 +6,9 @@ from scipy import sparse, stats
 
 import pyscreen as ps
 from pyscreen.data.problem import as_problem
-from pyscreen.measures.flexible_basis import flexible_basis
-from pyscreen.measures.martingale import martingale_residuals
-from pyscreen.measures.pairs import comparable_pairs
+from pyscreen.stats.basis import flexible_basis
+from pyscreen.stats.cox import martingale_residuals
+from pyscreen.stats.pairs import comparable_pairs
 
 pytestmark = pytest.mark.kernel
 every_method = pytest.mark.parametrize("method", ["omnibus", "spearman", "concordance", "pearson"])

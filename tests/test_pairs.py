@@ -5,7 +5,7 @@ from scipy.special import ndtr
 import pyscreen as ps
 from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
 from pyscreen.data.problem import as_problem
-from pyscreen.measures.pairs import comparable_pairs
+from pyscreen.stats.pairs import comparable_pairs
 
 pytestmark = pytest.mark.kernel
 

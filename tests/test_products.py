@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from pyscreen.data.block import Block
-from pyscreen.measures.conditional import ConditionalScore
-from pyscreen.measures.products import column_products
+from pyscreen.stats.products import column_products
+from pyscreen.stats.projection import ConditionalScore
 
 pytestmark = pytest.mark.kernel
 TYPES = ["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]

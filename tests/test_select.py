@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 import pyscreen as ps
 from pyscreen.datasets import SELECTION_DESIGNS, selection_design
 
-pytestmark = pytest.mark.filterwarnings("error::pyscreen.selection.solver.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings("error::pyscreen.models.solver.ConvergenceWarning")
 
 BY_CONCORDANCE = ["gc-ss", "pc-ss", "psc"]
 TRUE = [0, 1, 2, 3, 4]

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import pyscreen as ps
-from pyscreen.selection import solver
+from pyscreen.models import solver
 from pyscreen.selection.path import penalised_path
 
 pytestmark = pytest.mark.kernel

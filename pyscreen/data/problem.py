@@ -8,6 +8,7 @@ import numpy as np
 from pyscreen._options import choice
 from pyscreen._types import Positions
 from pyscreen.data.column import Column, listing
+from pyscreen.data.design import Design, as_design
 from pyscreen.data.features import Features
 from pyscreen.data.given import Given as Given
 from pyscreen.data.given import as_given, find_covariates
@@ -24,6 +25,7 @@ class Problem:
     features: Features
     response: Response
     given: Given | None
+    design: Design
     candidates: Positions  # the columns of X that are not y, given or identifiers, ascending
     rows: Positions | None = None  # the user's rows in use, if some were left out
     n_dropped: int = 0  # rows left out for a missing y or covariate
@@ -36,6 +38,7 @@ class Problem:
             features=self.features.with_rows(rows),
             response=self.response.with_rows(rows),
             given=self.given and replace(self.given, values=self.given.values[rows]),
+            design=self.design.with_rows(rows),
             rows=rows if self.rows is None else self.rows[rows],
         )
 
@@ -52,7 +55,9 @@ class Problem:
             )
 
 
-def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Problem:
+def as_problem(
+    X: Any, y: Any, given: Any = None, response: str = "auto", *, groups: Any = None
+) -> Problem:
     choice("response", response, ("auto", "ordered", "classes"))
     features = as_features(X)
     if not features.n_columns:
@@ -63,11 +68,15 @@ def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Pro
     covariates = [] if given is None else find_covariates(given, matcher)
     named = [*outcome, *(covariate.column for covariate in covariates)]
     rows = _complete_rows(named)
+    # A column of X may name the groups and be a covariate too.
+    grouper = Matcher(features)
+    grouper.samples = matcher.samples
+    labels = None if groups is None else grouper.column(groups, "groups").with_rows(rows)
     covariate_values, notes = as_given(covariates, rows) if covariates else (None, ())
     notes += lookalike_notes([*named, *features.text.values()])
 
     candidates = np.arange(features.n_columns)
-    set_aside = [*matcher.used, *features.skipped]
+    set_aside = [*matcher.used, *grouper.used, *features.skipped]
     identifiers = _identifiers(features, set_aside)
     if identifiers:
         names = listing([features.name(position) for position in identifiers])
@@ -80,6 +89,7 @@ def as_problem(X: Any, y: Any, given: Any = None, response: str = "auto") -> Pro
         features if rows is None else features.with_rows(rows),
         as_response([column.with_rows(rows) for column in outcome], response),
         covariate_values,
+        as_design(features.n_rows if rows is None else len(rows), labels),
         candidates,
         rows,
         0 if rows is None else features.n_rows - len(rows),

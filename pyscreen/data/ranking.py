@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyscreen._kernels.ordering import rank
-from pyscreen._types import Array, Bools, Floats
+from pyscreen._types import Array, Bools, Floats, Positions
 
 
 class Ranking(NamedTuple):
@@ -27,6 +27,11 @@ def rank_response(values: Array, event: Bools | None) -> Ranking:
     places = np.empty_like(shuffled_places)
     places[events_first] = shuffled_places
     return Ranking(events_first[rows], places, ranks, tied)
+
+
+def best_first(strengths: Floats) -> Positions:
+    """Positions by descending strength; equal ones stay in order."""
+    return rank(-strengths)[0].astype(np.intp)
 
 
 def exact_doubles(values: Array) -> Floats:

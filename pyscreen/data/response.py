@@ -1,11 +1,11 @@
 """The response y, in the one form that every method reads."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._types import Array, Bools, Positions
 from pyscreen.data.column import Column, listing
 from pyscreen.data.matching import Matcher

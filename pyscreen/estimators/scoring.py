@@ -10,9 +10,9 @@ from sklearn.base import is_classifier
 from pyscreen._options import choice
 from pyscreen._types import Floats
 from pyscreen.data.response import Survival
-from pyscreen.measures.pairs import concordance
 from pyscreen.screening.methods import METHODS
 from pyscreen.screening.screen import screen
+from pyscreen.stats.pairs import concordance
 
 
 def score_function(method: str = "omnibus", **options: Any) -> Callable[[Any, Any], Any]:

@@ -19,7 +19,7 @@ import polars as pl
 from pyscreen import _forks
 from pyscreen._types import Array
 from pyscreen.data.column import Categorical, as_column, listing, with_gaps
-from pyscreen.data.stored import StoredFeatures
+from pyscreen.data.sources.stored import StoredFeatures
 from pyscreen.data.table import Table
 from pyscreen.files import sheet
 from pyscreen.files.grid import read_grid

@@ -10,11 +10,11 @@ import numpy as np
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Categorical, with_gaps
-from pyscreen.data.dense import DenseFeatures, view
 from pyscreen.data.features import Features
-from pyscreen.data.frames import MixedFeatures
 from pyscreen.data.response import Survival
 from pyscreen.data.sources import as_features
+from pyscreen.data.sources.dense import DenseFeatures, view
+from pyscreen.data.sources.frames import MixedFeatures
 from pyscreen.results.selection import SelectResult
 
 NA_INTEGER = -(2**31)

@@ -1,14 +1,13 @@
 """Concordance screening (C-SS): the slope of the smoothed C-statistic in each feature at β = 0."""
 
-from functools import cached_property
-
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._kernels.products import observed_pair_sums
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.measures.linear import LinearMeasure
-from pyscreen.measures.pairs import Pairs, comparable_pairs
+from pyscreen.stats.pairs import Pairs, comparable_pairs
 
 
 class Concordance(LinearMeasure):

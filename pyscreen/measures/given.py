@@ -4,25 +4,25 @@ Ranking residuals instead would split the ties of x by the covariates.
 """
 
 import math
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._kernels.projected import ORDINARY, Projector, tabulate
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
-from pyscreen.measures.conditional import ConditionalScore, project_off, unit_columns
-from pyscreen.measures.flexible_basis import flexible_basis, midranks
-from pyscreen.measures.martingale import martingale_residuals
 from pyscreen.measures.measure import PATTERNS, Measure
 from pyscreen.measures.omnibus import RANK_SCORES, Omnibus
-from pyscreen.measures.pairs import comparable_pairs
 from pyscreen.measures.pearson import finite_values
-from pyscreen.measures.products import picked_columns
 from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
+from pyscreen.stats.basis import flexible_basis, midranks
+from pyscreen.stats.cox import martingale_residuals
+from pyscreen.stats.pairs import comparable_pairs
+from pyscreen.stats.products import picked_columns
+from pyscreen.stats.projection import ConditionalScore, project_off, unit_columns
 
 
 class SpearmanGiven(Measure):

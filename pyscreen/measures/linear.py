@@ -11,7 +11,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.measure import SCORES, Measure
-from pyscreen.measures.products import column_products, copied_columns, picked_columns, rescale
+from pyscreen.stats.products import column_products, copied_columns, picked_columns, rescale
 
 LINEAR_SCORES = np.dtype(
     [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", np.int8)], align=True

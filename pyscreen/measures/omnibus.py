@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._kernels.omnibus import Scanner, combine, order_rows
 from pyscreen._types import Array, Bools, Floats, Positions

@@ -1,15 +1,14 @@
 """Sure independence screening (SIS) by the absolute Pearson correlation."""
 
-from functools import cached_property
-
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.response import Response
-from pyscreen.measures.conditional import unit_columns
 from pyscreen.measures.linear import LinearMeasure, as_doubles, centred_among
-from pyscreen.measures.products import column_products
+from pyscreen.stats.products import column_products
+from pyscreen.stats.projection import unit_columns
 
 
 class Pearson(LinearMeasure):

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._options import number
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.results.features import FeatureRecord

@@ -12,9 +12,9 @@ import numpy as np
 from pyscreen._types import Array, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
-from pyscreen.data.response import Response
+from pyscreen.data.ranking import best_first
 from pyscreen.measures.measure import Measure
-from pyscreen.screening.driver import best_first, score_columns
+from pyscreen.screening.driver import score_columns
 
 # The adaptive schedule's costs, in units of the time to sort one cell.
 _PICK_COST = 2.5  # of fetching a cell that is not next to the last one
@@ -23,7 +23,6 @@ _SHUFFLE_COST = 50  # for each row, once
 _SHORTEST_SORT = 256  # a shorter column takes as long
 _WORTHWHILE = 0.85  # of the full screen's cost, since all these are rough
 _FEWEST_ROWS = 30  # in an adaptive round
-_MOST_STRATA = 64
 
 
 class Round(NamedTuple):
@@ -79,7 +78,7 @@ def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Exe
     """Score the candidates round by round. With one round this is the full screen."""
     n, alive = len(problem.response), np.arange(len(problem.candidates))
     rng = np.random.default_rng([measure.seed, 2]) if len(rounds) > 1 else None
-    turns = None if rng is None else _turns(problem.response, rng)
+    turns = None if rng is None else problem.design.arrivals(problem.response, rng)
     dropped: list[Positions] = [alive[:0]]
     for number, (rows, _) in enumerate(rounds):
         part, scorer = problem, measure
@@ -97,32 +96,3 @@ def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Exe
             dropped.insert(0, order[survivors:])
             alive = np.sort(order[:survivors])
     return Race(scores, alive, np.concatenate(dropped), rounds, first_log_p)
-
-
-def _turns(response: Response, rng: np.random.Generator) -> Positions:
-    """When each row joins the subsample. Rare classes and rare events join ahead of their share."""
-    strata = _strata(response)
-    sizes = np.bincount(strata)
-    pace = np.maximum(sizes, len(strata) / (2 * len(sizes)))
-    arrival = np.empty(len(strata))
-    for stratum, size in enumerate(sizes):
-        arrival[strata == stratum] = (rng.permutation(size) + 0.5) / pace[stratum]
-    turns = np.empty(len(strata), dtype=np.intp)
-    turns[best_first(-arrival)] = np.arange(len(strata))
-    return turns
-
-
-def _strata(response: Response) -> Positions:
-    """Events and censorings; or each value of a few-valued y; or its commonest and the rest."""
-    ranking = response.ranking
-    if response.event is not None:
-        return response.event.astype(np.intp)
-    if not ranking.tied:
-        return np.zeros(len(response), dtype=np.intp)
-    ranks = ranking.ranks[ranking.places]
-    sizes = np.bincount(ranks)
-    if np.count_nonzero(sizes) <= _MOST_STRATA:
-        return (np.cumsum(sizes > 0) - 1)[ranks]
-    if 2 * sizes.max() > len(ranks):
-        return (ranks != sizes.argmax()).astype(np.intp)
-    return np.zeros(len(response), dtype=np.intp)

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from pyscreen._kernels.ordering import rank
-from pyscreen._types import Array, Floats, Positions
+from pyscreen._types import Array, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
+from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import Measure
-from pyscreen.screening.permutation import draw_permutations, null_threshold, ranked_null
+from pyscreen.stats.permutation import null_threshold, ranked_null
 
 _NULL_CELLS = 1 << 24  # the most permuted scores, or permuted rows, that are held at once
 
@@ -28,15 +28,9 @@ def score_columns(
     return scores
 
 
-def best_first(strengths: Floats) -> Positions:
-    """Positions by descending strength; equal ones stay in order."""
-    return rank(-strengths)[0].astype(np.intp)
-
-
 def permuted_threshold(
-    features: Features,
+    problem: Problem,
     measure: Measure,
-    columns: Positions,
     execution: Execution,
     *,
     count: int,
@@ -44,11 +38,12 @@ def permuted_threshold(
     quantile: float,
 ) -> float:
     """The strength that the `null_rank`-th best column reaches when y is shuffled."""
+    features, columns = problem.features, problem.candidates
     rng = np.random.default_rng([measure.seed, 1])
     batch = max(1, _NULL_CELLS // max(features.n_rows, len(columns)))
     ranked = []
     for done in range(0, count, batch):
-        permutations = draw_permutations(rng, features.n_rows, min(batch, count - done))
+        permutations = problem.design.permutations(min(batch, count - done), rng)
         task = partial(measure.permuted, permutations=permutations, best=null_rank)
         null = features.map(task, execution, columns, measure.cost * (1 + len(permutations) / 4))
         ranked.append(ranked_null(null, null_rank))

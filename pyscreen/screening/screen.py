@@ -10,13 +10,14 @@ from pyscreen._types import Array, Positions
 from pyscreen._version import __version__
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import Problem, as_problem
+from pyscreen.data.ranking import best_first
 from pyscreen.measures.measure import PATTERNS, Measure
 from pyscreen.results.screening import ScreenResult
 from pyscreen.screening.bandit import Bandit, Round, race
 from pyscreen.screening.clumping import clump_leaders
-from pyscreen.screening.driver import best_first, permuted_threshold
+from pyscreen.screening.driver import permuted_threshold
 from pyscreen.screening.methods import CONDITIONAL, METHODS, check_suits
-from pyscreen.screening.significance import adjusted, deflated, inflation
+from pyscreen.stats.significance import adjusted, deflated, inflation
 
 
 def screen(
@@ -216,9 +217,8 @@ def _apply_rules(
         passing = passing[scores["score"][passing] >= settings["threshold"]]
     if settings["permutations"] is not None:
         to_beat = permuted_threshold(
-            problem.features,
+            problem,
             measure,
-            problem.candidates,
             execution,
             count=settings["permutations"],
             null_rank=settings["null_rank"],

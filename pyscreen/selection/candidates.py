@@ -6,19 +6,20 @@ covariate c of `given` is −1 − c.
 
 import math
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import listing
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
-from pyscreen.measures.conditional import IN_SPAN, studentised
-from pyscreen.measures.products import column_products
 from pyscreen.selection.clipping import HEAVY_KURTOSIS, Limits, clipped_field, find_bounds
+from pyscreen.stats.products import column_products
+from pyscreen.stats.projection import IN_SPAN, studentised
 
 Support = tuple[int, ...]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.measures.products import column_products, copied_columns
+from pyscreen.stats.products import column_products, copied_columns
 
 HEAVY_KURTOSIS = 6  # a normal law has 3
 REACH = 4  # in median absolute deviations: 2.7 standard deviations of a normal law

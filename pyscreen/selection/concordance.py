@@ -8,14 +8,14 @@ import numpy as np
 
 from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats, Positions
-from pyscreen.measures.pairs import c_index
+from pyscreen.models.solver import Point, Solver
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.criterion import preferred, pruned, without
 from pyscreen.selection.evidence import deflated, score_deviance, shape_of
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.smoothed import SmoothedLoss, local_ranks, sandwich_errors
-from pyscreen.selection.solver import Point, Solver
+from pyscreen.stats.pairs import c_index
 
 _BANDWIDTH = 1.5  # times n^(-1/3), in spreads of the index
 # An index of few-valued features lies in clumps, which a narrow kernel cannot compare.

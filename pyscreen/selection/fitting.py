@@ -11,7 +11,7 @@ from pyscreen._version import __version__
 from pyscreen.data.execution import Execution
 from pyscreen.data.layout import layout_of
 from pyscreen.data.problem import Problem
-from pyscreen.measures.pairs import c_index
+from pyscreen.models.solver import warn_unconverged
 from pyscreen.results.selection import SelectResult
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.concordance import ConcordanceModel
@@ -19,8 +19,8 @@ from pyscreen.selection.likelihood import LikelihoodModel
 from pyscreen.selection.model import Model, Path
 from pyscreen.selection.search import Search
 from pyscreen.selection.settings import Settings
-from pyscreen.selection.solver import warn_unconverged
 from pyscreen.selection.tuning import cross_validated_path
+from pyscreen.stats.pairs import c_index
 
 NEAR_DUPLICATE = 0.95  # the least absolute correlation
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from pyscreen._types import Floats
 from pyscreen.data.block import Block
-from pyscreen.measures.products import column_products, copied_columns
+from pyscreen.models.families import FAMILIES, Family, Gaussian
+from pyscreen.models.solver import Penalty, Point, Solver
 from pyscreen.selection.candidates import Candidates, Support
-from pyscreen.selection.families import FAMILIES, Family, Gaussian
 from pyscreen.selection.model import Estimate, Knot, Model, Path
 from pyscreen.selection.settings import Settings
-from pyscreen.selection.solver import Penalty, Point, Solver
+from pyscreen.stats.products import column_products, copied_columns
 
 _LEVELS = 100
 _HOPELESS = 10  # prices above the best criterion so far, at which the path is left

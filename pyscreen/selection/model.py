@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyscreen._types import Floats, Positions
-from pyscreen.measures.pairs import comparable_pairs
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.settings import Settings
+from pyscreen.stats.pairs import comparable_pairs
 
 
 class Knot(NamedTuple):

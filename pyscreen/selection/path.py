@@ -8,10 +8,10 @@ from pyscreen._options import choice, flag
 from pyscreen._types import Floats
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
+from pyscreen.models.families import FAMILIES
+from pyscreen.models.solver import as_penalty, warn_unconverged
 from pyscreen.selection.candidates import Candidates
-from pyscreen.selection.families import FAMILIES
 from pyscreen.selection.likelihood import Likelihood
-from pyscreen.selection.solver import as_penalty, warn_unconverged
 
 
 class PenalisedPath(NamedTuple):

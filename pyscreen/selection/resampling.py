@@ -10,16 +10,14 @@ from pyscreen._options import number, whole_number
 from pyscreen._types import Floats, Positions
 from pyscreen._version import __version__
 from pyscreen.data.execution import as_execution
-from pyscreen.data.matching import Matcher
-from pyscreen.data.problem import MIN_ROWS, as_features, as_problem
-from pyscreen.measures.pairs import comparable_pairs, pair_counts
+from pyscreen.data.problem import MIN_ROWS, as_problem
 from pyscreen.results.resampling import CrossValidationResult, StabilityResult
 from pyscreen.results.selection import SelectResult
 from pyscreen.selection.fitting import fit_problem
-from pyscreen.selection.folds import as_groups, assign_folds, draw_subsample
 from pyscreen.selection.prediction import index_of
 from pyscreen.selection.select import DEFAULTS
 from pyscreen.selection.settings import as_settings
+from pyscreen.stats.pairs import comparable_pairs, pair_counts
 
 
 class _Resampler:
@@ -31,15 +29,7 @@ class _Resampler:
         if unknown := sorted(options.keys() - DEFAULTS.keys()):
             raise TypeError(f"{unknown[0]!r} is not an option of this function or of select")
         self.execution = as_execution(**running)
-        features = as_features(X)
-        self.problem = as_problem(features, y, given, response)
-        self.groups = None
-        if groups is not None:
-            matcher = Matcher(features)
-            self.groups = as_groups(self.problem, matcher, groups)
-            candidates = self.problem.candidates
-            candidates = candidates[np.isin(candidates, matcher.used, invert=True)]
-            self.problem = replace(self.problem, candidates=candidates)
+        self.problem = as_problem(X, y, given, response, groups=groups)
         self.settings = as_settings(self.problem, method, DEFAULTS | options)
         self.rng = np.random.default_rng(self.settings.seed)
 
@@ -67,7 +57,7 @@ class _Resampler:
             "given_names": () if problem.given is None else problem.given.names,
             "n_samples": len(problem.response),
             "n_dropped": problem.n_dropped,
-            "n_groups": None if self.groups is None else int(self.groups.max()) + 1,
+            "n_groups": problem.design.n_groups,
             "response": problem.response.describe(),
             "settings": vars(self.settings).copy(),
             "notes": problem.notes,
@@ -90,8 +80,8 @@ class _Resampler:
         total = count.sum(dtype=np.int64)
         somers = net.sum(dtype=np.int64) / total
         influence = (net - somers * count) / total
-        if self.groups is not None:
-            influence = np.bincount(self.groups[pairs.rows], influence)
+        if (groups := self.problem.design.groups) is not None:
+            influence = np.bincount(groups[pairs.rows], influence)
         return float(1 + somers) / 2, influence
 
     def on_all_rows(self, values: Any, absent: float) -> Any:
@@ -116,7 +106,7 @@ def cross_validate(
     folds = whole_number("folds", folds, 2)
     resampler = _Resampler(X, y, method, groups, options)
     problem = resampler.problem
-    assigned = assign_folds(problem.response, resampler.groups, folds, resampler.rng)
+    assigned = problem.design.folds(problem.response, folds, resampler.rng)
     scores, baseline = np.zeros((2, len(assigned)))
     selections = []
     for fold in resampler.rounds(folds):
@@ -167,9 +157,9 @@ def stability(
     if not 0 < number("min_frequency", min_frequency) <= 1:
         raise ValueError(f"min_frequency must be above 0 and at most 1, not {min_frequency!r}")
     resampler = _Resampler(X, y, method, groups, options)
-    response = resampler.problem.response
+    problem = resampler.problem
     selections = [
-        resampler.fit(draw_subsample(response, resampler.groups, fraction, resampler.rng)).selected
+        resampler.fit(problem.design.subsample(problem.response, fraction, resampler.rng)).selected
         for _ in resampler.rounds(subsamples)
     ]
     return StabilityResult(

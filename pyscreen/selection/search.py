@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pyscreen._types import Floats
-from pyscreen.screening.permutation import draw_permutations, null_threshold
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.concordance import ConcordanceModel
 from pyscreen.selection.criterion import pruned
 from pyscreen.selection.evidence import critical_deviance
 from pyscreen.selection.model import Model, Path
+from pyscreen.stats.permutation import null_threshold
 
 FIRST_FEATURE_LEVEL = 0.05  # family-wise
 _CONTENDERS = 5  # for the first feature: the largest score may be a few rows' fluke
@@ -112,7 +112,7 @@ class Search:
     def _scores(self, pool: Support) -> Floats:
         if self.rng is None:
             return self.model.scores(pool, None)
-        return self.model.scores(pool, draw_permutations(self.rng, self.candidates.n, 1)[0])
+        return self.model.scores(pool, self.candidates.problem.design.permutations(1, self.rng)[0])
 
     def _first_feature_passes(self, strengths: Floats) -> bool:
         model = self.model

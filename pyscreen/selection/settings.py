@@ -9,8 +9,8 @@ import numpy as np
 
 from pyscreen._options import choice, number, whole_number
 from pyscreen.data.problem import Problem
-from pyscreen.selection.families import FAMILIES, default_family
-from pyscreen.selection.solver import Penalty, as_penalty
+from pyscreen.models.families import FAMILIES, default_family
+from pyscreen.models.solver import Penalty, as_penalty
 
 METHODS = ("gc-ss", "pc-ss", "psc", "isis")
 TUNINGS = ("ebic", "bic", "cv")

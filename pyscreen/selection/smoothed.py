@@ -6,8 +6,8 @@ import numpy as np
 
 from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
 from pyscreen._types import Floats
+from pyscreen.models.solver import Point
 from pyscreen.selection.candidates import Standardised
-from pyscreen.selection.solver import Point
 
 
 class SmoothedLoss:

@@ -6,11 +6,10 @@ import numpy as np
 
 from pyscreen._types import Floats, Positions
 from pyscreen.data.problem import Problem
-from pyscreen.measures.pairs import comparable_pairs, pair_counts
-from pyscreen.selection.families import FAMILIES
-from pyscreen.selection.folds import assign_folds
+from pyscreen.models.families import FAMILIES
 from pyscreen.selection.model import Path
 from pyscreen.selection.search import Search
+from pyscreen.stats.pairs import comparable_pairs, pair_counts
 
 
 def cross_validated_path(search: Search, search_rows: Callable[[Positions], Search]) -> Path:
@@ -22,7 +21,7 @@ def cross_validated_path(search: Search, search_rows: Callable[[Positions], Sear
     knots = list(model.follow(search.last_pool))
     levels = [knot.level for knot in knots]
     rng = np.random.default_rng(settings.seed)
-    folds = assign_folds(problem.response, None, settings.tune_folds, rng)
+    folds = problem.design.folds(problem.response, settings.tune_folds, rng)
     losses = np.zeros((settings.tune_folds, len(levels)))
     for fold, row in enumerate(losses):
         trained = search_rows(np.flatnonzero(folds != fold))

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from pyscreen._types import Array, Floats
-from pyscreen.measures.conditional import orthonormal_basis, project_off, unit_columns
+from pyscreen.stats.projection import orthonormal_basis, project_off, unit_columns
 
 Term = Callable[[slice], Floats]  # one column, on some rows
 

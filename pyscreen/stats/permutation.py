@@ -1,16 +1,8 @@
 """The permutation threshold that screening and selection share."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from pyscreen._types import Floats, Positions
-
-
-def draw_permutations(rng: np.random.Generator, n: int, count: int) -> Positions:
-    """`count` random permutations of n rows, one in each row."""
-    permutations = np.tile(np.arange(n), (count, 1))
-    return rng.permuted(permutations, axis=1, out=permutations)
+from pyscreen._types import Floats
 
 
 def null_threshold(null: Floats, rank: int = 1, quantile: float = 0.5) -> float:

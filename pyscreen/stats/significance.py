@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pyscreen._types import Floats
-from pyscreen.screening.driver import best_first
+from pyscreen.data.ranking import best_first
 
 _MEDIAN_CHI_SQUARE = NormalDist().inv_cdf(0.25) ** 2
 

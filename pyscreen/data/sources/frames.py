@@ -9,10 +9,10 @@ from pyscreen import _forks
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtype, library_of
-from pyscreen.data.dense import DenseFeatures
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features, as_index
 from pyscreen.data.matching import alignment
+from pyscreen.data.sources.dense import DenseFeatures
 
 Bulk = Callable[[Positions], Array]
 

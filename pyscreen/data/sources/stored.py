@@ -12,7 +12,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import BLOCK_CELLS, Features, Task, as_index
-from pyscreen.data.slab import SlabJob
+from pyscreen.data.sources.slab import SlabJob
 
 _MOST_REREADS = 3  # of each chunk in one pass; beyond that a copy by columns is cheaper
 _MOST_BYTES = 128 << 20  # in one read, whatever the budget, because Ctrl-C waits for it

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyscreen._types import Floats
-from pyscreen.measures.pairs import Pairs
+from pyscreen.stats.pairs import Pairs
 
 _RIDGE = 0.5  # keeps the hazard finite where the covariates separate the events
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyscreen._types import Array, Floats
 from pyscreen.data.block import Block
-from pyscreen.measures.products import column_products
+from pyscreen.stats.products import column_products
 
 # A vector lies in a span if less than this share of its sum of squares is left outside.
 IN_SPAN = 1e-10

@@ -10,8 +10,8 @@ from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features, Task
-from pyscreen.data.slab import SlabJob
 from pyscreen.data.sources import as_features
+from pyscreen.data.sources.slab import SlabJob
 
 
 class DaskFeatures(Features):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pyscreen.data.column import Categorical, library_of, listing
-from pyscreen.data.dense import DenseFeatures, MaskedFeatures
 from pyscreen.data.features import Features
-from pyscreen.data.frames import from_columns, from_frame
+from pyscreen.data.sources.dense import DenseFeatures, MaskedFeatures
+from pyscreen.data.sources.frames import from_columns, from_frame
 from pyscreen.data.table import Table
 
 MAX_ROWS = MAX_COLUMNS = 10**9  # the kernels hold twice a rank in 32 bits
@@ -40,7 +40,7 @@ def as_features(X: Any) -> Features:
     if _is_a(X, "anndata.abc", "CSRDataset") or _is_a(X, "anndata.abc", "CSCDataset"):
         X = X.to_memory()
     if _is_a(X, "dask.array", "Array"):
-        from pyscreen.data.cluster import DaskFeatures
+        from pyscreen.data.sources.cluster import DaskFeatures
 
         return DaskFeatures(_numeric(_matrix(X)))
     if isinstance(X, np.memmap) or _is_a(X, "h5py", "Dataset") or _is_a(X, "zarr", "Array"):
@@ -48,7 +48,7 @@ def as_features(X: Any) -> Features:
     if _is_a(X, "h5py", "Group") or _is_a(X, "zarr", "Group"):
         raise TypeError(f"X is a group; pass one of its arrays: {listing(list(X))}")
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
-        from pyscreen.data.sparse import SparseFeatures
+        from pyscreen.data.sources.sparse import SparseFeatures
 
         X = X.reshape((-1, 1)) if X.ndim == 1 else X
         return SparseFeatures(_checked(X))
@@ -104,7 +104,7 @@ def _numeric(matrix: Any) -> Any:
 
 
 def _from_disk(X: Any) -> Features:
-    from pyscreen.data import stored
+    from pyscreen.data.sources import stored
 
     if X.ndim == 1 or not X.size:
         return _from_array(np.asarray(X[...]))

@@ -1,0 +1,1 @@
+"""Terms, losses, penalties and the solver: what a selection fits."""
