@@ -17,7 +17,8 @@ CLASSES = [ps.ScreenResult, ps.SelectResult, ps.CrossValidationResult, ps.Stabil
 def test_format_1_opens_whole(kind):
     text = (STORED / f"{kind.kind}-1.json").read_text("utf-8")
     result = pickle.loads(pickle.dumps(kind.from_json(text)))
-    assert json.loads(result.to_json()) == json.loads(text)
+    saved, now = json.loads(text), json.loads(result.to_json())
+    assert all(now[key] == value for key, value in saved.items() if key != "format_version")
     assert set(result.table()["feature"][:2]) == {"a", "c"}
 
 

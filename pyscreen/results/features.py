@@ -1,53 +1,51 @@
-"""What the records of selection share: named features, a table, a summary and a plot."""
+"""The base of the results about the features of one X and one y."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from pyscreen.results.record import Record
-from pyscreen.results.report import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class FeatureRecord(Record, ABC):
-    kind = "features"
+class FeatureRecord(Record):
+    """What a call was given.
+
+    Attributes
+    ----------
+    method : str
+    feature_names : tuple of str, or None if X had no names
+    given_names : tuple of str
+        The covariates, with a name for each indicator of a factor.
+    n_samples, n_dropped : int
+        The rows that were used, and those left out for a missing y or covariate.
+    response : str
+        How y was read, in words for a report.
+    response_kind : {"ordered", "classes", "censored"}
+        The same for a program. Two classes are "ordered".
+    settings : dict
+        The options of the call.
+    notes : tuple of str
+        What the user should know about the data.
+    version : str
+        Of pyscreen.
+    """
 
     method: str
-    feature_names: tuple[str, ...] | None  # None if X had none
+    feature_names: tuple[str, ...] | None
     given_names: tuple[str, ...]
     n_samples: int
-    n_dropped: int  # rows left out for a missing y or covariate
+    n_dropped: int
     response: str
+    response_kind: Literal["ordered", "classes", "censored"]
     settings: dict[str, Any]
     notes: tuple[str, ...]
     version: str
 
-    @abstractmethod
-    def table(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def summary(self) -> Report: ...
-
-    def to_frame(self, backend: str = "pandas") -> Any:
-        """`table` as a "pandas", "polars" or "pyarrow" frame."""
-        import narwhals
-
-        return narwhals.from_dict(self.table(), backend=backend).to_native()  # type: ignore[arg-type]
-
-    def plot(self, *args: Any, **options: Any) -> Any:
-        """Draw the result and return the matplotlib axes: see `pyscreen.plots.plot`."""
-        from pyscreen.plots import plot
-
-        return plot(self, *args, **options)
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
     def _names_of(self, positions: Iterable[int]) -> list[str]:
+        positions = positions.tolist() if isinstance(positions, np.ndarray) else positions
         if self.feature_names is None:
             return [f"x{position}" for position in positions]
         return [self.feature_names[position] for position in positions]

@@ -1,84 +1,101 @@
-"""What all results share: they are frozen, and convert to and from plain data."""
+"""What all results share: they are frozen, print as a report, and convert to plain data."""
 
-import json
-from dataclasses import dataclass, fields
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, is_dataclass
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-FORMAT_VERSION = 1
+from pyscreen.results.encoding import damaged, dumps, loads
+from pyscreen.results.migrations import FORMAT_VERSION, migrated
+from pyscreen.results.report import Report
+from pyscreen.results.validation import built
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Record:
-    """Fields hold only None, bools, numbers, strings, arrays, and tuples and dicts of these."""
+class Record(ABC):
+    """Fields hold None, bools, numbers, strings, arrays, and tuples, dicts and dataclasses of them.
+
+    A record is data, and imports none of the code that works on it. Methods such as `plot` name
+    their function, which is found when they are called.
+    """
 
     kind: ClassVar[str]
     _classes: ClassVar[dict[str, type["Record"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        Record._classes[cls.kind] = cls
+        if "kind" in vars(cls):
+            Record._classes[cls.kind] = cls
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
 
+    @abstractmethod
+    def table(self) -> dict[str, Any]:
+        """The main findings, as columns by name."""
+
+    @abstractmethod
+    def summary(self) -> Report:
+        """What the result prints."""
+
+    def check(self) -> None:  # noqa: B027
+        """Refuse a saved result whose fields disagree. Their types have been checked."""
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """`table` as a "pandas", "polars" or "pyarrow" frame."""
+        import narwhals
+
+        return narwhals.from_dict(self.table(), backend=backend).to_native()  # type: ignore[arg-type]
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw the result and return the matplotlib axes: see `pyscreen.plots.plot`."""
+        return resolve_name("pyscreen.plots:plot")(self, *args, **options)
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, with the kind of record and its format version."""
-        content = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {"kind": self.kind, "format_version": FORMAT_VERSION, **content}
+        return {"kind": self.kind, "format_version": FORMAT_VERSION, **_plain(self)}
 
     def to_json(self) -> str:
         """Strict JSON, in which arrays carry their type and NaN and ±inf are tagged."""
-        return json.dumps(_encode(self.to_dict()), allow_nan=False)
+        return dumps(self.to_dict())
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls.from_dict(_decode(json.loads(text)))
+        """The result that `to_json` saved, in this or any earlier release."""
+        return cls.from_dict(loads(text))
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> Self:
-        content = dict(content)
+        """The result that `to_dict` gave. A ValueError says what is wrong with a damaged one."""
+        content = dict(content) if isinstance(content, dict) else {}
         kind, version = content.pop("kind", None), content.pop("format_version", None)
-        if version is None or not issubclass(Record._classes.get(kind, object), cls):
+        record_class = Record._classes.get(kind, object) if isinstance(kind, str) else object
+        if version is None or not issubclass(record_class, cls):
             raise ValueError(f"this is not a saved {cls.__name__}: its kind is {kind!r}")
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"this result has format version {version}, but this pyscreen reads up to "
-                f"{FORMAT_VERSION}; upgrade pyscreen"
-            )
-        record_class: Any = Record._classes[kind]
-        return record_class(**content)
+        record: Self = built(record_class, migrated(content, kind, version))
+        try:
+            record.check()
+        except (AttributeError, KeyError, TypeError) as error:  # from within a dict
+            raise damaged(f"an entry is missing or of the wrong type ({error})") from None
+        return record
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles take the versioned route too.
         return type(self).from_dict, (self.to_dict(),)
 
 
-def _encode(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        items = value.ravel().tolist()
-        if value.dtype.kind == "f":
-            for position in np.flatnonzero(~np.isfinite(value)):
-                items[position] = str(items[position])
-        return {"dtype": value.dtype.str, "shape": value.shape, "values": items}
-    if isinstance(value, dict):
-        return {key: _encode(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_encode(item) for item in value]
-    if isinstance(value, float) and not np.isfinite(value):
-        return {"float": str(value)}
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _decode(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(map(_decode, value))
-    if not isinstance(value, dict):
-        return value
-    if value.keys() == {"dtype", "shape", "values"}:
-        return np.array(value["values"], dtype=value["dtype"]).reshape(value["shape"])
-    if value.keys() == {"float"}:
-        return float(value["float"])
-    return {key: _decode(item) for key, item in value.items()}
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return tuple(map(_plain, value))
+    return value

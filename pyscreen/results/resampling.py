@@ -9,15 +9,19 @@ from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.results.features import FeatureRecord
 from pyscreen.results.report import Report
+from pyscreen.results.validation import require, require_finite, require_shape
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ResamplingResult(FeatureRecord):
-    kind = "resampling"
-
     frequencies: Floats  # for each column of X, the share of resamples that selected it
     sizes: Array  # of each resample's model
     n_groups: int | None
+
+    def check(self) -> None:
+        require_shape(len(self.frequencies), feature_names=self.feature_names)
+        require_finite(frequencies=self.frequencies)
+        require(len(self.sizes), "sizes is empty")
 
     @cached_property
     def names(self) -> list[str]:
@@ -62,6 +66,10 @@ class CrossValidationResult(ResamplingResult):
     given_concordance: float  # of the covariates alone; 0.5 without any
     gain: float
     gain_std_error: float
+
+    def check(self) -> None:
+        super().check()
+        require_shape(self.n_samples + self.n_dropped, scores=self.scores, folds=self.folds)
 
     def summary(self, top: int = 10) -> Report:
         """The out-of-fold C-index, and the `top` features that the folds chose most often."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from statistics import NormalDist
 from typing import Any
 
@@ -57,9 +58,7 @@ class SelectResult(FeatureRecord):
         Columns are matched by name where both sides have names. `given` is needed if the fit's
         covariates were passed as values.
         """
-        from pyscreen.selection.prediction import predict
-
-        return predict(self, X, given, type)
+        return resolve_name("pyscreen.selection.prediction:predict")(self, X, given, type)
 
     def table(self, level: float = 0.95) -> dict[str, Any]:
         """Columns by name, with a row for each selected feature and then for each covariate.

@@ -95,6 +95,7 @@ def fit_problem(problem: Problem, settings: Settings, execution: Execution) -> S
         n_dropped=problem.n_dropped,
         n_tested=candidates.p,
         response=problem.response.describe(),
+        response_kind=problem.response.kind,
         settings=vars(settings).copy(),
         notes=tuple(notes),
         version=__version__,

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyscreen._options import number, whole_number
 from pyscreen._types import Floats, Positions
-from pyscreen._version import __version__
+from pyscreen.data.description import described
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import MIN_ROWS, as_problem
 from pyscreen.results.resampling import CrossValidationResult, StabilityResult
@@ -53,15 +53,9 @@ class _Resampler:
             "method": self.settings.method,
             "frequencies": counts / len(selections),
             "sizes": np.array([len(selected) for selected in selections]),
-            "feature_names": problem.features.names,
-            "given_names": () if problem.given is None else problem.given.names,
-            "n_samples": len(problem.response),
-            "n_dropped": problem.n_dropped,
             "n_groups": problem.design.n_groups,
-            "response": problem.response.describe(),
             "settings": vars(self.settings).copy(),
-            "notes": problem.notes,
-            "version": __version__,
+            **described(problem),
         }
 
     def comparable_scores(self, fit: SelectResult, training: Positions) -> Floats:

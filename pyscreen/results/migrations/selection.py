@@ -1,0 +1,5 @@
+"""The migrations of `SelectResult`."""
+
+from pyscreen.results.migrations import features
+
+STEPS = {1: features.from_format_1}
