@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pyscreen import _forks as _forks  # has to be watching before any fork
+from pyscreen._messages import InputError as InputError
+from pyscreen._messages import InputTypeError as InputTypeError
 from pyscreen._version import __version__
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ _HOMES = {
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 
-__all__ = ["__version__"]
+__all__ = ["InputError", "InputTypeError", "__version__"]
 __all__ += list(_HOMES)
 
 
