@@ -1,7 +1,10 @@
 """Every kind of X yields the cells of the plain array."""
 
+import operator
+import time
 import tracemalloc
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -38,6 +41,47 @@ def test_blocks_hold_the_cells(kind, execution, matrix, tmp_path):
     np.testing.assert_array_equal(subset.take([9, 2, 9]), matrix[rows][:, [9, 2, 9]])
     positions = features.map(lambda block: block.positions, execution, columns)
     np.testing.assert_array_equal(positions, columns)
+
+
+def sums_and_gaps(block):
+    values = block.dense()
+    return np.nansum(values, axis=1), block.positions[np.isnan(values).any(axis=0)]
+
+
+def merged(earlier, later):
+    return np.add(earlier[0], later[0], out=earlier[0]), np.concatenate([earlier[1], later[1]])
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "dask in many chunks"])
+def test_a_reduction_has_the_same_bits_on_any_number_of_threads(kind, matrix, tmp_path):
+    make = KINDS.get(kind, lambda X, _: da.from_array(X, chunks=(-1, 1)))
+    features = as_features(make(matrix.copy(), tmp_path))
+    one, three = (
+        features.map(sums_and_gaps, Execution(threads, 20_000), reduce=merged) for threads in (1, 3)
+    )
+    assert one[0].tobytes() == three[0].tobytes()
+    np.testing.assert_allclose(one[0], np.nansum(matrix, axis=1))
+    assert sorted(one[1]) == np.flatnonzero(np.isnan(matrix).any(axis=0)).tolist()
+
+
+def test_a_fold_holds_few_outcomes_while_it_waits_for_a_slow_one():
+    begun, seen_by_first = [], []
+
+    def work(item):
+        begun.append(item)
+        if item == 0:
+            time.sleep(0.1)
+            seen_by_first.extend(begun)
+        return [item]
+
+    assert Execution(3).fold(work, range(100), operator.add) == list(range(100))
+    assert 1 < len(seen_by_first) <= 6
+
+
+@pytest.mark.parametrize("failing", [0, 1, 49])
+def test_an_error_in_any_thread_reaches_the_caller(failing):
+    with pytest.raises(ZeroDivisionError):
+        Execution(3).fold(lambda item: 1 / (item - failing), range(50), operator.add)
 
 
 def test_dense_blocks_are_views(matrix):

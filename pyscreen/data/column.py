@@ -49,6 +49,12 @@ class Column:
         """The values, with NaN where they are missing."""
         return self.values if self.missing is None else with_gaps(self.values, self.missing)
 
+    def text(self) -> Array:
+        """The classes' labels as `str` objects, with "" where they are missing."""
+        labels = np.array([*(self.levels or ()), ""], dtype=object)
+        codes = self.values.astype(np.intp)
+        return labels[codes if self.missing is None else np.where(self.missing, -1, codes)]
+
 
 def with_gaps(values: Array, missing: Bools) -> Array:
     """A copy with NaN in the missing cells, in the smallest float type that holds the rest."""

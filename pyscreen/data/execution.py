@@ -5,12 +5,9 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pyscreen._options import flag, whole_number
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -27,38 +24,53 @@ class Execution:
     progress: bool = False
 
     def run(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        def attempt(item: Item) -> Outcome:
-            stop_if_abandoned()
-            return work(item)
-
-        if self.threads == 1 or len(items) <= 1:
-            return list(self.tracked(map(attempt, items), len(items)))
-        from concurrent.futures import ThreadPoolExecutor
-
-        abandoned = threading.Event()
-        # A pool for each call: one kept at module level hangs in a forked child.
-        pool = ThreadPoolExecutor(
-            min(self.threads, len(items)) - 1,
-            initializer=lambda: setattr(_worker, "abandoned", abandoned),
-        )
-        try:
-            futures = [pool.submit(attempt, item) for item in items[1:]]
-            # This thread works too, on what the pool has not begun: it is awake already.
-            own, running = {0: attempt(items[0])}, []
-            for k, future in self.tracked(enumerate(futures, 1), len(futures)):
-                if future.cancel():
-                    own[k] = attempt(items[k])
-                else:
-                    running.append(future)
-                while running and running[0].done():
-                    running.pop(0).result()  # so that an error is not kept waiting
-            outcomes = [own[k] if k in own else _awaited(futures[k - 1]) for k in range(len(items))]
-        except BaseException:
-            abandoned.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-            raise
-        pool.shutdown()
+        """The outcome of each item, in order."""
+        outcomes: list[Outcome] = []
+        self._feed(work, items, outcomes.append, ahead=len(items))
         return outcomes
+
+    def fold(
+        self,
+        work: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        reduce: Callable[[Outcome, Outcome], Outcome],
+    ) -> Outcome:
+        """The outcomes merged in order as they come, so that only a few exist at one time."""
+        total: list[Outcome] = []
+
+        def merge(outcome: Outcome) -> None:
+            total.append(reduce(total.pop(), outcome) if total else outcome)
+
+        self._feed(work, items, merge, ahead=2 * self.threads)
+        return total[0]
+
+    def _feed(
+        self,
+        work: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        take: Callable[[Outcome], None],
+        ahead: int,
+    ) -> None:
+        if self.threads == 1 or len(items) <= 1:
+            for item in self.tracked(items, len(items)):
+                stop_if_abandoned()
+                take(work(item))
+            return
+        shared = _SharedPass(work, items, take, ahead)
+        # Threads for each call: a pool kept at module level hangs in a forked child.
+        helpers = [
+            threading.Thread(target=shared.help) for _ in range(min(self.threads, len(items)) - 1)
+        ]
+        try:
+            for helper in helpers:
+                helper.start()
+            for count in self.tracked(range(len(items)), len(items)):
+                shared.work_until(count + 1)  # this thread works too: it is awake already
+        except BaseException:
+            shared.abandoned.set()
+            raise
+        for helper in helpers:
+            helper.join()
 
     def tracked(self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
         """`outcomes`, with a progress bar if one was asked for and they are slow to come."""
@@ -76,13 +88,56 @@ def stop_if_abandoned() -> None:
         raise KeyboardInterrupt
 
 
-def _awaited(future: "Future[Outcome]") -> Outcome:
-    from concurrent.futures import wait
+class _SharedPass(Generic[Item, Outcome]):
+    """Threads claim items in turn, at most `ahead` of the outcome that `take` is waiting for."""
 
-    # Ctrl-C does not end a wait without a timeout on Windows, nor once Polars has been imported.
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
+    def __init__(
+        self,
+        work: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        take: Callable[[Outcome], None],
+        ahead: int,
+    ) -> None:
+        self.work, self.items, self.take, self.ahead = work, items, take, ahead
+        self.claimed = self.taken = 0
+        self.ready: dict[int, Outcome] = {}
+        self.error: BaseException | None = None
+        self.changed, self.abandoned = threading.Condition(), threading.Event()
+
+    def help(self) -> None:
+        _worker.abandoned = self.abandoned
+        try:
+            while self.claimed < len(self.items) and not self.abandoned.is_set():
+                self.step(len(self.items))
+        except BaseException as error:
+            with self.changed:
+                self.error = self.error or error
+                self.abandoned.set()
+                self.changed.notify_all()
+
+    def work_until(self, count: int) -> None:
+        while self.taken < count:
+            if self.error is not None:
+                raise self.error
+            stop_if_abandoned()
+            self.step(count)
+
+    def step(self, awaited: int) -> None:
+        with self.changed:
+            index = self.claimed
+            if index >= min(len(self.items), self.taken + self.ahead):
+                if self.taken < awaited and self.error is None:
+                    # Ctrl-C does not end an endless wait on Windows, nor once Polars is imported.
+                    self.changed.wait(0.1)
+                return
+            self.claimed += 1
+        outcome = self.work(self.items[index])
+        with self.changed:
+            self.ready[index] = outcome
+            while self.taken in self.ready:
+                self.take(self.ready.pop(self.taken))
+                self.taken += 1
+            self.changed.notify_all()
 
 
 def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False) -> Execution:

@@ -1,10 +1,12 @@
 """The one interface to X. Each kind of input is a subclass that says how to read columns."""
 
 import copy
+import functools
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -15,10 +17,12 @@ from pyscreen.data.block import Block
 from pyscreen.data.column import Categorical, Column, as_column, no_such_column
 from pyscreen.data.execution import Execution
 
-Task = Callable[[Block], Array]
+Task = Callable[[Block], Any]
+Reducer = Callable[[Any, Any], Any]
 
 BLOCK_CELLS = 1 << 22  # some 10 ms of sorting
 _COPY_BYTES = 8 << 20  # a copy this small stays in the cache, and the allocator reuses its pages
+_REDUCING_THREADS = 8  # a reduction cuts its blocks as for this many, however many there are
 _LANES = 16  # kernels take this many columns at once
 
 
@@ -30,6 +34,9 @@ class Features(ABC):
         self.grades: Mapping[int, tuple[str, ...]] = {}  # the same for ordered categories
         self.text: Mapping[int, Column] = {}  # the nominal columns that came as plain strings
         self.samples: Any = None  # the rows' labels
+        # What is known of the columns, such as "symbol" or "allele": arrays with an entry for each,
+        # of numbers or of `str` objects.
+        self.descriptions: Mapping[str, Array] = {}
         self.annotations: Any = {}  # columns by name that are no features, but may be y or given
         self.skipped: Sequence[int] = ()  # columns that the user does not want scored
         self.notes: tuple[str, ...] = ()
@@ -70,24 +77,43 @@ class Features(ABC):
         return replace(column, is_text=True) if position in self.text else column
 
     def map(
-        self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
-    ) -> Array:
+        self,
+        task: Task,
+        execution: Execution,
+        columns: Positions | None = None,
+        cost: float = 1,
+        reduce: Reducer | None = None,
+    ) -> Any:
         """Run `task` on blocks of `columns` (ascending; all by default) and join the outcomes.
 
         `task` returns an array with a leading entry for each column, which must not depend on the
-        block's other columns, and must pickle, so that it can run in another process. `cost` is
-        its time for each cell relative to a sort's: dearer tasks get smaller blocks.
+        block's other columns. `cost` is its time for each cell relative to a sort's: dearer tasks
+        get smaller blocks.
+
+        With `reduce`, `task` may return anything, and `reduce(earlier, later)` merges two outcomes
+        into one of the same kind; it must be associative, and may overwrite `earlier`. Only a few
+        outcomes exist at one time. Neither the blocks nor the order of merging depend on the number
+        of threads, so a sum has the same bits on any. Blocks need not come in the order of X: read
+        their `positions`.
+
+        Both functions must pickle, so that they can run in another process.
         """
         if columns is None:
             columns = np.arange(self.n_columns)
-        blocks = self.split(columns, execution, cost)
-        outcomes = execution.run(lambda at: task(marked(self.read(at), self.classes)), blocks)
-        if len(blocks) == 1:
-            return outcomes[0]
-        joined = np.concatenate(outcomes)
-        if all(before[-1] < after[0] for before, after in pairwise(blocks)):
-            return joined
-        return joined[np.argsort(np.concatenate(blocks))]
+        if reduce is None:
+            return in_column_order(self.sweep(Sweep(task, cost, execution), columns, execution))
+        plan = replace(execution, threads=_REDUCING_THREADS)
+        affordable = max(_REDUCING_THREADS, execution.memory // (2 * _COPY_BYTES))
+        execution = replace(execution, threads=min(execution.threads, affordable))
+        return self.sweep(Sweep(task, cost, plan, reduce), columns, execution)
+
+    def sweep(self, sweep: "Sweep", columns: Positions, execution: Execution) -> Any:
+        """The merged outcomes of one pass over `columns`."""
+        return sweep.merged(
+            lambda at: sweep.outcome(marked(self.read(at), self.classes)),
+            self.split(columns, sweep.plan, sweep.cost),
+            execution,
+        )
 
     def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
         """Blocks of nearly equal width, and as many for one thread as for another."""
@@ -120,6 +146,44 @@ class Features(ABC):
         if not count:
             raise no_such_column(what, name, [*map(str, self.annotations), *names])
         return None if name in self.annotations else names.index(name)
+
+
+class Source(ABC):
+    """What is no matrix itself, but knows how to become Features."""
+
+    @abstractmethod
+    def features(self) -> Features: ...
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One pass over X. Without a reducer, its outcome is a list of (positions, array)."""
+
+    task: Task
+    cost: float
+    plan: Execution  # for which the blocks are cut
+    reduce: Reducer | None = None
+
+    def outcome(self, block: Block) -> Any:
+        return self.task(block) if self.reduce else [(block.positions, self.task(block))]
+
+    def merge(self, *outcomes: Any) -> Any:
+        return functools.reduce(self.reduce or operator.iadd, outcomes)
+
+    def merged(self, work: Callable[[Any], Any], parts: Sequence[Any], execution: Execution) -> Any:
+        if self.reduce is None:  # all are kept, so no thread need wait for a slow one
+            return self.merge(*execution.run(work, parts))
+        return execution.fold(work, parts, self.reduce)
+
+
+def in_column_order(pieces: list[tuple[Positions, Array]]) -> Array:
+    blocks, outcomes = zip(*pieces, strict=True)
+    if len(blocks) == 1:
+        return outcomes[0]
+    joined = np.concatenate(outcomes)
+    if all(before[-1] < after[0] for before, after in pairwise(blocks)):
+        return joined
+    return joined[np.argsort(np.concatenate(blocks))]
 
 
 def marked(block: Block, nominal: Collection[int]) -> Block:

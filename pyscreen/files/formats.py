@@ -193,6 +193,7 @@ def _plink(request: Request) -> Table:
         bed.sid.tolist(),
         samples=bed.iid.tolist(),
         annotations={"phenotype": phenotype, "sex": sex, "family": bed.fid},
+        descriptions={"allele": bed.allele_1, "other_allele": bed.allele_2},
         chromosomes=bed.chromosome,
         base_pairs=bed.bp_position,
     )

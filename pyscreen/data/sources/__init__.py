@@ -1,6 +1,5 @@
 """Which kind of Features an X becomes."""
 
-import copy
 import os
 import sys
 from collections.abc import Mapping
@@ -9,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pyscreen.data.column import Categorical, library_of, listing
-from pyscreen.data.features import Features
-from pyscreen.data.sources.dense import DenseFeatures, MaskedFeatures
+from pyscreen.data.features import Features, Source
+from pyscreen.data.labels import as_descriptions
+from pyscreen.data.sources.arrays import from_matrix, is_sparse
 from pyscreen.data.sources.frames import from_columns, from_frame
-from pyscreen.data.table import Table
 
 MAX_ROWS = MAX_COLUMNS = 10**9  # the kernels hold twice a rank in 32 bits
 
@@ -23,8 +22,8 @@ def as_features(X: Any) -> Features:
         return _from_array(X)
     if isinstance(X, Features):
         return X
-    if isinstance(X, Table):
-        return _from_table(X)
+    if isinstance(X, Source):
+        return X.features()
     if isinstance(X, str | os.PathLike):
         raise TypeError(f"X must be data, not a path; pass pyscreen.read({str(X)!r})")
     if isinstance(X, Mapping) and not hasattr(X, "tocsr"):  # SciPy's DOK format is a dict
@@ -34,9 +33,7 @@ def as_features(X: Any) -> Features:
     if library_of(X):
         return _from_library(X)
     if _is_a(X, "anndata", "AnnData"):
-        if X.X is None:
-            raise ValueError("X is an AnnData without .X; assign one of its layers to .X")
-        return _from_table(Table(X.X, X.var_names, samples=X.obs_names, annotations=X.obs))
+        return _from_anndata(X)
     if _is_a(X, "anndata.abc", "CSRDataset") or _is_a(X, "anndata.abc", "CSCDataset"):
         X = X.to_memory()
     if _is_a(X, "dask.array", "Array"):
@@ -47,14 +44,10 @@ def as_features(X: Any) -> Features:
         return _from_disk(X)
     if _is_a(X, "h5py", "Group") or _is_a(X, "zarr", "Group"):
         raise TypeError(f"X is a group; pass one of its arrays: {listing(list(X))}")
-    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
-        from pyscreen.data.sources.sparse import SparseFeatures
-
-        X = X.reshape((-1, 1)) if X.ndim == 1 else X
-        return SparseFeatures(_checked(X))
+    if is_sparse(X):
+        return from_matrix(_checked(X.reshape((-1, 1)) if X.ndim == 1 else X))
     if np.ma.is_masked(X):
-        X = _matrix(X)
-        return MaskedFeatures(X) if X.dtype.kind in "biuf" else from_columns(list(X.T), None)
+        return _from_array(X)
     try:
         values = np.asarray(X)
     except ValueError as error:
@@ -73,7 +66,7 @@ def _from_array(values: Any) -> Features:
         return from_columns([values[name] for name in values.dtype.names], values.dtype.names)
     values = _matrix(values)
     if values.dtype.kind in "biuf":
-        return DenseFeatures(values)
+        return from_matrix(values)
     return from_columns(list(values.T), None)
 
 
@@ -127,31 +120,11 @@ def _from_library(X: Any) -> Features:
     return from_columns([X], None if name in (None, "") else (str(name),))
 
 
-def _from_table(table: Table) -> Features:
-    features = copy.copy(as_features(table.values))
-    for what, labels, count in (
-        ("names", table.names, features.n_columns),
-        ("samples", table.samples, features.n_rows),
-    ):
-        if labels is not None and (isinstance(labels, str) or len(labels) != count):
-            raise ValueError(f"the Table's {what} must be a list of {count} labels")
-    if table.names is not None:
-        features.names = tuple(map(str, table.names))
-    if table.samples is not None:
-        features.samples = table.samples
-    if not all(0 <= position < features.n_columns for position in (*table.classes, *table.exclude)):
-        raise ValueError(
-            f"the Table's classes and exclude must hold positions below {features.n_columns}"
-        )
-    features.skipped = [*features.skipped, *map(int, table.exclude)]
-    if table.classes:
-        levels = {int(k): tuple(map(str, labels)) for k, labels in table.classes.items()}
-        ordered = set(map(int, table.ordered))
-        features.classes = {**features.classes, **{k: levels[k] for k in levels.keys() - ordered}}
-        features.grades = {**features.grades, **{k: levels[k] for k in levels.keys() & ordered}}
-        for position in levels:
-            features.column(position)  # checks the codes
-    if len(list(table.annotations)):
-        features.annotations = table.annotations
-    features.notes += tuple(table.notes)
+def _from_anndata(data: Any) -> Features:
+    if data.X is None:
+        raise ValueError("X is an AnnData without .X; assign one of its layers to .X")
+    features = as_features(data.X)
+    features.names, features.samples = tuple(map(str, data.var_names)), data.obs_names
+    features.annotations = data.obs
+    features.descriptions = as_descriptions(data.var, features.n_columns)
     return features

@@ -6,12 +6,14 @@ from typing import Any
 import dask
 import numpy as np
 
-from pyscreen._types import Array, Positions
+from pyscreen._types import Positions
 from pyscreen.data.block import Block
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import Features, Task
-from pyscreen.data.sources import as_features
+from pyscreen.data.features import Features, Sweep
+from pyscreen.data.sources.arrays import from_matrix
 from pyscreen.data.sources.slab import SlabJob
+
+_FAN_IN = 8  # outcomes that one task merges
 
 
 class DaskFeatures(Features):
@@ -25,21 +27,17 @@ class DaskFeatures(Features):
         self.layout: dict[str, Any] = {}
 
     def read(self, columns: Positions) -> Block:
-        few = as_features(self.layout.get("array", self.array)[:, columns].compute())
+        few = from_matrix(self.layout.get("array", self.array)[:, columns].compute())
         if self.rows is not None:
             few = few.with_rows(self.rows)
         return Block(few.read(np.arange(len(columns))).gathered(), columns)
 
-    def map(
-        self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
-    ) -> Array:
-        if columns is None:
-            columns = np.arange(self.n_columns)
+    def sweep(self, sweep: Sweep, columns: Positions, execution: Execution) -> Any:
         client = _active_client()
         if not self.layout:
             self.cut_into_slabs(persist=client is not None)
         # In the graph rather than scattered, so that it outlives the worker that first held it.
-        job = dask.delayed(SlabJob(task, self.rows, self.classes, execution, cost), traverse=False)
+        job = dask.delayed(SlabJob(sweep, self.rows, self.classes), traverse=False)
         slabs, starts = self.layout["slabs"], self.layout["starts"]
         groups = np.split(columns, np.searchsorted(columns, starts[1:]))
         run = dask.delayed(SlabJob.run, pure=False)
@@ -48,15 +46,18 @@ class DaskFeatures(Features):
             for slab, start, group in zip(slabs, starts, groups, strict=True)
             if len(group)
         ]
+        merge = dask.delayed(SlabJob.merge, pure=False)
+        while sweep.reduce is not None and len(parts) > _FAN_IN:  # on the workers, as a tree
+            parts = [merge(job, *parts[k : k + _FAN_IN]) for k in range(0, len(parts), _FAN_IN)]
         if client is None:
-            return np.concatenate(dask.compute(*parts, num_workers=execution.threads))
+            return sweep.merge(*dask.compute(*parts, num_workers=execution.threads))
         futures = client.compute(parts)
         try:
             if execution.progress:
                 finished = sys.modules["distributed"].as_completed(futures)
                 for _ in execution.tracked(finished, len(futures)):
                     pass
-            return np.concatenate(client.gather(futures))
+            return sweep.merge(*client.gather(futures))
         except BaseException:
             client.cancel(futures)
             raise

@@ -11,7 +11,7 @@ from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import BLOCK_CELLS, Features, Task, as_index
+from pyscreen.data.features import BLOCK_CELLS, Features, Sweep, as_index
 from pyscreen.data.sources.slab import SlabJob
 
 _MOST_REREADS = 3  # of each chunk in one pass; beyond that a copy by columns is cheaper
@@ -37,20 +37,16 @@ class StoredFeatures(Features):
             return np.concatenate([stripe[:, columns] for stripe in self.copy.stripes])
         return np.asarray(self.source[:, columns])
 
-    def map(
-        self, task: Task, execution: Execution, columns: Positions | None = None, cost: float = 1
-    ) -> Array:
-        if columns is None:
-            columns = np.arange(self.n_columns)
-        width = self.slab_width(execution)
-        job = SlabJob(task, self.rows, self.classes, execution, cost)
+    def sweep(self, sweep: Sweep, columns: Positions, execution: Execution) -> Any:
+        width = self.slab_width(sweep.plan)
+        job = SlabJob(sweep, self.rows, self.classes)
 
-        def run(group: Positions) -> Array:
+        def run(group: Positions) -> Any:
             start = int(group[0])
             return job.run(self.load(slice(start, int(group[-1]) + 1)), start, group)
 
         groups = np.split(columns, np.flatnonzero(np.diff(columns // width)) + 1)
-        return np.concatenate(execution.run(run, groups))
+        return sweep.merged(run, groups, execution)
 
     def slab_width(self, execution: Execution) -> int:
         """Whole chunks if they fit in memory. If they are far too wide, X is first copied."""
