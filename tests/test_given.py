@@ -6,8 +6,8 @@ from scipy import sparse, stats
 
 import pyscreen as ps
 from pyscreen.data.problem import as_problem
-from pyscreen.stats.basis import flexible_basis
-from pyscreen.stats.cox import martingale_residuals
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.pairs import comparable_pairs
 
 pytestmark = pytest.mark.kernel
@@ -37,7 +37,7 @@ def test_score_is_the_partial_correlation_on_the_observed_rows(rng, method, cova
     target = y if method == "pearson" else stats.rankdata(y)
     basis = u[:, None] == [1, 2]
     if covariate == "continuous":
-        basis = flexible_basis(u[:, None], target[:, None], ranked=method == "spearman")
+        basis = condition_on(u[:, None], target[:, None]).basis
     design = np.column_stack([np.ones(120), basis])
     expected = []
     for x in X.T:
@@ -121,7 +121,9 @@ def test_martingale_residuals_solve_the_cox_score_equation(rng):
         return np.exp(beta * u) * ((weights * event / (at_risk @ np.exp(beta * u))) @ at_risk)
 
     beta = min(np.linspace(-2, 0, 401), key=lambda beta: abs(u @ (expected_events(beta) - event)))
-    residuals, variances = martingale_residuals(pairs, u[:, None] / 300**0.5, by_follow_up=True)
+    cox = PartialLikelihood(time, event)
+    index = cox.fitted_index(u[:, None] / 300**0.5)
+    residuals, variances = cox.martingale_residuals(index, by_follow_up=True)
     shares = at_risk.mean(axis=1)
     assert_allclose(variances, expected_events(beta, shares**2), rtol=0.03)
     assert_allclose(residuals + shares * event, expected_events(beta, shares), rtol=0.03)

@@ -17,6 +17,7 @@ from pyscreen.data.text import refuse_stray_word
 
 _COLLINEAR = 1e-7  # the share of a covariate's spread that the earlier ones must leave unexplained
 _MAX_COVARIATES = 2000
+_NARROWEST = 1e-302
 _FEW_CLASSES = 10  # so few strings are classes, even if they look like numbers
 
 
@@ -105,6 +106,7 @@ def as_given(
         names += [name] if levels is None else [f"{name}={level}" for level in levels[1:]]
         _require_few(len(names), min(len(column) - 3, _MAX_COVARIATES), name)
         parts.append(encoded(column, levels, name))
+        _require_digits(parts[-1], name)
         encoding.append({"name": name, "in_x": in_x, "position": position, "levels": levels})
     values = np.hstack(parts)
     kept = _independent(values)
@@ -136,6 +138,15 @@ def encoded(column: Column, levels: tuple[str, ...] | None, name: str) -> Floats
     return values
 
 
+def _require_digits(values: Floats, name: str) -> None:
+    """Refuse units so small that digits are lost, and a coefficient would overflow."""
+    if values.size and 0 < (span := float(values.max()) - float(values.min())) < _NARROWEST:
+        raise ValueError(
+            f"column {name!r} of given varies by only {span:.0e}, too little for a coefficient "
+            "in its units to be finite; rescale it"
+        )
+
+
 def _require_few(count: int, most: int, name: str | None = None) -> None:
     if count > most:
         where = "" if name is None else f" by the end of {name!r}, with one for each class"
@@ -146,19 +157,21 @@ def _require_few(count: int, most: int, name: str | None = None) -> None:
 
 
 def _independent(values: Floats) -> Bools:
-    """Which columns are neither constant nor linear in those before them, by Gram-Schmidt."""
-    kept = np.zeros(values.shape[1], dtype=bool)
-    basis = np.empty(values.shape[::-1])
-    size = 0
-    for k, column in enumerate(values.T):
-        if column.min() == column.max():
-            continue
-        rest = column / np.abs(column).max()
-        rest -= rest.mean()
-        rest /= np.linalg.norm(rest)
-        for _ in range(2):  # once leaves too much rounding
+    """Which columns are neither constant nor linear in those before them."""
+    kept = values.min(axis=0) < values.max(axis=0)
+    varying = np.flatnonzero(kept)
+    columns = values[:, varying] / np.abs(values[:, varying]).max(axis=0)
+    columns -= columns.mean(axis=0)
+    # The triangle has the columns' inner products in fewer rows.
+    triangle = np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r")
+    if (np.abs(triangle.diagonal()) > _COLLINEAR).all():
+        return kept
+    basis, size = np.empty(triangle.shape[::-1]), 0
+    for k, rest in zip(varying, triangle.T, strict=True):
+        for _ in range(2):  # Gram-Schmidt once leaves too much rounding
             rest -= (basis[:size] @ rest) @ basis[:size]
-        if (length := np.linalg.norm(rest)) > _COLLINEAR:
-            kept[k], basis[size] = True, rest / length
+        kept[k] = (length := np.linalg.norm(rest)) > _COLLINEAR
+        if kept[k]:
+            basis[size] = rest / length
             size += 1
     return kept

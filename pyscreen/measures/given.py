@@ -18,9 +18,9 @@ from pyscreen.measures.measure import PATTERNS, Measure
 from pyscreen.measures.omnibus import RANK_SCORES, Omnibus
 from pyscreen.measures.pearson import finite_values
 from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
-from pyscreen.stats.basis import flexible_basis, midranks
-from pyscreen.stats.cox import martingale_residuals
-from pyscreen.stats.pairs import comparable_pairs
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.cox import PartialLikelihood
+from pyscreen.stats.curves import midranks
 from pyscreen.stats.products import picked_columns
 from pyscreen.stats.projection import ConditionalScore, project_off, unit_columns
 
@@ -38,10 +38,11 @@ class SpearmanGiven(Measure):
         assert given is not None
         covariates, n = given.values[response.ranking.rows], len(response)
         scores, predicted = self.response_scores(covariates[:, :0])
-        self.basis = flexible_basis(covariates, scores, ranked=self.x_degree > 0)
+        self.basis = condition_on(covariates, scores).basis
         if predicted is not None:
             scores, predicted = self.response_scores(self.basis)
         self.residuals = _residuals(self.basis, scores)
+        self.trend = self.residuals[:, 0]
         self.tables = tabulate(self.basis, self.residuals)
         squares = self.residuals**2
         if predicted is None:
@@ -59,8 +60,9 @@ class SpearmanGiven(Measure):
         if response.kind == "classes":
             return (values[:, None] == np.unique(values)) * 1.0, None
         if response.event is not None:
-            pairs = comparable_pairs(response)
-            scores, variances = martingale_residuals(pairs, basis, by_follow_up=not self.x_degree)
+            cox = PartialLikelihood(values, response.event[response.ranking.rows])
+            index = cox.fitted_index(basis)
+            scores, variances = cox.martingale_residuals(index, by_follow_up=not self.x_degree)
             return scores[:, None], variances[:, None]
         levels = midranks(values)
         degree = min(self.y_degree, int(np.count_nonzero(np.diff(levels))))

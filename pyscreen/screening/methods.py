@@ -25,8 +25,16 @@ CONDITIONAL: dict[str, type[Measure]] = {
 }
 
 
-def check_suits(measure: type[Measure], problem: Problem) -> None:
-    """Refuse data that the measure cannot use, and name the methods that can."""
+def measure_for(method: str, problem: Problem, seed: int) -> Measure:
+    """The method's measure, made ready for the problem's y, covariates and row design."""
+    return (METHODS if problem.given is None else CONDITIONAL)[method](
+        problem.response, problem.given, seed
+    )
+
+
+def check_suits(method: str | type[Measure], problem: Problem) -> None:
+    """Refuse data that the method cannot use, and name the methods that can."""
+    measure = METHODS[method] if isinstance(method, str) else method
     if problem.response.kind == "censored" or not measure.takes_classes:
         problem.response.require_order(measure.name, allow_censored=measure.takes_censored)
     if not measure.takes_nominal:

@@ -1,58 +1,68 @@
-"""A basis in which y's and the features' dependence on the covariates may take any smooth shape."""
+"""The one basis of the covariates, in which their effects may take any smooth shape.
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+A feature's score is biased by the product of what the basis misses in its mean and in y's. So the
+basis grows by forward selection until it misses nothing in y's scores. As the features have no say
+in that choice, their tests keep their level.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from pyscreen._types import Array, Floats
-from pyscreen.stats.projection import orthonormal_basis, project_off, unit_columns
+from pyscreen.stats.curves import Variable, best_step
+from pyscreen.stats.projection import IN_SPAN, Projection, unit_columns
 
-Term = Callable[[slice], Floats]  # one column, on some rows
+# These were set by benchmarks/study_given.py.
+_ROWS_PER_TERM = 5
+_MOST_TERMS = 300
+_MOST_EXTRA_STRATA = 40
+_DF_PER_COMMON_BEND = 15
+_MOST_COMMON_BENDS = 12
+_ROUNDS = 6  # for y's first score, and as many again for all of them
+_SHORTLIST = 48  # terms that one round weighs against one another
+_MOST_FACTORS = 64  # of products
+# For each kind of term, the share that may enter by chance when rows are plenty.
+_CHANCE_SHARES = {"bend": 1 / 8, "detail": 1 / 2, "product": 1 / 2}
+_CHANCE_DF = 150  # with fewer df, chance terms would take over some 4% of y's variance
 
-_MOST_EXTRA_TERMS = 40
-_MOST_CURVED = 12  # covariates that get a spline and products
-_MOST_INDICES = 3
-_CHOOSING_ROWS = 5000
+
+class Offer(NamedTuple):
+    merit: float  # its χ², were it orthogonal to the basis, over its penalty
+    penalty: float
+    column: Floats
+    variable: Variable | None = None
+    degree: int = 0
 
 
-def flexible_basis(covariates: Floats, targets: Floats, *, ranked: bool) -> Floats:
-    """Orthonormal columns that span the centred covariates and some functions of them.
+def condition_on(covariates: Floats, targets: Floats | None = None) -> Projection:
+    """The projection off the covariates and those functions of them that explain the `targets`.
 
-    Few distinct rows are strata, with a column each. Otherwise there are cubic splines in each
-    covariate (in its rank if `ranked`) and in their best linear predictors of the targets, and
-    products of pairs. If n cannot afford them all, those that best explain the `targets` are taken.
+    Few distinct rows are strata, with a column each. Otherwise curves in each covariate, curves in
+    their fitted index, and products of two curves enter while they lower an information criterion.
+    `targets` holds y's scores as columns, the most telling first. Rows may come in any order.
+    The basis begins with the columns that it has without `targets`.
     """
     n, m = covariates.shape
-    linear = orthonormal_basis(covariates)
-    budget = int(min((n - m) / 5, 4 * n ** (1 / 3), _MOST_EXTRA_TERMS))
-    strata = _strata(covariates, m + 1 + budget)
+    budget = min((n - m) // _ROWS_PER_TERM, _MOST_TERMS)
+    strata = _strata(covariates, m + 1 + min(budget // 2, _MOST_EXTRA_STRATA))
     if strata is not None:
-        return orthonormal_basis((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
-    inputs, targets = unit_columns(covariates), unit_columns(targets)
-    if targets.shape[1] == 1:  # the basis is to describe its spread too
-        targets = np.hstack([targets, unit_columns(np.abs(project_off(linear, targets)))])
-    if m > _MOST_CURVED:
-        relevance = ((inputs.T @ targets) ** 2).sum(axis=1)
-        inputs = inputs[:, np.argsort(-relevance, kind="stable")[:_MOST_CURVED]]
-    scales = [_scale(column, ranked) for column in inputs.T]
-    terms = [_product(*pair) for pair in combinations(scales, 2)]
-    if m > 1:
-        # Rounding must not split rows that have the same covariates.
-        indices = (linear @ (linear.T @ targets[:, :_MOST_INDICES])).astype(np.float32)
-        scales += [_scale(index, ranked) for index in indices.T]
-    terms = [term for scale in scales for term in _spline(scale)] + terms
-    rows = slice(None, None, -(-n // _CHOOSING_ROWS))
-    known = orthonormal_basis(linear[rows])
-    candidates = project_off(known, unit_columns(np.column_stack([term(rows) for term in terms])))
-    chosen = _choose(candidates, project_off(known, unit_columns(targets[rows])), budget)
-    return orthonormal_basis(np.column_stack([linear, *(terms[k](slice(None)) for k in chosen)]))
-
-
-def midranks(values: Array) -> Floats:
-    """Scaled to lie within ±1, with mean 0."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((2 * counts.cumsum() - counts) / len(values) - 1)[inverse]
+        return Projection.linear((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
+    projection, inputs = Projection.linear(covariates), unit_columns(covariates)
+    limit, variables = projection.rank + budget, [Variable(column) for column in inputs.T]
+    projection = _with_common_bends(projection, variables)
+    if targets is None:
+        return projection
+    targets = unit_columns(targets)
+    relevance = ((inputs.T @ targets) ** 2).sum(axis=1).round(12)
+    variables = [variables[k] for k in np.argsort(-relevance, kind="stable")]
+    # The first score goes alone, so that the others find its index ready.
+    projection = _grown(projection, variables, targets[:, :1], limit)
+    if targets.shape[1] == 1:  # the basis is to describe y's variance too
+        targets = np.hstack([targets, unit_columns(np.abs(projection.residuals(targets)))])
+    return _grown(projection, variables, targets, limit)
 
 
 def _strata(covariates: Floats, most: int) -> Array | None:
@@ -66,36 +76,133 @@ def _strata(covariates: Floats, most: int) -> Array | None:
     return strata
 
 
-def _scale(column: Floats, ranked: bool) -> Floats:
-    return midranks(column) if ranked else column.astype(np.float64)
+def _with_common_bends(projection: Projection, variables: list[Variable]) -> Projection:
+    """Where they cost little, these serve the features whatever y needs."""
+    curved = [variable for variable in variables if variable.levels > 2]
+    kinds = min(projection.df // _DF_PER_COMMON_BEND, _MOST_COMMON_BENDS) // max(len(curved), 1)
+    if not (curved and kinds):
+        return projection
+    bends = [(each.scores, each.ranks, each.scores**2)[:kinds] for each in curved]
+    return projection.extended(np.vstack(bends).T)
 
 
-def _product(first: Floats, second: Floats) -> Term:
-    return lambda rows: first[rows] * second[rows]
-
-
-def _spline(scale: Floats) -> Iterator[Term]:
-    """Truncated powers. The knots crowd towards the ends, where means change fastest with rank."""
-    for power in (1, 2, 3):
-        yield lambda rows, power=power: scale[rows] ** power  # type: ignore[misc]
-    count = min(int(1.3 * len(scale) ** (1 / 3)) - 2, 20)
-    shares = (1 - np.cos(np.pi * np.arange(1, count + 1) / (count + 1))) / 2
-    for share, knot in zip(shares, np.quantile(scale, shares), strict=True):
-        side = 1 if share > 0.5 else -1
-        yield lambda rows, knot=knot, side=side: np.maximum(side * (scale[rows] - knot), 0) ** 3  # type: ignore[misc]
-
-
-def _choose(candidates: Floats, targets: Floats, count: int) -> list[int]:
-    """Forward selection among columns that had length 1."""
-    chosen: list[int] = []
-    gram, products = candidates.T @ candidates, candidates.T @ targets
-    for _ in range(count):
-        left = np.where(gram.diagonal() > 1e-11, gram.diagonal(), np.nan)
-        if np.isnan(left).all():
+def _grown(
+    projection: Projection, variables: list[Variable], targets: Floats, limit: int
+) -> Projection:
+    indices: list[Variable] = []
+    for _ in range(_ROUNDS):
+        residuals = projection.residuals(targets)
+        squares = (residuals**2).sum(axis=0)
+        if projection.rank >= limit or not (squares > IN_SPAN).any():
             break
-        best = int(np.nanargmax((products**2).sum(axis=1) / left))
-        shares = gram[best] / left[best]
-        products = products - np.outer(shares, products[best])
-        gram = gram - np.outer(shares, gram[best])
-        chosen.append(best)
+        if len(variables) > 1:
+            indices = _indices((targets - residuals)[:, :2], indices)
+        residuals = residuals[:, squares > IN_SPAN] / np.sqrt(squares[squares > IN_SPAN])
+        offers = _shortlist(indices, variables, residuals, projection.df)
+        chosen = _forward(projection, offers, residuals, limit - projection.rank)
+        if not chosen:
+            break
+        for offer in chosen:
+            if offer.variable is not None:
+                offer.variable.refine(offer.degree)
+        projection = projection.extended(np.array([offer.column for offer in chosen]).T)
+    return projection
+
+
+def _indices(fitted: Floats, earlier: list[Variable]) -> list[Variable]:
+    """The fitted values as variables, each as detailed as its forerunner had become."""
+    # Rounding must not split rows that have the same covariates.
+    indices = [Variable(unit_columns(index.round(11))) for index in fitted.T]
+    for index, forerunner in zip(indices, earlier, strict=False):
+        index.degree = forerunner.degree
+    return indices
+
+
+def _penalty(kind: str, count: int, df: int) -> float:
+    """The χ² that one of `count` terms must reach, 2 log(count × share): at least Akaike's 2."""
+    return max(2 * math.log(max(count, 1) * max(_CHANCE_SHARES[kind], _CHANCE_DF / df)), 2)
+
+
+def _shortlist(
+    indices: list[Variable], variables: list[Variable], residuals: Floats, df: int
+) -> list[Offer]:
+    offers: list[Offer] = []
+    for offer in _curve_offers(indices + variables, residuals, df):
+        offers.append(offer)
+        if len(offers) > 2 * _SHORTLIST:
+            offers = _best(offers)
+    if len(variables) > 1:
+        offers += _product_offers(indices + variables, residuals, df)
+    return _best(offers)
+
+
+def _best(offers: list[Offer]) -> list[Offer]:
+    return sorted(offers, key=lambda offer: -round(offer.merit, 7))[:_SHORTLIST]
+
+
+def _curve_offers(variables: list[Variable], residuals: Floats, df: int) -> Iterator[Offer]:
+    curved = [variable for variable in variables if variable.levels > 2]
+    bend = _penalty("bend", len(curved), df)
+    detail = _penalty("detail", sum(variable.degree for variable in curved), df)
+    for variable in curved:
+        curves, degrees = variable.curves()
+        gains = df * ((curves @ residuals) ** 2).max(axis=1)
+        # What the straight line takes of a curve is gone from the residuals already.
+        gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
+        penalties = np.where(degrees == 0, bend, detail)
+        for k in np.flatnonzero(gains > penalties / 4):
+            yield Offer(
+                gains[k] / penalties[k], penalties[k], curves[k].copy(), variable, degrees[k]
+            )
+        if variable.is_refined:
+            step, penalty = best_step(variable, residuals[:, 0]), detail + math.log(df)
+            # Smooth terms take most of a step, which hides its worth until it is projected.
+            yield Offer(16 * df * (step @ residuals[:, 0]) ** 2 / penalty, penalty, step, variable)
+
+
+def _product_offers(variables: list[Variable], residuals: Floats, df: int) -> Iterator[Offer]:
+    ranked = sorted(variables, key=lambda variable: not variable.is_refined)[:_MOST_FACTORS]
+    spare, parts = _MOST_FACTORS - len(ranked), []
+    for variable in ranked:
+        parts.append(
+            variable.factors()[: 1 + spare] if variable.is_refined else variable.values[None]
+        )
+        spare -= len(parts[-1]) - 1
+    factors, owners = np.vstack(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    first, second = np.nonzero(owners[:, None] < owners)
+    squares = factors * factors
+    lengths = (squares @ squares.T)[first, second]
+    gains = np.max([((factors * r) @ factors.T)[first, second] ** 2 for r in residuals.T], axis=0)
+    penalty = _penalty("product", len(first), df)
+    merits = (gains * df / (np.maximum(lengths, 1e-300) * penalty)).round(7)
+    for k in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
+        if merits[k] > 1 / 4:
+            product = unit_columns(factors[first[k]] * factors[second[k]])
+            yield Offer(merits[k], penalty, product, ranked[owners[second[k]]])
+
+
+def _forward(
+    projection: Projection, offers: list[Offer], residuals: Floats, most: int
+) -> list[Offer]:
+    """The offers that pay their penalty in turn, by sweeps of their Gram matrix."""
+    if not offers:
+        return []
+    columns = np.array([offer.column for offer in offers])
+    known = columns @ projection.basis
+    gram, products = columns @ columns.T - known @ known.T, columns @ residuals
+    penalties, squares = np.array([offer.penalty for offer in offers]), np.ones(residuals.shape[1])
+    chosen: list[Offer] = []
+    while len(chosen) < most:
+        left = np.where(gram.diagonal() > 100 * IN_SPAN, gram.diagonal(), np.inf)
+        shares = (products**2 / np.where(squares > IN_SPAN, squares, np.inf)).max(axis=1) / left
+        # The likelihood ratio, −df log(1 − r²).
+        gains = -(projection.df - len(chosen) - 1.5) * np.log1p(-np.minimum(shares, 1 - 1e-9))
+        best = int(np.argmax((gains - penalties).round(5)))
+        if gains[best] <= penalties[best]:
+            break
+        slopes = gram[best] / left[best]
+        squares = squares - products[best] ** 2 / left[best]
+        products = products - np.outer(slopes, products[best])
+        gram = gram - np.outer(slopes, gram[best])
+        chosen.append(offers[best])
     return chosen

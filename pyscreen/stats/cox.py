@@ -1,41 +1,90 @@
-"""A censored response as residuals whose mean is 0 however long a row was followed."""
+"""Cox's model: Breslow's partial likelihood, its fit, and its martingale residuals."""
 
 import numpy as np
 
-from pyscreen._types import Floats
-from pyscreen.stats.pairs import Pairs
+from pyscreen._types import Bools, Floats
 
+_LARGEST_EXPONENT = 300
 _RIDGE = 0.5  # keeps the hazard finite where the covariates separate the events
 
 
-def martingale_residuals(
-    pairs: Pairs, basis: Floats, *, by_follow_up: bool
-) -> tuple[Floats, Floats]:
-    """Expected less observed events under Cox's model in `basis`, and their variances, by place.
+class PartialLikelihood:
+    """Rows come by ascending time. The index is minus the log hazard: higher lives longer."""
 
-    Each time counts by the share of rows still alive (Peto and Prentice), or if `by_follow_up` by
-    the share still at risk (Gehan), as in the concordance.
-    """
-    n, event = len(basis), pairs.event.astype(np.float64)
-    sizes = np.diff(pairs.bounds)
-    first, last = np.repeat(pairs.bounds[:-1], sizes), np.repeat(pairs.bounds[1:] - 1, sizes)
+    def __init__(self, time: Floats, event: Bools) -> None:
+        self.n, self.events = len(time), np.flatnonzero(event)
+        self.first_at_risk = np.searchsorted(time, time[self.events])
+        self.events_so_far = np.searchsorted(time[self.events], time, side="right")
 
-    def expected(log_hazard: Floats, weights: Floats | float) -> Floats:
-        hazard = np.exp(log_hazard - log_hazard.max())
-        at_risk = hazard[::-1].cumsum()[::-1][first]
-        return hazard * (weights * event / at_risk).cumsum()[last]
+    def _risk(self, index: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's log hazard and hazard, and the total hazard at each event."""
+        log_hazard = np.maximum(index.min() - index, -_LARGEST_EXPONENT)
+        hazard = np.exp(log_hazard)
+        return log_hazard, hazard, self._at_risk(hazard)
 
-    design, size = basis * np.sqrt(n), basis.shape[1]
-    coefficients = np.zeros(size)
-    for _ in range(100 if size else 0):
-        counts = expected(design @ coefficients, 1)
-        curvature = (design.T * counts) @ design + _RIDGE * np.eye(size)
-        step = np.linalg.solve(curvature, design.T @ (event - counts) - _RIDGE * coefficients)
-        change = np.abs(design @ step).max()
-        coefficients += step / max(change, 1)
-        if change < 1e-4:
-            break
-    log_hazard, weights = design @ coefficients, (n - first) / n
-    if not by_follow_up:
-        weights = np.cumprod(np.r_[1.0, 1 - event / np.arange(n, 0, -1)])[first]
-    return expected(log_hazard, weights) - weights * event, expected(log_hazard, weights**2)
+    def _at_risk(self, values: Floats) -> Floats:
+        return np.cumsum(values[::-1], axis=0)[::-1][self.first_at_risk]
+
+    def _accrued(self, jumps: Floats) -> Floats:
+        """For each row, the sum of `jumps` over the events up to its time."""
+        return np.cumsum(np.insert(jumps, 0, 0, axis=0), axis=0)[self.events_so_far]
+
+    def evaluate(self, index: Floats) -> tuple[float, Floats, Floats]:
+        """Minus the log-likelihood, each row's expected less observed events, and the expected."""
+        log_hazard, hazard, totals = self._risk(index)
+        expected = hazard * self._accrued(1 / totals)
+        residual = expected.copy()
+        residual[self.events] -= 1
+        return np.log(totals).sum() - log_hazard[self.events].sum(), residual, expected
+
+    def hessian(self, design: Floats, index: Floats, curvature: Floats) -> Floats:
+        """Of the loss in the coefficients; `curvature` is the expected events from `evaluate`."""
+        _, hazard, totals = self._risk(index)
+        means = self._at_risk(design * hazard[:, None]) / totals[:, None]
+        weighted = design * np.sqrt(curvature)[:, None]
+        return weighted.T @ weighted - means.T @ means
+
+    def shares(self, design: Floats, index: Floats, residual: Floats) -> Floats:
+        """Each row's share of the score (Lin and Wei 1989)."""
+        _, hazard, totals = self._risk(index)
+        means = self._at_risk(design * hazard[:, None]) / totals[:, None]
+        accrued = self._accrued(means / totals[:, None])
+        shares = design * residual[:, None] - hazard[:, None] * accrued
+        shares[self.events] += means
+        return shares
+
+    def fitted_index(self, basis: Floats) -> Floats:
+        """At the maximum over an orthonormal basis, by Newton's method under a slight ridge."""
+        design, size = basis * np.sqrt(self.n), basis.shape[1]
+        coefficients, index, inverse, last = np.zeros(size), np.zeros(self.n), None, np.inf
+        for _ in range(100 if size else 0):
+            _, residual, expected = self.evaluate(index)
+            if inverse is None:
+                hessian = self.hessian(design, index, expected)
+                inverse = np.linalg.inv(hessian + _RIDGE * np.eye(size))
+            step = inverse @ (residual @ design - _RIDGE * coefficients)
+            move = design @ step
+            change = np.abs(move).max()
+            coefficients += step / max(change, 1)
+            index += move / max(change, 1)
+            if change < 1e-7:
+                break
+            if change > 0.6 * last:  # a Hessian is dear, and serves while the steps shrink fast
+                inverse, change = None, np.inf
+            last = change
+        return index
+
+    def martingale_residuals(self, index: Floats, *, by_follow_up: bool) -> tuple[Floats, Floats]:
+        """Expected less observed events, weighted by time, and their variances.
+
+        Each time counts by the share of rows still alive (Peto and Prentice), or if `by_follow_up`
+        by the share still at risk (Gehan), as in the concordance.
+        """
+        weights = 1 - self.first_at_risk / self.n
+        if not by_follow_up:
+            alive = np.cumprod(np.append(1, 1 - 1 / (self.n - self.events)))
+            weights = alive[np.searchsorted(self.events, self.first_at_risk)]
+        _, hazard, totals = self._risk(index)
+        residuals = hazard * self._accrued(weights / totals)
+        residuals[self.events] -= weights
+        return residuals, hazard * self._accrued(weights**2 / totals)

@@ -1,4 +1,6 @@
-"""The conditional score that screening and selection share."""
+"""The one projection off the covariates, and the conditional score that is built on it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,8 +23,15 @@ def unit_columns(values: Floats) -> Floats:
 
 def orthonormal_basis(covariates: Floats) -> Floats:
     """Orthonormal columns that span the centred covariates."""
-    vectors, lengths, _ = np.linalg.svd(unit_columns(covariates), full_matrices=False)
-    vectors = vectors[:, lengths**2 > IN_SPAN**2]
+    return _orthonormal(unit_columns(covariates), IN_SPAN)
+
+
+def _orthonormal(columns: Floats, shortest: float) -> Floats:
+    """A basis of centred columns, without the directions in which they are under `shortest`."""
+    vectors, triangle = np.linalg.qr(columns)
+    if (np.abs(triangle.diagonal()) <= shortest).any():
+        rotation, lengths, _ = np.linalg.svd(triangle, full_matrices=False)
+        vectors = vectors @ rotation[:, lengths > shortest]
     return vectors - vectors.mean(axis=0)  # the weakest have drifted towards the constant
 
 
@@ -32,14 +41,59 @@ def project_off(basis: Floats, values: Floats) -> Floats:
     return centred - basis @ (basis.T @ centred)
 
 
-def studentised(products: Floats, explained: Floats, observed: Array, freedom: int) -> Floats:
+@dataclass(frozen=True)
+class Projection:
+    """Least squares on a constant and `basis`, whose columns are centred and orthonormal."""
+
+    basis: Floats
+
+    @classmethod
+    def linear(cls, covariates: Floats) -> "Projection":
+        """On the covariates as they are. `stats.basis.condition_on` lets their effects bend."""
+        return cls(orthonormal_basis(covariates))
+
+    @property
+    def rank(self) -> int:
+        return self.basis.shape[1]
+
+    @property
+    def df(self) -> int:
+        """The dimension of the residuals. A t test of one more column has one fewer."""
+        return len(self.basis) - 1 - self.rank
+
+    @property
+    def leverages(self) -> Floats:
+        return 1 / len(self.basis) + np.einsum("ij,ij->i", self.basis, self.basis)
+
+    def residuals(self, values: Floats) -> Floats:
+        """Of a vector, or of each column; exact zeros for one that the basis explains."""
+        left = project_off(self.basis, values)
+        return left * ((left**2).sum(axis=0) > 1e-18 * (values**2).sum(axis=0))
+
+    def extended(self, columns: Floats) -> "Projection":
+        """On these columns too, less any that add nothing. The present basis stays in front."""
+        new = _orthonormal(project_off(self.basis, unit_columns(columns)), IN_SPAN**0.5)
+        # Once more, as normalising has magnified what rounding left of the basis.
+        return Projection(np.hstack([self.basis, project_off(self.basis, new)]))
+
+
+def equivalent_z(z: Floats, df: float | Floats) -> Floats:
+    """The normal deviate with the tail of a studentised score z = r √df, under Student's law.
+
+    Wallace's (1959) approximation, z² = −(df − 1.5) log(1 − r²).
+    """
+    share = np.minimum(z * z / np.maximum(df, 1), 1 - 1e-15)
+    return np.copysign(np.sqrt(-np.maximum(df - 1.5, 0) * np.log1p(-share)), z)
+
+
+def studentised(products: Floats, explained: Floats, observed: Array, df: int) -> Floats:
     """Scale `products` (columns by projected weights of length 1) to unit null variance.
 
     `explained` is each column's sum of squared products with the covariates' orthonormal basis.
     """
     total = np.maximum(observed - 1, 1)
     left = total - explained
-    return products * np.sqrt(freedom / np.where(left > IN_SPAN * total, left, np.inf))[:, None]
+    return products * np.sqrt(df / np.where(left > IN_SPAN * total, left, np.inf))[:, None]
 
 
 class ConditionalScore:
