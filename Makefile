@@ -1,7 +1,7 @@
 # Every target does its own set-up, in .venv or, if it needs R, in .r-env.
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := setup.py pyproject.toml $(wildcard kernels/*)
+SOURCES := setup.py pyproject.toml $(wildcard kernels/*/*)
 TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen r_bridge tests
 KERNELS := from pyscreen._kernels import SUPPORTED, TARGET;
 KERNEL_TESTS := $(CURDIR)/$(BIN)/python -m pytest -q -m kernel
@@ -46,7 +46,7 @@ test-versions: .venv/group-packaging
 lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint kernels/*.pyx kernels/*.px[di]
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(wildcard kernels/*/*.p[xy][dix])
 	$(BIN)/mypy
 
 bench: .venv/built .venv/group-test .venv/group-bench

@@ -1,5 +1,8 @@
 """Builds each kernel once for every instruction set; pyscreen._kernels picks one on import.
 
+Any kernels/FOLDER/NAME.pyx becomes pyscreen._kernels.NAME. It is built for each instruction set if
+it has the line "# pyscreen: vectorised", and otherwise only once.
+
 PYSCREEN_BUILD=checked turns on bounds checks, and PYSCREEN_BUILD=sanitized adds ASan and UBSan.
 PYSCREEN_TARGETS=avx2,portable builds only those instruction sets.
 """
@@ -42,24 +45,25 @@ def compiled_for(target: str, kernel: Extension) -> Extension:
     """The kernel's generated C under a file name of its own, so that objects do not collide."""
     name = kernel.name.rpartition(".")[2]
     wrapper = GENERATED / f"{name}_{target}.c"
-    if not wrapper.exists():
-        wrapper.write_text(f'#include "kernels/{name}.c"\n')
+    text = f'#include "{Path(kernel.sources[0]).relative_to(GENERATED).as_posix()}"\n'
+    if not wrapper.exists() or wrapper.read_text() != text:
+        wrapper.write_text(text)
     return Extension(
         f"pyscreen._kernels.{target}.{name}",
         [wrapper.as_posix()],
-        depends=[*kernel.sources, *map(Path.as_posix, Path("kernels").glob("*.h"))],
-        include_dirs=["kernels"],
+        depends=[*kernel.sources, *map(Path.as_posix, Path("kernels").rglob("*.h"))],
+        include_dirs=["."],
         extra_compile_args=COMMON_FLAGS + TARGET_FLAGS[target] + MODE_FLAGS[MODE],
         extra_link_args=SANITIZER_FLAGS if MODE == "sanitized" else [],
     )
 
 
 def extensions() -> list[Extension]:
-    sources = sorted(Path("kernels").glob("*.pyx"))
+    sources = sorted(Path("kernels").rglob("*.pyx"))
     kernels = cythonize(
         [Extension(f"pyscreen._kernels.{path.stem}", [path.as_posix()]) for path in sources],
         build_dir=GENERATED.as_posix(),
-        include_path=["kernels"],
+        include_path=["."],
         compiler_directives={
             "language_level": 3,
             "boundscheck": MODE != "release",
@@ -67,6 +71,7 @@ def extensions() -> list[Extension]:
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "emit_code_comments": False,
             "show_performance_hints": MODE == "release",
         },
     )

@@ -1,0 +1,116 @@
+# Tie blocks without a sort, for columns of few distinct values: the range is cut into equal cells,
+# and if no cell holds two different values then the cells are the blocks. Each function writes the
+# blocks and returns their number, or 0 if it cannot.
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from kernels.ordering.values cimport Values, cells_per_unit, from_ordinal
+
+cdef enum:
+    MOST_CELLS = 16384
+    TRIAL = 512  # values to try first, so that a continuous column fails early
+
+cdef struct Blocks:
+    int32_t* index
+    int32_t* sizes
+    double* levels  # NULL unless wanted
+
+cdef struct Counter:
+    int32_t* counts  # of each cell
+    double* levels  # of each cell
+    int32_t* cells  # of each value
+
+
+cdef inline int32_t whole_cells(
+    Counter* counter, const Values* column, int32_t most
+) noexcept nogil:
+    """Give each number from the lowest on a cell, and return how many; 0 unless that fits."""
+    cdef const double* values = column.values
+    cdef int32_t* cells = counter.cells
+    cdef double lowest = from_ordinal(column.lowest)
+    cdef double span = from_ordinal(column.highest) - lowest
+    if not 1 <= span < most or span != <int32_t>span:
+        return 0
+    cdef Py_ssize_t i, count = column.count
+    cdef int others = 0
+    for i in range(count):
+        cells[i] = <int32_t>(values[i] - lowest)
+        others += cells[i] + lowest != values[i]
+    if others:
+        return 0
+    for i in range(<int32_t>span + 1):
+        counter.levels[i] = lowest + i
+    return <int32_t>span + 1
+
+
+cdef inline Py_ssize_t count_whole_numbers(
+    Counter* counter, const Values* column, Blocks out
+) noexcept nogil:
+    """The commonest case, such as genotypes: a few consecutive numbers that all occur."""
+    cdef const int32_t* slots = column.slots
+    cdef const int32_t* cells = counter.cells
+    cdef Py_ssize_t i, count = column.count
+    cdef int32_t cell, size, blocks = whole_cells(counter, column, <int32_t>min(count // 4, 12))
+    if not blocks:
+        return 0
+    for cell in range(blocks):
+        size = 0
+        for i in range(count):
+            size += cells[i] == cell
+        if not size:
+            return 0
+        out.sizes[cell] = size
+        if out.levels != NULL:
+            out.levels[cell] = counter.levels[cell]
+    for i in range(count):
+        out.index[i] = cells[slots[i]]
+    return blocks
+
+
+cdef inline bint fits_cells(
+    Counter* counter, const Values* column, Py_ssize_t count, double scale
+) noexcept nogil:
+    """Put the first `count` values in cells, and say whether each cell holds one value only."""
+    cdef const double* values = column.values
+    cdef int32_t* cells = counter.cells
+    cdef double* levels = counter.levels
+    cdef double lowest = from_ordinal(column.lowest)
+    cdef Py_ssize_t i
+    cdef int64_t clashes = 0
+    for i in range(count):
+        cells[i] = <int32_t>((values[i] - lowest) * scale)
+    for i in range(count):
+        levels[cells[i]] = values[i]
+    for i in range(count):
+        clashes |= levels[cells[i]] != values[i]
+    return not clashes
+
+
+cdef inline Py_ssize_t count_cells(
+    Counter* counter, const Values* column, Blocks out
+) noexcept nogil:
+    cdef const int32_t* slots = column.slots
+    cdef const int32_t* cells = counter.cells
+    cdef int32_t* counts = counter.counts
+    cdef Py_ssize_t i, count = column.count
+    cdef int32_t cell, size, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
+    cdef double scale = cells_per_unit(column, n_cells)
+    cdef int32_t numbers = whole_cells(counter, column, n_cells)
+    if numbers:
+        n_cells = numbers
+    elif scale <= 0 or count > 4 * TRIAL and not fits_cells(counter, column, TRIAL, scale):
+        return 0
+    elif not fits_cells(counter, column, count, scale):
+        return 0
+    memset(counts, 0, n_cells * sizeof(int32_t))
+    for i in range(count):
+        counts[cells[i]] += 1
+    for cell in range(n_cells):
+        size = counts[cell]
+        out.sizes[blocks], counts[cell] = size, blocks
+        if out.levels != NULL:
+            out.levels[blocks] = counter.levels[cell]
+        blocks += size > 0
+    for i in range(count):
+        out.index[i] = counts[cells[slots[i]]]
+    return blocks

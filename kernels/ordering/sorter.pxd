@@ -1,0 +1,59 @@
+# What the sorts by network and by buckets share: their scratch space and their keys.
+from libc.stdint cimport UINT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr
+
+from kernels.ordering.network cimport padded_size, sort_network
+from kernels.ordering.prefetching cimport Prefetcher
+from kernels.simd.vectors cimport narrow, wide
+
+
+cdef extern from *:
+    const uint64_t WIDE_BASE "(1ULL << 61)"  # keeps a wide key a normal, positive double
+
+cdef enum:
+    NARROW_LIMIT = 4096  # beyond this many values, 32-bit keys collide too often
+
+
+cdef struct Sorter:
+    void* keys  # aligned, with room for the padding
+    void* spare  # the same, for the network's own use
+    void* bucket  # the same, for one bucket of a long column
+    uint64_t* dealt
+    int32_t* tables
+    Prefetcher ahead
+    double* gathered
+    uint8_t* tied  # whether each sorted value equals the one before it
+    int narrow_pause  # columns for which to skip 32-bit keys, because they just failed
+    int bucket_pause  # the same for buckets, after two failures in a row
+    bint bucket_failed
+    Py_ssize_t moved  # values that had to be ordered again
+
+
+ctypedef fused key_t:
+    uint32_t
+    uint64_t
+
+
+cdef inline void run_network(Sorter* sorter, key_t* keys, Py_ssize_t count) noexcept nogil:
+    cdef int width = sizeof(wide) // 8 if key_t is uint64_t else sizeof(narrow) // 4
+    cdef Py_ssize_t i, size = padded_size(count, width), used = (count + width - 1) // width
+    for i in range(count, size):
+        keys[i] = <key_t>(WIDE_BASE * 3 if key_t is uint64_t else UINT32_MAX)
+    if key_t is uint64_t:
+        sort_network(<wide*>keys, size // width, used, <wide*>sorter.spare, &sorter.ahead)
+    else:
+        sort_network(<narrow*>keys, size // width, used, <narrow*>sorter.spare, &sorter.ahead)
+
+
+cdef inline Py_ssize_t next_run(
+    const uint8_t* flags, Py_ssize_t* cursor, Py_ssize_t stop
+) noexcept nogil:
+    """The first entry of the next run of flagged neighbours, or -1. Moves `cursor` to its end."""
+    if cursor[0] + 1 >= stop:
+        return -1
+    cdef const uint8_t* found = <uint8_t*>memchr(flags + cursor[0] + 1, 1, stop - cursor[0] - 1)
+    if found == NULL:
+        return -1
+    cdef const uint8_t* end = <uint8_t*>memchr(found, 0, flags + stop - found)
+    cursor[0] = stop if end == NULL else end - flags
+    return found - flags - 1

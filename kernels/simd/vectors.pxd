@@ -1,0 +1,69 @@
+# The vectors of vectors.h. Their width depends on the instruction set that a kernel is built for.
+from libc.string cimport memset
+
+
+cdef extern from "kernels/simd/vectors.h" nogil:
+    enum: LANES
+    ctypedef double lanes  # in C, LANES doubles, aligned as one double is
+    const lanes ZEROS
+    lanes lanes_at(const void* numbers)  # converts LANES numbers of any type
+    lanes lanes_low(lanes a, lanes b)  # interleaves the first halves
+    lanes lanes_high(lanes a, lanes b)  # and the second
+    bint all_positive(lanes a)
+
+    # Vectors of 32-bit and of 64-bit sort keys.
+    enum: IN_REGISTERS
+    ctypedef struct narrow:
+        pass
+    ctypedef struct wide:
+        pass
+    narrow narrow_min(narrow, narrow)
+    narrow narrow_max(narrow, narrow)
+    narrow narrow_zip_low(narrow, narrow)
+    narrow narrow_zip_high(narrow, narrow)
+    narrow narrow_reverse(narrow)
+    wide wide_min(wide, wide)
+    wide wide_max(wide, wide)
+    wide wide_zip_low(wide, wide)
+    wide wide_zip_high(wide, wide)
+    wide wide_reverse(wide)
+
+    enum: TO_L1
+    enum: TO_L2
+    void PREFETCH(size_t address, int cache)  # an integer, as it may lie outside any array
+
+cdef enum:
+    PADDING = 16  # spare doubles at the end of any array that is read by lanes
+
+
+cdef inline double across(const lanes* vector) noexcept nogil:
+    """The sum of the lanes."""
+    cdef double parts[PADDING]
+    cdef Py_ssize_t i, width = LANES
+    (<lanes*>parts)[0] = vector[0]
+    while width > 1:
+        width //= 2
+        for i in range(width):
+            parts[i] += parts[i + width]
+    return parts[0]
+
+
+cdef inline void clear(lanes* vectors, int count, double finite) noexcept nogil:
+    """A plain 0 would become a call of memset, which costs as much as a short column's sums."""
+    cdef int i
+    for i in range(count):
+        vectors[i] = ZEROS + 0 * finite
+
+
+cdef inline Py_ssize_t padded(double* values, Py_ssize_t count) noexcept nogil:
+    """Fill the last vector with zeros, and return the number of vectors."""
+    memset(values + count, 0, sizeof(lanes))
+    return (count + LANES - 1) // LANES
+
+
+cdef inline double lane_of(const lanes* vector, Py_ssize_t lane) noexcept nogil:
+    return (<const double*>vector)[lane]
+
+
+cdef inline void* line_aligned(void* address) noexcept nogil:
+    return <void*>((<size_t>address + 63) & ~<size_t>63)
