@@ -48,9 +48,16 @@ def test_two_by_two_tables_follow_the_hypergeometric_law(n, ones, cases):
 @pytest.mark.parametrize("second", ["normal", "skewed", "rare"])
 def test_level_holds_over_permutations(rng, first, second):
     x, y = SHAPES[first](rng, 100), SHAPES[second](rng, 100)
-    pvalues = ps.screen(rng.permuted(np.tile(x, (50_000, 1)), axis=1).T, y, "pearson").pvalues
+    result = ps.screen(rng.permuted(np.tile(x, (50_000, 1)), axis=1).T, y, "pearson")
     for level in (1e-2, 1e-3):
-        assert (0.3 if first == "normal" else 0) <= np.mean(pvalues <= level) / level <= 1.5
+        assert np.mean(result.pvalues <= level) / level <= 1.5
+    # A discrete statistic may not attain a level, so power is held to the permutation law itself:
+    # what that law puts at p, the tail must put below 2p.
+    exact = stats.rankdata(-result.scores.round(12), method="max") / len(result.scores)
+    for level in (5e-2, 1e-2):
+        attained = np.mean(exact <= level)
+        assert attained > 0
+        assert np.mean(result.pvalues <= 2 * attained) >= attained
 
 
 def test_normal_data_follow_the_t_test_past_underflow(rng):

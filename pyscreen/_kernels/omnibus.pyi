@@ -3,7 +3,15 @@ from typing import Any
 from pyscreen._types import Array, Floats, Positions
 
 class Scanner:
-    def __init__(self, groups: Array, events: Array | None, classes: bool, tiers: int) -> None: ...
+    def __init__(
+        self,
+        groups: Array,
+        events: Array | None,
+        classes: bool,
+        tiers: int,
+        weights: tuple[float, ...] | None = ...,
+        gates: dict[str, float] = ...,
+    ) -> None: ...
     def score(
         self,
         chunk: Any,
@@ -28,4 +36,4 @@ class Scanner:
     ) -> None: ...
 
 def order_rows(chunk: Any, columns: Positions, orders: Array) -> None: ...
-def combine(terms: Floats, censored: bool) -> Floats: ...
+def combine(terms: Floats, weights: tuple[float, ...] | bool) -> Floats: ...
