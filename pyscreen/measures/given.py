@@ -29,7 +29,7 @@ class SpearmanGiven(Measure):
     """The absolute partial correlation of the midranks. Arrays go by place."""
 
     name = "spearman"
-    cost: ClassVar[float] = 2
+    cost: float = 2
     x_degree: ClassVar[int] = 1  # of the polynomials in the ranks; 0 takes the values themselves
     y_degree: ClassVar[int] = 1
 
