@@ -182,8 +182,9 @@ def test_new_data_is_matched_by_name_and_encoded_as_before(frame):
     values, covariates = read_layout(layout, pl.DataFrame(new))
     assert values.tolist() == [[2, 7], [1, 8]]
     np.testing.assert_allclose(covariates, [[0, 1, 1], [1 / 3, 1 / 3, X[:, 1].mean()]])
-    with pytest.raises(ValueError, match="class 'new'"):
-        read_layout(layout, new | {"site": ["new", "mid"]})
+    with pytest.warns(UserWarning, match="'site'.*'new'.*1 of the rows"):
+        covariates = read_layout(layout, new | {"site": ["new", "mid"]})[1]
+    np.testing.assert_allclose(covariates[:, :2], [[1 / 3, 1 / 3], [0, 1]])
     with pytest.raises(ValueError, match="no such column"):
         read_layout(layout, frame.drop(columns="a"))
 

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pyscreen._messages import InputError, Text, unnamed_column
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Categorical, Column, as_column, no_such_column
@@ -33,6 +34,7 @@ class Features(ABC):
         self.classes: Mapping[int, tuple[str, ...]] = {}  # each nominal column's labels, by code
         self.grades: Mapping[int, tuple[str, ...]] = {}  # the same for ordered categories
         self.text: Mapping[int, Column] = {}  # the nominal columns that came as plain strings
+        self.times: Mapping[int, tuple[str, float]] = {}  # the `unit` and `per_day` of each in days
         self.samples: Any = None  # the rows' labels
         # What is known of the columns, such as "symbol" or "allele": arrays with an entry for each,
         # of numbers or of `str` objects.
@@ -41,6 +43,11 @@ class Features(ABC):
         self.skipped: Sequence[int] = ()  # columns that the user does not want scored
         self.notes: tuple[str, ...] = ()
         self.rows: Positions | None = None
+
+    @property
+    def gaps_are_failures(self) -> bool:
+        """Whether a missing cell is a failed call, as among genotypes, and so says nothing."""
+        return "allele" in self.descriptions
 
     @abstractmethod
     def read(self, columns: Positions) -> Block:
@@ -73,8 +80,9 @@ class Features(ABC):
         values = block.values if block.is_sparse else block.gathered()
         if (levels := self.classes.get(position, self.grades.get(position))) is not None:
             values = Categorical(values, levels, position in self.grades)
-        column = as_column(values, f"column {self.name(position)!r} of X")
-        return replace(column, is_text=True) if position in self.text else column
+        unit, per_day = self.times.get(position, (None, 1))
+        column = as_column(values, self.subject(position))
+        return replace(column, is_text=position in self.text, unit=unit, per_day=per_day)
 
     def map(
         self,
@@ -129,7 +137,11 @@ class Features(ABC):
         return [columns[start:stop] for start, stop in pairwise(cuts)]
 
     def name(self, position: int) -> str:
-        return f"x{position}" if self.names is None else self.names[position]
+        return unnamed_column(int(position)) if self.names is None else self.names[position]
+
+    def subject(self, position: int) -> Text:
+        """The column, for a message."""
+        return Text("column {column!r} of {X}", column=self.name(position))
 
     def find(self, name: str, what: str) -> int | None:
         """The position of the column called `name`, or None if that is an annotation."""
@@ -140,8 +152,11 @@ class Features(ABC):
                 return int(default[1])
         count = names.count(name) + (name in self.annotations)
         if count > 1:
-            raise ValueError(
-                f"{what} names {name!r}, but {count} columns have that name; rename them"
+            raise InputError(
+                "{argument} names {column!r}, but {count} columns have that name; rename them",
+                argument=what,
+                column=name,
+                count=count,
             )
         if not count:
             raise no_such_column(what, name, [*map(str, self.annotations), *names])

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from pyscreen._options import choice
 from pyscreen.data.column import listing
 from pyscreen.data.features import Features, Source
 from pyscreen.data.labels import as_descriptions
@@ -27,6 +28,8 @@ class Table(Source):
         By position, the labels of the columns that hold codes from 0.
     ordered : list of int
         The positions among `classes` whose labels are in rising order. The others are nominal.
+    times : dict
+        By position, "date" for the columns that hold days since 1970, or "duration" for days.
     annotations : dict
         Further columns by name. They are no features, but may be named as y, `given` or `groups`.
     descriptions : dict or data frame
@@ -42,7 +45,7 @@ class Table(Source):
 
     Attributes
     ----------
-    values, names, samples, classes, ordered, annotations, descriptions, exclude, notes
+    values, names, samples, classes, ordered, times, annotations, descriptions, exclude, notes
         As they were passed, and likewise `chromosomes` and `base_pairs`.
 
     Examples
@@ -58,6 +61,7 @@ class Table(Source):
     samples: Sequence[Any] | None = None
     classes: Mapping[int, Sequence[str]] = field(default_factory=dict)
     ordered: Collection[int] = ()
+    times: Mapping[int, str] = field(default_factory=dict)
     annotations: Mapping[str, Any] = field(default_factory=dict)
     descriptions: Mapping[str, Any] = field(default_factory=dict)
     exclude: Collection[int] = ()
@@ -76,8 +80,14 @@ class Table(Source):
             features.names = tuple(map(str, self.names))
         if self.samples is not None:
             features.samples = self.samples
-        if not all(0 <= position < p for position in (*self.classes, *self.exclude)):
-            raise ValueError(f"the Table's classes and exclude must hold positions below {p}")
+        if not all(0 <= position < p for position in (*self.classes, *self.times, *self.exclude)):
+            raise ValueError(
+                f"the Table's classes, times and exclude must hold positions below {p}"
+            )
+        units = {
+            int(k): choice("times", unit, ("date", "duration")) for k, unit in self.times.items()
+        }
+        features.times = {**features.times, **{k: (unit, 1) for k, unit in units.items()}}
         features.skipped = [*features.skipped, *map(int, self.exclude)]
         if self.classes:
             self._declare_classes(features)

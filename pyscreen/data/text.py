@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._types import Bools
 from pyscreen.data.column import Column
 
@@ -50,10 +51,12 @@ def stray_word(column: Column) -> int | None:
 
 def refuse_stray_word(column: Column, what: str) -> None:
     if column.is_text and column.levels and (row := stray_word(column)) is not None:
-        raise ValueError(
-            f"{what} holds numbers as text, with {column.levels[column.values[row]]!r} in row "
-            f"{row}; convert it to numbers, with NaN where missing, or to a categorical type if "
-            "they are classes"
+        raise InputError(
+            "{what} holds numbers as text, with {value!r} in row {row}; convert it to numbers, "
+            "with {NaN} where missing, or to {a_categorical_type} if they are classes",
+            what=what,
+            value=column.levels[column.values[row]],
+            row=row,
         )
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pyscreen.data.column import Categorical, library_of, listing
+from pyscreen._messages import InputError, InputTypeError
+from pyscreen.data.column import Categorical, Column, is_a, library_of, listing, unwrapped
 from pyscreen.data.features import Features, Source
 from pyscreen.data.labels import as_descriptions
 from pyscreen.data.sources.arrays import from_matrix, is_sparse
@@ -25,25 +26,31 @@ def as_features(X: Any) -> Features:
     if isinstance(X, Source):
         return X.features()
     if isinstance(X, str | os.PathLike):
-        raise TypeError(f"X must be data, not a path; pass pyscreen.read({str(X)!r})")
+        raise InputTypeError(
+            "{X} must be data, not a path; pass pyscreen.read({path!r})", path=str(X)
+        )
     if isinstance(X, Mapping) and not hasattr(X, "tocsr"):  # SciPy's DOK format is a dict
         return from_columns(list(X.values()), tuple(map(str, X)))
-    if isinstance(X, Categorical):
+    if isinstance(X, Categorical | Column):
         return from_columns([X], None)
-    if library_of(X):
+    if is_a(X, "xarray", "DataArray"):
+        return _from_xarray(X)
+    if library_of(X := unwrapped(X)):
         return _from_library(X)
-    if _is_a(X, "anndata", "AnnData"):
+    if is_a(X, "anndata", "AnnData"):
         return _from_anndata(X)
-    if _is_a(X, "anndata.abc", "CSRDataset") or _is_a(X, "anndata.abc", "CSCDataset"):
+    if is_a(X, "anndata.abc", "CSRDataset") or is_a(X, "anndata.abc", "CSCDataset"):
         X = X.to_memory()
-    if _is_a(X, "dask.array", "Array"):
+    if is_a(X, "dask.array", "Array"):
         from pyscreen.data.sources.cluster import DaskFeatures
 
         return DaskFeatures(_numeric(_matrix(X)))
-    if isinstance(X, np.memmap) or _is_a(X, "h5py", "Dataset") or _is_a(X, "zarr", "Array"):
+    if isinstance(X, np.memmap) or is_a(X, "h5py", "Dataset") or is_a(X, "zarr", "Array"):
         return _from_disk(X)
-    if _is_a(X, "h5py", "Group") or _is_a(X, "zarr", "Group"):
-        raise TypeError(f"X is a group; pass one of its arrays: {listing(list(X))}")
+    if is_a(X, "h5py", "Group") or is_a(X, "zarr", "Group"):
+        raise InputTypeError(
+            "{X} is a group; pass one of its arrays: {names}", names=listing(list(X))
+        )
     if is_sparse(X):
         return from_matrix(_checked(X.reshape((-1, 1)) if X.ndim == 1 else X))
     if np.ma.is_masked(X):
@@ -51,14 +58,9 @@ def as_features(X: Any) -> Features:
     try:
         values = np.asarray(X)
     except ValueError as error:
-        raise ValueError("X must be a table, but its rows differ in length") from error
+        raise InputError("{X} must be a table, but its rows differ in length") from error
     # In a list of rows with some strings, the numbers must stay numbers.
     return _from_array(np.asarray(X, object) if values.dtype.kind == "U" else values)
-
-
-def _is_a(value: Any, module: str, name: str) -> bool:
-    """isinstance, without importing the library."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _from_array(values: Any) -> Features:
@@ -72,27 +74,36 @@ def _from_array(values: Any) -> Features:
 
 def _matrix(values: Any) -> Any:
     if values.ndim == 0:
-        raise TypeError(f"X must be an array, a data frame or a sparse matrix, not {values!s:.60}")
+        raise InputTypeError(
+            "{X} must be an array, a data frame or a sparse matrix, not {value!s:.60}", value=values
+        )
     return _checked(values[:, None] if values.ndim == 1 else values)
 
 
 def _checked(matrix: Any) -> Any:
     shape = matrix.shape
     if len(shape) != 2:
-        raise ValueError(f"X must have rows and columns, but has shape {shape}; reshape it")
+        raise InputError(
+            "{X} must have rows and columns, but has shape {shape}; reshape it", shape=shape
+        )
     if shape[0] > MAX_ROWS or shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"X has shape {shape}, beyond the limits of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} "
-            "columns; sample the rows, or screen the columns in parts"
+        raise InputError(
+            "{X} has shape {shape}, beyond the limits of {rows:,} rows and {columns:,} columns; "
+            "sample the rows, or screen the columns in parts",
+            shape=shape,
+            rows=MAX_ROWS,
+            columns=MAX_COLUMNS,
         )
     if matrix.dtype.kind == "c":
-        raise TypeError("X holds complex numbers; pass their real parts or their magnitudes")
+        raise InputTypeError("{X} holds complex numbers; pass their real parts or their magnitudes")
     return matrix
 
 
 def _numeric(matrix: Any) -> Any:
     if matrix.dtype.kind not in "biuf":
-        raise TypeError(f"X has type {matrix.dtype}; on disk or on a cluster it must hold numbers")
+        raise InputTypeError(
+            "{X} has type {dtype}; on disk or on a cluster it must hold numbers", dtype=matrix.dtype
+        )
     return matrix
 
 
@@ -104,15 +115,15 @@ def _from_disk(X: Any) -> Features:
     _numeric(_checked(X))
     if isinstance(X, np.memmap):
         return as_features(stored.from_memmap(X))
-    if _is_a(X, "h5py", "Dataset"):
+    if is_a(X, "h5py", "Dataset"):
         return as_features(stored.from_hdf5(X))
     return stored.StoredFeatures(X, X.chunks)
 
 
 def _from_library(X: Any) -> Features:
-    if _is_a(X, "polars", "LazyFrame"):
-        raise TypeError("X is a LazyFrame; call .collect() on it first")
-    if _is_a(X, "pyarrow", "RecordBatch"):
+    if is_a(X, "polars", "LazyFrame"):
+        raise InputTypeError("{X} is a LazyFrame; call .collect() on it first")
+    if is_a(X, "pyarrow", "RecordBatch"):
         X = sys.modules["pyarrow"].Table.from_batches([X])
     if len(getattr(X, "shape", ())) == 2:
         return from_frame(X)
@@ -120,9 +131,22 @@ def _from_library(X: Any) -> Features:
     return from_columns([X], None if name in (None, "") else (str(name),))
 
 
+def _from_xarray(array: Any) -> Features:
+    features = as_features(array.data)
+    rows, columns = (*array.dims, None)[:2]
+    features.samples = array.indexes.get(rows)
+    names = array.indexes.get(columns, [array.name] if columns is None and array.name else None)
+    features.names = None if names is None else tuple(map(str, names))
+    others = {str(k): each for k, each in array.coords.items() if k not in array.dims}
+    features.annotations = {k: each.data for k, each in others.items() if each.dims == (rows,)}
+    about = {k: each.to_numpy() for k, each in others.items() if each.dims == (columns,)}
+    features.descriptions = as_descriptions(about, features.n_columns)
+    return features
+
+
 def _from_anndata(data: Any) -> Features:
     if data.X is None:
-        raise ValueError("X is an AnnData without .X; assign one of its layers to .X")
+        raise InputError("{X} is an AnnData without .X; pass pyscreen.read({X}, {layer}=...)")
     features = as_features(data.X)
     features.names, features.samples = tuple(map(str, data.var_names)), data.obs_names
     features.annotations = data.obs

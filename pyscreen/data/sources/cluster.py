@@ -6,6 +6,7 @@ from typing import Any
 import dask
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._types import Positions
 from pyscreen.data.block import Block
 from pyscreen.data.execution import Execution
@@ -19,7 +20,7 @@ _FAN_IN = 8  # outcomes that one task merges
 class DaskFeatures(Features):
     def __init__(self, array: Any) -> None:
         if np.isnan(array.shape).any():
-            raise ValueError("X has chunks of unknown size; call X.compute_chunk_sizes() first")
+            raise InputError("{X} has chunks of unknown size; call its compute_chunk_sizes() first")
         super().__init__(array.shape)
         self.array = array
         # Made on first use, and shared with every subset of the rows. Workers keep a persisted

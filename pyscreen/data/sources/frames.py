@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyscreen import _forks
+from pyscreen._messages import InputError, Text
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtype, library_of
@@ -13,6 +14,7 @@ from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features, as_index
 from pyscreen.data.matching import alignment
 from pyscreen.data.sources.dense import DenseFeatures
+from pyscreen.data.sources.saved import Saved, as_saved
 
 Bulk = Callable[[Positions], Array]
 
@@ -39,10 +41,15 @@ class MixedFeatures(Features):
         columns: dict[int, Column] = {}
         by_type: dict[np.dtype, list[int]] = {}
         for position, value in values:
-            what = f"column {self.name(position)!r} of X"
+            what = self.subject(position)
             column = as_column(value, what)
             if len(column) != self.n_rows:
-                raise ValueError(f"{what} has {len(column)} rows, but the first has {self.n_rows}")
+                raise InputError(
+                    "{what} has {rows} rows, but the first has {wanted}",
+                    what=what,
+                    rows=len(column),
+                    wanted=self.n_rows,
+                )
             if self.samples is None:
                 self.samples = column.samples
             elif column.samples is not None:
@@ -58,6 +65,7 @@ class MixedFeatures(Features):
         self.classes = {k: levels for k, column, levels in coded if not column.ordered}
         self.grades = {k: levels for k, column, levels in coded if column.ordered}
         self.text = {k: column for k, column, _ in coded if column.is_text}
+        self.times = {k: (c.unit, c.per_day) for k, c in columns.items() if c.unit}
 
     def read(self, columns: Positions) -> Block:
         groups = self.groups[columns]
@@ -79,7 +87,7 @@ class MixedFeatures(Features):
 
 
 def from_columns(columns: Sequence[Any], names: tuple[str, ...] | None) -> Features:
-    first = as_column(columns[0] if len(columns) else [], "the first column of X")
+    first = as_column(columns[0] if len(columns) else [], Text("the first column of {X}"))
     features = MixedFeatures((len(first), len(columns)), names)
     features.add_columns(enumerate(columns))
     return features
@@ -92,6 +100,8 @@ def from_frame(frame: Any) -> Features:
     each, since a wrapper for every column of a wide frame would cost more than screening it.
     """
     library = library_of(frame)
+    saved = as_saved(frame) if library != "pandas" else Saved(frame, frame.index)
+    frame = saved.frame
     names, types, read = {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}[library](frame)
     groups = _by_type(types)
     main = max(groups, key=len, default=np.arange(0))
@@ -110,7 +120,8 @@ def from_frame(frame: Any) -> Features:
             else:
                 singly += positions.tolist()
         features.add_columns((k, column_of_frame(frame, k)) for k in sorted(singly))
-    features.samples = frame.index if library == "pandas" else None
+    features.samples, features.annotations = saved.samples, saved.index
+    features.notes = saved.notes
     return features
 
 
@@ -124,7 +135,7 @@ def _by_type(types: list[Any]) -> list[Positions]:
 
 def _is_plain_number(series: Any) -> bool:
     if library_of(series) == "pandas":
-        return series.dtype.kind in "biuf"
+        return series.dtype.kind in "biuf" and "decimal" not in str(series.dtype)
     import narwhals as nw
 
     dtype = nw.from_native(series, series_only=True).dtype
