@@ -107,7 +107,8 @@ def as_given(
         _require_few(len(names), min(len(column) - 3, _MAX_COVARIATES), name)
         parts.append(encoded(column, levels, name))
         _require_digits(parts[-1], name)
-        encoding.append({"name": name, "in_x": in_x, "position": position, "levels": levels})
+        source = {"name": name, "in_x": in_x, "position": position}
+        encoding.append(source | {"levels": levels, "unit": column.unit})
     values = np.hstack(parts)
     kept = _independent(values)
     start = 0

@@ -15,7 +15,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.measure import PATTERNS, Measure
-from pyscreen.measures.omnibus import RANK_SCORES, Omnibus
+from pyscreen.measures.omnibus import RANK_SCORES
 from pyscreen.measures.pearson import finite_values
 from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
 from pyscreen.stats.basis import condition_on
@@ -108,7 +108,7 @@ class SpearmanGiven(Measure):
         return super().notes(scores)
 
 
-class OmnibusGiven(SpearmanGiven, Omnibus):
+class OmnibusGiven(SpearmanGiven):
     """The omnibus test without ξ, which has no conditional form of the same cost."""
 
     name = "omnibus"
