@@ -18,6 +18,9 @@ cdef enum:
     CUBES = 3
     FOURTHS = 4
 
+cdef double DOMINANT_SHARE = 0.5
+cdef double HEAVY_KURTOSIS = 10  # above the 9 of an exponential law, so that short columns pass
+
 
 def summarise_weights(const double[::1] weights):
     """What the tails need of the weights, as bytes."""
@@ -66,14 +69,15 @@ def score_products(
                     incomplete[FOURTHS, taken] * n / (squares * squares),
                 )
                 taken += 1
-            dominated[k] = kurtosis[k] > max(n / 4, 10)  # one cell holds about half the variance
+            # A cell that holds a share s of the variance gives a kurtosis of about s² n.
+            dominated[k] = kurtosis[k] > max(DOMINANT_SHARE * DOMINANT_SHARE * n, HEAVY_KURTOSIS)
             if not (sd[k] > 0 and squares > 0):
                 score[k] = 0 if sd[k] >= 0 else NAN
                 strength[k], log_p[k], pattern[k] = -INFINITY, 0, 0
                 continue
             z = fabs(product) / sqrt(squares)
             score[k] = fabs(product) / (n * (n - 1)) if as_slope else min(z / sqrt(n - 1), 1)
-            if is_guarded:
+            if is_guarded:  # by the larger of the permutation variance and the sandwich one
                 z /= sqrt(max(variance * n / (squares * (n - 1)), 1))
             strength[k], r[k] = z, z / sqrt(n - 1)
             pattern[k] = (product > 0) * INCREASING + (product < 0) * DECREASING

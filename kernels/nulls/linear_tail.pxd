@@ -3,6 +3,9 @@
 #
 # Most columns need only the exact first four cumulants. Where a few rows carry much of the variance
 # or the statistic moves in coarse steps, a p-value under about 0.05 also reads the scores.
+#
+# Below, z = r √(n - 1) has mean 0 and variance 1 over the permutations. The thresholds were set by
+# simulation: benchmarks/study_nulls.py and tests/test_linear_tail.py measure the levels they give.
 from libc.math cimport INFINITY, M_LN2, M_SQRT1_2, erfc, exp, fabs, log, log1p, sqrt
 
 from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
@@ -10,11 +13,23 @@ from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
 
 cdef extern from *:
     const double BODY "1.9"  # the z up to which a rough p-value will do
+    const double ONE_ROW_SHARE "0.4"  # of the variance, from which a row gets a tail of its own
+    const double NEGLIGIBLE "4.0"  # the gap in log p at which the light side is dropped
+    const double HALF_WAY "4.0"  # bins are even in d / (HALF_WAY + d), at d sds from the mean
+    # Four cumulants describe the tail between these bounds, which are shares of n.
+    const double MOST_KURTOSIS "0.35"  # on the product of the two kurtoses
+    const double LEAST_EXCESS "(-0.1)"  # on the product of the two excess kurtoses
+    const double MOST_SKEWNESS "0.1"  # on the squared product of the two skewnesses
+    # Two values have kurtosis = skewness² + 1. Scores below this line count as two-valued.
+    const double TWO_VALUED_SLOPE "1.15"
+    const double TWO_VALUED_INTERCEPT "1.5"
 
 cdef enum:
     BINS_A_SIDE = 5
     BINS = 11  # with one for values at the mean, so that a change of sign only mirrors them
     MOST_ATOMS = 22
+    FEWEST_ROWS = 8  # for cumulants to describe a tail
+    MOST_TILTS = 80
 
 
 cdef struct Scores:
@@ -83,7 +98,7 @@ cdef inline void fill_bins(Bin* bins, const Scores* s) noexcept nogil:
         distance = (s.values[i] - s.mean) * unit
         reach[0], reach[1] = max(reach[0], -distance), max(reach[1], distance)
     for k in range(2):
-        reach[k] = (BINS_A_SIDE - 1e-6) * (4 + reach[k]) / reach[k]
+        reach[k] = (BINS_A_SIDE - 1e-6) * (HALF_WAY + reach[k]) / reach[k]
     for k in range(BINS):
         bins[k] = Bin(0, 0, 0, INFINITY, 0)
     for i in range(s.size):
@@ -91,7 +106,7 @@ cdef inline void fill_bins(Bin* bins, const Scores* s) noexcept nogil:
         distance = (s.values[i] - s.mean) * unit
         side = (distance > 1e-9) - (distance < -1e-9)
         distance = fabs(distance)
-        k = 1 + <Py_ssize_t>(reach[side > 0] * distance / (4 + distance))
+        k = 1 + <Py_ssize_t>(reach[side > 0] * distance / (HALF_WAY + distance))
         home = bins + (BINS_A_SIDE + side * k)
         home.count += count
         home.total += count * distance
@@ -147,6 +162,7 @@ cdef inline double log_sum(double first, double second) noexcept nogil:
 
 
 cdef inline double squared_skewness(const Scores* a, const Scores* b) noexcept nogil:
+    """Of the statistic, whose skewness is exactly γ_a γ_b √(n - 1) / (n - 2)."""
     return (a.skewness * b.skewness) ** 2 * (a.n - 1) / ((a.n - 2) * (a.n - 2))
 
 
@@ -159,7 +175,12 @@ cdef inline double excess_kurtosis(const Scores* a, const Scores* b) noexcept no
 
 
 cdef inline double log_moment_tail(double z, const Scores* a, const Scores* b) noexcept nogil:
-    """A gamma law for the skewness, stretched to the kurtosis."""
+    """A gamma law for the skewness, stretched to the kurtosis.
+
+    A gamma law has an excess kurtosis of 1.5 γ². What remains, if negative, is that of a symmetric
+    beta law with z² <= reach, -6 / (reach + 2), whose normal deviate is about
+    √(-(reach - 1.5) log(1 - z² / reach)).
+    """
     cdef double n = a.n, skewness = sqrt(squared_skewness(a, b))
     cdef double excess = excess_kurtosis(a, b) - 1.5 * skewness * skewness
     cdef double square = z * z, reach, share, log_p
@@ -174,7 +195,7 @@ cdef inline double log_moment_tail(double z, const Scores* a, const Scores* b) n
     if skewness < 1e-6:
         log_p = M_LN2 + log_normal_tail(z)
     else:
-        log_p = log_normal_tail(z + skewness / 6 * (square - 1))  # the light side
+        log_p = log_normal_tail(z + skewness / 6 * (square - 1))  # the light side, Cornish-Fisher
         log_p = log_sum(log_p, log_skewed_tail(z, skewness))
     return log_p if log_p > -n else max(log_p, -n * log(n))
 
@@ -184,8 +205,10 @@ cdef inline double log_saddle_tail(
 ) noexcept nogil:
     """log P(sign Z >= z), or `floor` if that is more, were one side drawn with replacement.
 
-    Barndorff-Nielsen's r* is found at tilts that do not depend on z, and its running maximum is
-    interpolated. That takes no more steps than solving for the tilt, and keeps the tail monotone.
+    With K the cumulant generating function, w = √(2 (t K'(t) - K(t))) and u = t √K''(t), the tail
+    at K'(t) is the normal one at Barndorff-Nielsen's r* = w + log(u / w) / w. That is found at
+    tilts t that do not depend on z, and its running maximum is interpolated: no more steps than
+    solving for the tilt, and the tail stays monotone.
     """
     cdef double unit = sign / sqrt(fixed.n), highest = 0, lowest = 0, largest = 0
     cdef double tilt = 0, variance = 1, last_mean = 0, last_root = 0
@@ -196,7 +219,7 @@ cdef inline double log_saddle_tail(
     for i in range(fixed.atoms):
         slope = unit * fixed.nodes[i]
         largest = max(largest, slope * highest, slope * lowest)
-    for _ in range(80):
+    for _ in range(MOST_TILTS):
         tilt += max(min(0.8 / sqrt(variance), 1 / largest), 0.25 * tilt)
         cumulant = mean = variance = 0
         for i in range(fixed.atoms):
@@ -226,13 +249,16 @@ cdef inline double log_saddle_tail(
 
 
 cdef inline double log_one_row_tail(double z, const Scores* a, const Scores* b) noexcept nogil:
-    """If one row holds much of a's variance, the tail follows b, which a saddlepoint would blur."""
+    """If one row holds much of a's variance, the tail follows b, which a saddlepoint would blur.
+
+    With s that row's share, z is about √s b[k] + √(1 - s) N(0, 1), for a row k drawn at random.
+    """
     cdef int k, top = 0
     for k in range(a.atoms):
         if fabs(a.nodes[k]) > fabs(a.nodes[top]):
             top = k
     cdef double share = a.nodes[top] * a.nodes[top] / (a.n - 1), total = 0, centre
-    if share < 0.4:
+    if share < ONE_ROW_SHARE:
         return -INFINITY
     cdef double blur = M_SQRT1_2 / sqrt(max(1 - share, 1e-12))
     for k in range(b.atoms):
@@ -244,10 +270,10 @@ cdef inline double log_one_row_tail(double z, const Scores* a, const Scores* b) 
 cdef inline bint is_lumpy(const Scores* a, const Scores* b) noexcept nogil:
     """Whether single rows weigh so much that four cumulants do not describe the tail."""
     return (
-        a.n < 8
-        or a.kurtosis * b.kurtosis > 0.35 * a.n
-        or (a.kurtosis - 3) * (b.kurtosis - 3) < -0.1 * a.n
-        or (a.skewness * b.skewness) ** 2 > 0.1 * a.n
+        a.n < FEWEST_ROWS
+        or a.kurtosis * b.kurtosis > MOST_KURTOSIS * a.n
+        or (a.kurtosis - 3) * (b.kurtosis - 3) < LEAST_EXCESS * a.n
+        or (a.skewness * b.skewness) ** 2 > MOST_SKEWNESS * a.n
     )
 
 
@@ -264,14 +290,14 @@ cdef inline bint needs_values(double r, const Scores* a, const Scores* b) noexce
 cdef inline double two_valued_step(const Scores* s) noexcept nogil:
     """The gap between the two values, if the moments say that there are hardly more; else 0."""
     cdef double square = s.skewness * s.skewness
-    return sqrt(4 + square) if s.kurtosis < 1.15 * square + 1.5 else 0
+    return sqrt(4 + square) if s.kurtosis < TWO_VALUED_SLOPE * square + TWO_VALUED_INTERCEPT else 0
 
 
 cdef inline double log_body_tail(double z, const Scores* a, const Scores* b) noexcept nogil:
     cdef double square = z * z
     if is_lumpy(a, b):
         z = max(z - 0.5 * two_valued_step(a) * two_valued_step(b) / sqrt(a.n), 0)
-    else:  # Edgeworth's terms of order 1/n
+    else:  # Edgeworth's terms of order 1/n: κ₄ He₃(z) / 24 + κ₃² He₅(z) / 72
         z -= z * (
             excess_kurtosis(a, b) * (square - 3) * (1.0 / 24)
             + squared_skewness(a, b) * (15 + square * (square - 10)) * (1.0 / 72)
@@ -284,12 +310,13 @@ cdef inline double log_condensed_tail(double z, const Scores* a, const Scores* b
     cdef Scores drawn = b[0] if a.kurtosis > b.kurtosis else a[0]
     condense_scores(&fixed)
     condense_scores(&drawn)
+    # The continuity correction: z moves in steps of about step_a step_b / √n.
     cdef double inner = max(z - 0.5 * fixed.step * drawn.step / sqrt(a.n), 0)
     if not is_lumpy(a, b):
         return log_moment_tail(inner, a, b)
     cdef double sign = 1 if a.skewness * b.skewness > 0 else -1
     cdef double heavy = log_saddle_tail(inner, sign, &fixed, &drawn, -INFINITY)
-    cdef double light = log_saddle_tail(inner, -sign, &fixed, &drawn, heavy - 4)
+    cdef double light = log_saddle_tail(inner, -sign, &fixed, &drawn, heavy - NEGLIGIBLE)
     return max(
         log_sum(heavy, light),
         log_one_row_tail(inner, &fixed, &drawn),

@@ -55,6 +55,7 @@ cdef inline MatrixSummary summarise_matrix(double n, const MatrixSums* a) noexce
 cdef inline double mantel_variance(
     double n, const MatrixSummary* a, const MatrixSummary* b
 ) noexcept nogil:
+    """4 (n - 2)² Σu² Σv² / (n - 1) + 2 ΣA² ΣB² / (n (n - 3)): the two parts are uncorrelated."""
     cdef double variance = 4 * (n - 2) * (n - 2) / (n - 1) * a.row_squares * b.row_squares
     return variance + 2 * a.squares * b.squares / (n * (n - 3)) if n > 3 else variance
 

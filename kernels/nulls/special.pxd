@@ -15,6 +15,7 @@ cdef inline double log_normal_tail(double z) noexcept nogil:
         )
     if z < 30:
         return log(0.5 * erfc(z * M_SQRT1_2))
+    # φ(z) over Laplace's continued fraction for Mills's ratio.
     return -0.5 * z * z - log((z + 1 / (z + 2 / (z + 3 / z))) * sqrt(2 * M_PI))
 
 
@@ -24,12 +25,13 @@ cdef inline double log_gamma_tail(double shape, double x) noexcept nogil:
         return 0
     cdef double front = shape * log(x) - x - lgamma(shape + 1), term = 1, total = 1
     cdef int k = 0
-    if x < shape + 3:
+    if x < shape + 3:  # P(a, x) = x^a e^-x / Γ(a + 1) Σ x^k / ((a + 1) ... (a + k))
         while term > 1e-12 * total:
             k += 1
             term *= x / (shape + k)
             total += term
         return log1p(-exp(front) * total)
+    # Legendre's Γ(a, x) = x^a e^-x / (x + 1 - a - 1 (1 - a) / (x + 3 - a - 2 (2 - a) / ...)).
     total = x + 25 - shape
     for k in range(12, 0, -1):
         total = x + 2 * k - 1 - shape - k * (k - shape) / total
@@ -37,7 +39,10 @@ cdef inline double log_gamma_tail(double shape, double x) noexcept nogil:
 
 
 cdef inline double log_skewed_tail(double z, double skewness) noexcept nogil:
-    """log P(Z >= z) for the standardised gamma law of that skewness; the normal if it is <= 0."""
+    """log P(Z >= z) for the standardised gamma law of that skewness; the normal if it is <= 0.
+
+    The law has shape a = 4 / γ², and z stands at x = a (1 + t), where t = z γ / 2.
+    """
     if not skewness > 0:
         return log_normal_tail(z)
     cdef double t = 0.5 * z * skewness, root
@@ -45,7 +50,8 @@ cdef inline double log_skewed_tail(double z, double skewness) noexcept nogil:
         return 0
     if skewness > 3:
         return log_gamma_tail(4 / (skewness * skewness), 4 * (1 + t) / (skewness * skewness))
-    # Barndorff-Nielsen's r*, by its series where the closed form would cancel.
+    # Barndorff-Nielsen's r* = w + log(z / w) / w, with w² = 2a (t - log(1 + t)); by its series in t
+    # where that would cancel.
     if fabs(t) < 0.01:
         root = z * (1 - t * (1.0 / 3 - t * (7.0 / 36 - t * 73.0 / 540)))
         return log_normal_tail(root + skewness * (1.0 / 6 - t / 72))

@@ -120,7 +120,10 @@ cdef class DistanceScanner:
         return &self.part if self.part.deviation > 0 else NULL
 
     cdef double covariance(self, const Distances* y) noexcept nogil:
-        """The sum of products of the doubly centred distances."""
+        """The sum of products of the doubly centred distances.
+
+        That is Σ a[i, j] b[i, j] - 2 Σ a[i, .] b[i, .] / n + a[., .] b[., .] / n²; a dot sums.
+        """
         cdef const Distances* x = &self.across
         cdef const int32_t* blocks = self.x.blocks
         cdef const int32_t* positions = self.x.positions
