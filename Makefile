@@ -8,7 +8,7 @@ KERNEL_TESTS := $(CURDIR)/$(BIN)/python -m pytest -q -m kernel
 CONDA ?= $(shell command -v micromamba || command -v conda || true)
 WITH_R := PATH="$(CURDIR)/.r-env/bin:$$PATH" RETICULATE_PYTHON="$(CURDIR)/.r-env/bin/python" R_LIBS_USER=NULL
 
-.PHONY: demo test test-checked test-install test-versions sanitize lint bench study clean
+.PHONY: demo test test-checked test-install test-versions sanitize lint docs bench study clean
 .PHONY: test-r validate bench-r
 
 demo: .venv/built
@@ -48,6 +48,10 @@ lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/ruff format --check .
 	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(wildcard kernels/*/*.p[xy][dix])
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/built .venv/group-docs
+	$(BIN)/mkdocs build --strict
 
 bench: .venv/built .venv/group-test .venv/group-bench
 	for file in benchmarks/bench_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done

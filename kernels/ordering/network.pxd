@@ -2,8 +2,8 @@
 # distribution takes the same O(n log² n) time.
 from kernels.ordering.prefetching cimport Prefetcher, prefetch
 from kernels.simd.vectors cimport (
-    IN_REGISTERS, narrow, narrow_max, narrow_min, narrow_reverse, narrow_zip_high, narrow_zip_low,
-    wide, wide_max, wide_min, wide_reverse, wide_zip_high, wide_zip_low
+    IN_REGISTERS, inlined, narrow, narrow_max, narrow_min, narrow_reverse, narrow_zip_high,
+    narrow_zip_low, wide, wide_max, wide_min, wide_reverse, wide_zip_high, wide_zip_low
 )
 
 cdef enum:
@@ -21,7 +21,7 @@ cdef inline int keys_per_vector(vector* v) noexcept nogil:
         return sizeof(wide) // 8
 
 
-cdef inline void exchange(vector* low, vector* high) noexcept nogil:
+cdef inline inlined exchange(vector* low, vector* high) noexcept nogil:
     cdef vector a = low[0], b = high[0]
     if vector is narrow:
         low[0], high[0] = narrow_min(a, b), narrow_max(a, b)
@@ -29,7 +29,7 @@ cdef inline void exchange(vector* low, vector* high) noexcept nogil:
         low[0], high[0] = wide_min(a, b), wide_max(a, b)
 
 
-cdef inline void reverse(vector* v) noexcept nogil:
+cdef inline inlined reverse(vector* v) noexcept nogil:
     cdef vector a = v[0]
     if vector is narrow:
         v[0] = narrow_reverse(a)
@@ -37,7 +37,7 @@ cdef inline void reverse(vector* v) noexcept nogil:
         v[0] = wide_reverse(a)
 
 
-cdef inline void interleave(vector* first, vector* second) noexcept nogil:
+cdef inline inlined interleave(vector* first, vector* second) noexcept nogil:
     cdef vector a = first[0], b = second[0]
     if vector is narrow:
         first[0], second[0] = narrow_zip_low(a, b), narrow_zip_high(a, b)
@@ -45,21 +45,21 @@ cdef inline void interleave(vector* first, vector* second) noexcept nogil:
         first[0], second[0] = wide_zip_low(a, b), wide_zip_high(a, b)
 
 
-cdef inline void interleave_apart(vector* v, int count, int distance) noexcept nogil:
+cdef inline inlined interleave_apart(vector* v, int count, int distance) noexcept nogil:
     cdef int i
     for i in range(count):
         if not i & distance:
             interleave(v + i, v + i + distance)
 
 
-cdef inline void exchange_apart(vector* v, int count, int distance) noexcept nogil:
+cdef inline inlined exchange_apart(vector* v, int count, int distance) noexcept nogil:
     cdef int i
     for i in range(count):
         if not i & distance:
             exchange(v + i, v + i + distance)
 
 
-cdef inline void mirror_runs(vector* v, int count, int length, bint across) noexcept nogil:
+cdef inline inlined mirror_runs(vector* v, int count, int length, bint across) noexcept nogil:
     """The first stage in merging neighbouring runs of `length` vectors."""
     cdef int i
     for i in range(count):
@@ -69,14 +69,14 @@ cdef inline void mirror_runs(vector* v, int count, int length, bint across) noex
             exchange(v + i, v + (i ^ (2 * length - 1)))
 
 
-cdef inline void transpose(vector* v, int count) noexcept nogil:
+cdef inline inlined transpose(vector* v, int count) noexcept nogil:
     """Turn each lane of every eight vectors into eight consecutive keys."""
     interleave_apart(v, count, 4)
     interleave_apart(v, count, 2)
     interleave_apart(v, count, 1)
 
 
-cdef inline void copy_eight(
+cdef inline inlined copy_eight(
     vector* source, Py_ssize_t skip, vector* target, Py_ssize_t step
 ) noexcept nogil:
     # Written out, because a loop becomes a memcpy, which keeps the vectors out of registers.
@@ -88,12 +88,12 @@ cdef inline void copy_eight(
 
 # A tile is sixteen vectors: enough independent work to hide the shuffles' latency.
 
-cdef inline void copy_tile(vector* source, vector* target) noexcept nogil:
+cdef inline inlined copy_tile(vector* source, vector* target) noexcept nogil:
     copy_eight(source, 1, target, 1)
     copy_eight(source + 8, 1, target + 8, 1)
 
 
-cdef inline void finish_runs(vector* v, int length, bint across) noexcept nogil:
+cdef inline inlined finish_runs(vector* v, int length, bint across) noexcept nogil:
     cdef int stage
     if length > 4:
         exchange_apart(v, IN_REGISTERS, 4)
@@ -109,19 +109,19 @@ cdef inline void finish_runs(vector* v, int length, bint across) noexcept nogil:
         interleave_apart(v, IN_REGISTERS, 1)
 
 
-cdef inline void finish_tile(vector* v, int length, bint across) noexcept nogil:
+cdef inline inlined finish_tile(vector* v, int length, bint across) noexcept nogil:
     """Sort each bitonic run of `length` vectors: each lane apart, or `across` the lanes."""
     finish_runs(v, length, across)
     if IN_REGISTERS == 8:
         finish_runs(v + 8, length, across)
 
 
-cdef inline void merge_in_tile(vector* v, int length, bint across) noexcept nogil:
+cdef inline inlined merge_in_tile(vector* v, int length, bint across) noexcept nogil:
     mirror_runs(v, 16, length, across)
     finish_tile(v, length, across)
 
 
-cdef inline void sort_tile_lanes(vector* v) noexcept nogil:
+cdef inline inlined sort_tile_lanes(vector* v) noexcept nogil:
     """Batcher's odd-even merge sort on each eight vectors, then one bitonic merge."""
     cdef int i
     exchange_apart(v, 16, 1)

@@ -115,6 +115,12 @@ typedef uint64_t wide;
 #define IN_REGISTERS 8
 #endif
 
+#if defined(__GNUC__)
+#define INLINED_VOID __attribute__((always_inline)) void
+#else
+#define INLINED_VOID void
+#endif
+
 #define TO_L1 3
 #define TO_L2 2
 #if defined(__GNUC__)

@@ -28,6 +28,10 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     wide wide_zip_high(wide, wide)
     wide wide_reverse(wide)
 
+    # As the return type of a `cdef inline` function: void, and inlined whatever its size, so that
+    # constant arguments unroll its loops and its vectors stay in registers.
+    ctypedef void inlined "INLINED_VOID"
+
     enum: TO_L1
     enum: TO_L2
     void PREFETCH(size_t address, int cache)  # an integer, as it may lie outside any array

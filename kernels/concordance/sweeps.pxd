@@ -1,0 +1,181 @@
+# Sums of φ and Φ over comparable pairs, as passes over the runs of y that read and write a grid.
+#
+# Each pass is compiled once for each `width` of window, so that its loops unroll.
+from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memset
+
+from kernels.concordance.fenwick cimport count_below, count_in
+from kernels.concordance.gaussian_grid cimport (
+    COARSE, FINE, MOST_VECTORS, Grid, Tables, allocated, bump_of, expand, lay_grid, total
+)
+from kernels.simd.vectors cimport LANES, ZEROS, inlined, lanes, line_aligned
+
+
+cdef struct Work:
+    Grid grid
+    Py_ssize_t runs
+    const int32_t* bounds
+    const uint8_t* event
+    double unit  # turns a sum of products of bumps into a pair's term in the gradient
+    double* curvature  # the diagonal of the Hessian in z
+
+
+cdef inline inlined sweep_window(
+    const Work* work, int width, bint rising, double* mass, double* gradient, double* value
+) noexcept nogil:
+    """Add the part of `gradient` and `curvature` that is due to each row's earlier (or later)
+    partners. A rising sweep adds the sum of Φ over the pairs to `value`."""
+    cdef Grid grid = work.grid
+    cdef Tables* tables = grid.tables
+    cdef double* below = mass + grid.nodes  # the mass below a node, of the bumps that span it
+    cdef int32_t* starts = <int32_t*>(below + grid.nodes)  # a tree of the bumps' first nodes
+    cdef lanes scratch[MOST_VECTORS]
+    cdef lanes other[MOST_VECTORS]
+    cdef lanes* bump = scratch
+    cdef lanes* window
+    cdef lanes near = ZEROS, density, moment
+    cdef double far = 0, read, unit = work.unit if rising else -work.unit
+    cdef Py_ssize_t runs = work.runs, step, start, stop, row, part
+    for step in range(runs):
+        row = step if rising else runs - 1 - step
+        start, stop = work.bounds[row], work.bounds[row + 1]
+        if rising or work.event[start]:
+            for row in range(start, stop):
+                bump, window = bump_of(&grid, width, row, scratch), <lanes*>(mass + grid.first[row])
+                density = moment = ZEROS
+                for part in range(width // LANES):
+                    density += bump[part] * window[part]
+                    moment += bump[part] * window[part] * (<lanes*>tables.node_at)[part]
+                read = total(density)
+                gradient[row] += unit * read
+                work.curvature[row] += 2 * unit * (total(moment) - grid.offset[row] * read)
+                if rising:
+                    expand(tables.step, width, grid.offset[row], other)
+                    for part in range(width // LANES):
+                        near += other[part] * window[part]
+                    far += below[grid.first[row]]
+                    far += count_below(starts, grid.first[row] - width + 1)
+        if not rising or work.event[start]:
+            for row in range(start, stop):
+                if stop - start > 1 or not work.event[start]:  # or else it is still at hand
+                    bump = bump_of(&grid, width, row, scratch)
+                window = <lanes*>(mass + grid.first[row])
+                for part in range(width // LANES):
+                    window[part] += bump[part]
+                if rising:
+                    expand(tables.bump_below, width, grid.offset[row], other)
+                    window = <lanes*>(below + grid.first[row])
+                    for part in range(width // LANES):
+                        window[part] += other[part]
+                    count_in(starts, grid.nodes, grid.first[row])
+    value[0] += far + total(near)
+
+
+cdef inline double differentiate(Work* work, const double* z, double* gradient) except -1 nogil:
+    """C_s at z. Lays the grid, and fills in `gradient` and `curvature`."""
+    cdef Py_ssize_t n = work.grid.n
+    cdef double value = 0
+    lay_grid(&work.grid, z)
+    cdef size_t size = work.grid.nodes * (2 * sizeof(double) + sizeof(int32_t))
+    cdef double* mass = <double*>allocated(calloc(1, size))
+    memset(gradient, 0, n * sizeof(double))
+    memset(work.curvature, 0, n * sizeof(double))
+    if work.grid.tables.width == FINE:
+        sweep_window(work, FINE, False, mass, gradient, &value)
+        memset(mass, 0, size)
+        sweep_window(work, FINE, True, mass, gradient, &value)
+    else:
+        sweep_window(work, COARSE, False, mass, gradient, &value)
+        memset(mass, 0, size)
+        sweep_window(work, COARSE, True, mass, gradient, &value)
+    free(mass)
+    return value / (n * (n - 1.0))
+
+
+cdef inline inlined carry_window(
+    const Work* work, int width, const double* columns, Py_ssize_t blocks, bint rising, bint slope,
+    double sign, lanes* mass, double* out
+) noexcept nogil:
+    cdef Grid grid = work.grid
+    cdef Tables* tables = grid.tables
+    cdef lanes scratch[MOST_VECTORS]
+    cdef lanes sums[4]
+    cdef lanes* bump
+    cdef lanes* window
+    cdef lanes values
+    cdef Py_ssize_t runs = work.runs
+    cdef Py_ssize_t block, step, start, stop, row, part, node
+    for block in range(blocks):
+        memset(mass, 0, grid.nodes * sizeof(lanes))
+        for step in range(runs):
+            row = step if rising else runs - 1 - step
+            start, stop = work.bounds[row], work.bounds[row + 1]
+            if rising or work.event[start]:
+                for row in range(start, stop):
+                    bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
+                    if slope:
+                        for part in range(width // LANES):
+                            values = (<lanes*>tables.node_at)[part] - grid.offset[row]
+                            scratch[part] = 2.0 * values * bump[part]
+                        bump = scratch
+                    sums[0] = sums[1] = sums[2] = sums[3] = ZEROS
+                    for node in range(width // 4):
+                        for part in range(4):
+                            values = window[4 * node + part]
+                            sums[part] += (<double*>bump)[4 * node + part] * values
+                    values = (sums[0] + sums[1]) + (sums[2] + sums[3])
+                    (<lanes*>out)[row * blocks + block] += sign * work.unit * values
+            if not rising or work.event[start]:
+                for row in range(start, stop):
+                    bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
+                    values = (<const lanes*>columns)[row * blocks + block]
+                    for node in range(width):
+                        window[node] += (<double*>bump)[node] * values
+
+
+cdef inline int carry(
+    const Work* work, const double* columns, Py_ssize_t blocks, bint rising, bint slope,
+    double sign, double* out
+) except -1 nogil:
+    """Add to each row of `out` the columns of its earlier (or later) partners, each weighted by
+    `sign` times φ (or its slope) at the pair's difference. A row is `blocks` vectors long."""
+    cdef void* memory = allocated(malloc(work.grid.nodes * sizeof(lanes) + 64))
+    cdef lanes* mass = <lanes*>line_aligned(memory)
+    if work.grid.tables.width == FINE:
+        carry_window(work, FINE, columns, blocks, rising, slope, sign, mass, out)
+    else:
+        carry_window(work, COARSE, columns, blocks, rising, slope, sign, mass, out)
+    free(memory)
+    return 0
+
+
+cdef inline inlined density_window(
+    const Work* work, int width, double* mass, double* out
+) noexcept nogil:
+    cdef Grid grid = work.grid
+    cdef lanes scratch[MOST_VECTORS]
+    cdef lanes* bump
+    cdef lanes* window
+    cdef lanes read
+    cdef Py_ssize_t row, part
+    for row in range(grid.n):
+        bump, window = bump_of(&grid, width, row, scratch), <lanes*>(mass + grid.first[row])
+        for part in range(width // LANES):
+            window[part] += bump[part]
+    for row in range(grid.n):
+        bump, window = bump_of(&grid, width, row, scratch), <lanes*>(mass + grid.first[row])
+        read = ZEROS
+        for part in range(width // LANES):
+            read += bump[part] * window[part]
+        out[row] = work.unit * total(read)
+
+
+cdef inline int sum_densities(const Work* work, double* out) except -1 nogil:
+    cdef double* mass = <double*>allocated(calloc(work.grid.nodes, sizeof(double)))
+    if work.grid.tables.width == FINE:
+        density_window(work, FINE, mass, out)
+    else:
+        density_window(work, COARSE, mass, out)
+    free(mass)
+    return 0
