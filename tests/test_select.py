@@ -9,7 +9,10 @@ from scipy.stats import rankdata
 import pyscreen as ps
 from pyscreen.datasets import SELECTION_DESIGNS, selection_design
 
-pytestmark = pytest.mark.filterwarnings("error::pyscreen.models.solver.ConvergenceWarning")
+pytestmark = [
+    pytest.mark.kernel,
+    pytest.mark.filterwarnings("error::pyscreen.models.solver.ConvergenceWarning"),
+]
 
 BY_CONCORDANCE = ["gc-ss", "pc-ss", "psc"]
 TRUE = [0, 1, 2, 3, 4]
@@ -117,16 +120,20 @@ def test_curved_functions_of_the_true_features_stay_out(binary, rng):
 
 
 def test_rare_features_are_not_dropped_with_the_noise_on_trial(rng):
+    kept = []
     for _ in range(40):
         X = rng.exponential(size=(200, 1000)) * (rng.random((200, 1000)) < 0.1)
         fit = ps.select(X, X[:, :5] @ [1, -1, 1, -1, 1] + 0.5 * rng.normal(size=200))
-        # At 5.2 a score is worth half as much again as a feature's price.
+        # At 5.2 a score is worth half as much again as a feature's penalty.
         after_the_model = [
             later["best_score"]
             for earlier, later in itertools.pairwise(fit.history)
             if earlier["model"] == tuple(fit.selected)
         ]
         assert max(after_the_model, default=0) < 5.2
+        kept += fit.selected.tolist()
+    assert np.isin(kept, TRUE).sum() >= 0.8 * 5 * 40
+    assert np.isin(kept, TRUE, invert=True).sum() <= 3
 
 
 @pytest.mark.parametrize("method", BY_CONCORDANCE)

@@ -1,6 +1,6 @@
 """Steps that minimise a quadratic model of a loss plus a SCAD, MCP or lasso penalty."""
 cimport cython
-from libc.math cimport INFINITY, copysign, fabs, sqrt
+from libc.math cimport INFINITY, fabs, hypot, sqrt
 from libc.stdlib cimport free, malloc
 
 cdef enum:
@@ -75,69 +75,139 @@ cdef void substitute(const double* lower, double* vector, Py_ssize_t k) noexcept
             vector[b] -= lower[a * k + b] * vector[a]
 
 
+cdef inline double length_of(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef double squares = 0
+    cdef Py_ssize_t j
+    if count == 1:
+        return fabs(values[0])
+    for j in range(count):
+        squares += values[j] * values[j]
+    return sqrt(squares)
+
+
 @cython.final
 cdef class Descent:
-    """A penalty on all but the first `unpenalised` coefficients.
+    """A penalty on the last coefficients, which come in terms of these `sizes`.
 
-    Its slope is λ up to |β| = knee·λ and falls to 0 at flat·λ: (1, a) is SCAD, (0, γ) is MCP, and
-    (inf, inf) is the lasso. Coefficient j is measured as stretch[j]·|β_j| in finding its slope.
+    A term of d coefficients is penalised by their length b, at λ√d (Yuan and Lin 2006). The slope
+    is that λ up to b = knee·λ and falls to 0 at flat·λ: (1, a) is SCAD, (0, γ) is MCP, and
+    (inf, inf) is the lasso. In finding the slope, b is multiplied by the term's mean `stretch`.
     With `on_sphere`, β has unit length and the loss depends on its direction alone.
     """
 
     cdef double knee, flat
-    cdef Py_ssize_t unpenalised
+    cdef Py_ssize_t unpenalised, terms  # an unpenalised coefficient counts as a term
+    cdef Py_ssize_t* starts
     cdef bint on_sphere
     cdef const double[::1] stretch
 
-    def __cinit__(
-        self,
-        double knee,
-        double flat,
-        Py_ssize_t unpenalised,
-        bint on_sphere,
-        const double[::1] stretch,
-    ):
-        self.knee, self.flat, self.unpenalised = knee, flat, unpenalised
-        self.on_sphere, self.stretch = on_sphere, stretch
+    def __cinit__(self, double knee, double flat, sizes, bint on_sphere, const double[::1] stretch):
+        cdef Py_ssize_t size
+        self.knee, self.flat, self.on_sphere, self.stretch = knee, flat, on_sphere, stretch
+        self.unpenalised = stretch.shape[0] - sum(sizes)
+        self.starts = <Py_ssize_t*>malloc((stretch.shape[0] + 1) * sizeof(Py_ssize_t))
+        if self.starts == NULL:
+            raise MemoryError()
+        self.starts[0] = 0
+        for size in [1] * self.unpenalised + list(sizes):
+            if size:
+                self.starts[self.terms + 1] = self.starts[self.terms] + size
+                self.terms += 1
 
-    cdef inline Shape shape(self, double lam, Py_ssize_t j) noexcept nogil:
-        if lam == 0 or j < self.unpenalised:
+    def __dealloc__(self):
+        free(self.starts)
+
+    cdef inline Py_ssize_t size(self, Py_ssize_t term) noexcept nogil:
+        return self.starts[term + 1] - self.starts[term]
+
+    cdef inline double length(self, const double* values, Py_ssize_t term) noexcept nogil:
+        return length_of(values + self.starts[term], self.size(term))
+
+    cdef inline Shape shape(self, double lam, Py_ssize_t term) noexcept nogil:
+        cdef double stretch = 0
+        cdef Py_ssize_t j
+        if lam == 0 or term < self.unpenalised:
             return Shape(0, 0, 0, 0)
-        if self.flat == INFINITY or not self.stretch[j] > 0:
+        for j in range(self.starts[term], self.starts[term + 1]):
+            stretch += self.stretch[j]
+        if self.size(term) > 1:
+            stretch /= self.size(term)
+            lam *= sqrt(self.size(term))
+        if self.flat == INFINITY or not stretch > 0:
             return Shape(lam, INFINITY, INFINITY, 0)
         return Shape(
             lam,
-            self.knee * lam / self.stretch[j],
-            self.flat * lam / self.stretch[j],
-            self.stretch[j] / (self.flat - self.knee),
+            self.knee * lam / stretch,
+            self.flat * lam / stretch,
+            stretch / (self.flat - self.knee),
         )
 
     cdef double multiplier(self, double lam, const double[::1] beta) noexcept nogil:
         """Lagrange's, for the sphere: the penalty's slope along β."""
-        cdef double radial = 0
-        cdef Py_ssize_t j
+        cdef double radial = 0, length
+        cdef Py_ssize_t term
         if self.on_sphere:
-            for j in range(beta.shape[0]):
-                radial += slope(self.shape(lam, j), fabs(beta[j])) * fabs(beta[j])
+            for term in range(self.terms):
+                length = self.length(&beta[0], term)
+                radial += slope(self.shape(lam, term), length) * length
         return radial
 
     def penalty(self, double lam, const double[::1] beta):
         cdef double value = 0
-        cdef Py_ssize_t j
-        for j in range(beta.shape[0]):
-            value += height(self.shape(lam, j), fabs(beta[j]))
+        cdef Py_ssize_t term
+        for term in range(self.terms):
+            value += height(self.shape(lam, term), self.length(&beta[0], term))
         return value
 
     def violation(self, double lam, const double[::1] beta, const double[::1] gradient):
         """The largest breach of the optimality conditions."""
-        cdef double worst = 0, radial = self.multiplier(lam, beta), force, held
-        cdef Py_ssize_t j
-        for j in range(beta.shape[0]):
-            force = gradient[j] - radial * beta[j]
-            held = slope(self.shape(lam, j), fabs(beta[j]))
-            force = fabs(force + copysign(held, beta[j])) if beta[j] else fabs(force) - held
-            worst = max(force, worst)
+        cdef double worst = 0, radial = self.multiplier(lam, beta), force, held, length, breach
+        cdef Py_ssize_t term, j
+        for term in range(self.terms):
+            length = self.length(&beta[0], term)
+            held = slope(self.shape(lam, term), length)
+            breach = 0
+            for j in range(self.starts[term], self.starts[term + 1]):
+                force = gradient[j] - radial * beta[j] + (held * beta[j] / length if length else 0)
+                breach = hypot(breach, force) if breach else fabs(force)
+            worst = max(breach if length else breach - held, worst)
         return worst
+
+    cdef double sweep(
+        self, double lam, const double* beta, const double[:, ::1] hessian, double ridge,
+        double stiffness, double* force, double* pull, double* out
+    ) noexcept nogil:
+        """Minimise over each term in turn, and return the largest change in its `force`.
+
+        A term's Hessian is bounded by its largest row sum, which makes the step a soft threshold.
+        """
+        cdef Py_ssize_t k = hessian.shape[0], term, start, stop, j, other
+        cdef double largest = 0, curvature, row, strength, along, kept, change
+        for term in range(self.terms):
+            start, stop = self.starts[term], self.starts[term + 1]
+            curvature = along = 0
+            for j in range(start, stop):
+                row = raised(hessian[j, j], ridge)
+                for other in range(start, stop):
+                    row += fabs(hessian[j, other]) if other != j else 0
+                curvature = max(curvature, row)
+            curvature += stiffness * self.length(beta, term) ** 2
+            for j in range(start, stop):
+                pull[j] = curvature * out[j] - force[j]
+            strength = self.length(pull, term)
+            for j in range(start, stop):
+                pull[j] = pull[j] / strength if strength else 0
+                along += pull[j] * out[j]
+            kept = shrink(self.shape(lam, term), strength, curvature, along)
+            for j in range(start, stop):
+                change, out[j] = kept * pull[j] - out[j], kept * pull[j] + 0.0  # no −0
+                if change:
+                    row = stiffness * beta[j]
+                    for other in range(k):
+                        force[other] += change * (hessian[j, other] + row * beta[other])
+                    force[j] += change * (raised(hessian[j, j], ridge) - hessian[j, j])
+                    largest = max(largest, fabs(change) * curvature)
+        return largest
 
     def step(
         self,
@@ -152,13 +222,12 @@ cdef class Descent:
         """Put in `out` the minimum of the penalised model, whose Hessian is made positive definite
         and then gains `damping` times its diagonal. Returns False if that is no point of the
         sphere."""
-        cdef Py_ssize_t k = beta.shape[0], j, other, _sweep
+        cdef Py_ssize_t k = beta.shape[0], j, _sweep
         cdef double* force = <double*>malloc((k + 1) * k * sizeof(double))
         cdef double* lower = force + k
-        cdef double ridge = 0, radial, curvature, pull, change, largest, length = 0
-        cdef Shape shape
+        cdef double ridge = 0, radial, largest, length = 0
         # Outweighs the penalty's concavity along β, or steps would go there and gain nothing.
-        cdef double sign, stiffness = 0
+        cdef double stiffness = 0
         if self.on_sphere and self.flat < INFINITY:
             stiffness = 3 / (self.flat - self.knee)
         if force == NULL:
@@ -179,20 +248,9 @@ cdef class Descent:
                         out[j] -= force[j]
             else:
                 for _sweep in range(MAX_SWEEPS):
-                    largest = 0
-                    for j in range(k):
-                        curvature = raised(hessian[j, j], ridge) + stiffness * beta[j] * beta[j]
-                        pull = curvature * out[j] - force[j]
-                        sign = copysign(1, pull)
-                        shape = self.shape(lam, j)
-                        pull = sign * shrink(shape, sign * pull, curvature, sign * out[j])
-                        change, out[j] = pull - out[j], pull + 0.0  # no −0
-                        if change:
-                            pull = stiffness * beta[j]
-                            for other in range(k):
-                                force[other] += change * (hessian[j, other] + pull * beta[other])
-                            force[j] += change * (raised(hessian[j, j], ridge) - hessian[j, j])
-                            largest = max(largest, fabs(change) * curvature)
+                    largest = self.sweep(
+                        lam, &beta[0], hessian, ridge, stiffness, force, lower, &out[0]
+                    )
                     if largest <= tolerance:
                         break
             if self.on_sphere:

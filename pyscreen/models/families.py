@@ -7,6 +7,7 @@ import numpy as np
 
 from pyscreen._types import Floats
 from pyscreen.data.response import Response
+from pyscreen.stats.cox import PartialLikelihood
 
 _LARGEST_EXPONENT = 300
 _LARGEST_Y = 1e140
@@ -14,7 +15,9 @@ _LARGEST_Y = 1e140
 
 class Family(ABC):
     rows_per_feature: ClassVar[int]  # divides the default size of a model, n / log n
+    link: ClassVar[str]
     has_intercept: ClassVar[bool] = True
+    can_separate: ClassVar[bool] = False
 
     def __init__(self, response: Response) -> None:
         self.y = response.values[response.ranking.rows].astype(np.float64)
@@ -48,7 +51,7 @@ class Family(ABC):
 
 
 class Gaussian(Family):
-    rows_per_feature = 1
+    rows_per_feature, link = 1, "identity"
 
     @classmethod
     def check(cls, response: Response) -> None:
@@ -69,7 +72,7 @@ class Gaussian(Family):
 
 
 class Binomial(Family):
-    rows_per_feature = 4
+    rows_per_feature, link, can_separate = 4, "logit", True
 
     def __init__(self, response: Response) -> None:
         super().__init__(response)
@@ -93,7 +96,7 @@ class Binomial(Family):
 
 
 class Poisson(Family):
-    rows_per_feature = 2
+    rows_per_feature, link = 2, "log"
 
     def __init__(self, response: Response) -> None:
         super().__init__(response)
@@ -117,50 +120,21 @@ class Poisson(Family):
 class Cox(Family):
     """Breslow's partial likelihood. The index is minus the log hazard: higher lives longer."""
 
-    rows_per_feature = 4
-    has_intercept = False
+    rows_per_feature, link, has_intercept, can_separate = 4, "cox", False, True
 
     def __init__(self, response: Response) -> None:
         super().__init__(response)
         assert response.event is not None
-        self.events = np.flatnonzero(response.event[response.ranking.rows])
-        times = self.y[self.events]
-        self.first_at_risk = np.searchsorted(self.y, times)
-        self.events_so_far = np.searchsorted(times, self.y, side="right")
-
-    def _risk(self, index: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each row's log hazard and hazard, and the total hazard at each event."""
-        log_hazard = np.maximum(index.min() - index, -_LARGEST_EXPONENT)
-        hazard = np.exp(log_hazard)
-        return log_hazard, hazard, self._at_risk(hazard)
-
-    def _at_risk(self, values: Floats) -> Floats:
-        return np.cumsum(values[::-1], axis=0)[::-1][self.first_at_risk]
-
-    def _accrued(self, jumps: Floats) -> Floats:
-        """For each row, the sum of `jumps` over the events up to its time."""
-        return np.cumsum(np.insert(jumps, 0, 0, axis=0), axis=0)[self.events_so_far]
+        self.partial = PartialLikelihood(self.y, response.event[response.ranking.rows])
 
     def evaluate(self, index: Floats) -> tuple[float, Floats, Floats]:
-        log_hazard, hazard, totals = self._risk(index)
-        expected = hazard * self._accrued(1 / totals)
-        residual = expected.copy()
-        residual[self.events] -= 1
-        return np.log(totals).sum() - log_hazard[self.events].sum(), residual, expected
+        return self.partial.evaluate(index)
 
     def hessian(self, design: Floats, index: Floats, curvature: Floats) -> Floats:
-        _, hazard, totals = self._risk(index)
-        means = self._at_risk(design * hazard[:, None]) / totals[:, None]
-        return super().hessian(design, index, curvature) - means.T.dot(means)
+        return self.partial.hessian(design, index, curvature)
 
     def shares(self, design: Floats, index: Floats, residual: Floats) -> Floats:
-        _, hazard, totals = self._risk(index)
-        means = self._at_risk(design * hazard[:, None]) / totals[:, None]
-        shares = design * residual[:, None] - hazard[:, None] * self._accrued(
-            means / totals[:, None]
-        )
-        shares[self.events] += means
-        return shares
+        return self.partial.shares(design, index, residual)
 
 
 FAMILIES: dict[str, type[Family]] = {

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,12 +50,23 @@ class Point(NamedTuple):
     weights: Floats  # minus the loss's gradient in the index
 
 
+class Knot(NamedTuple):
+    """A penalised solution, with standardised coefficients."""
+
+    lambda_: float
+    beta: Floats
+    converged: bool
+    intercept: Floats | float = 0.0
+    deviance: float = math.nan
+
+
 class Solver:
     """Each solution is the next one's warm start, so a path is one `solve` for each λ.
 
-    With `on_sphere`, β keeps unit length. With `adaptive`, each coefficient's concavity is measured
-    against the loss's curvature along it, as ncvreg does. It gives up if a dozen steps together
-    lower the objective by less than `least_fall`.
+    The last coefficients are penalised, in terms of these `sizes`: a term of d columns by the
+    length of its coefficients, at λ√d. With `on_sphere`, β keeps unit length. With `adaptive`, each
+    term's concavity is measured against the loss's curvature along it, as ncvreg does. It gives up
+    if a dozen steps together lower the objective by less than `least_fall`.
     """
 
     def __init__(
@@ -63,36 +74,40 @@ class Solver:
         loss: Callable[[Floats], Point],
         point: Point,
         penalty: Penalty,
-        unpenalised: int,
+        sizes: Sequence[int],
         *,
         on_sphere: bool = False,
         adaptive: bool = False,
         least_fall: float = -math.inf,
     ) -> None:
         self.loss, self.point, self.adaptive = loss, point, adaptive
-        self.least_fall = least_fall
+        self.least_fall, self.sizes = least_fall, sizes
         self.stretch = np.ones(len(point.beta))
-        self.descent = Descent(*penalty, unpenalised, on_sphere, self.stretch)
+        self.descent = Descent(*penalty, sizes, on_sphere, self.stretch)
 
-    def solve(self, level: float, tolerance: float) -> bool:
-        """Move `point` to a minimum at λ = `level`, and say if the optimality conditions hold."""
+    def sizes_of_terms(self) -> Floats:
+        """‖β‖/√d for each penalised term."""
+        return term_norms(self.point.beta[len(self.point.beta) - sum(self.sizes) :], self.sizes)
+
+    def solve(self, lambda_: float, tolerance: float) -> bool:
+        """Move `point` to a minimum at λ = `lambda_`, and say if the optimality conditions hold."""
         descent, damping, least_damping, last_move = self.descent, 0.0, 0.0, None
         falls: list[float] = []  # of the objective, in each step
         for _ in range(_MAX_STEPS):
             beta, value, gradient, hessian, _, _ = self.point
             if self.adaptive:
                 self.stretch[:] = hessian.diagonal()
-            if descent.violation(level, beta, gradient) <= tolerance:
+            if descent.violation(lambda_, beta, gradient) <= tolerance:
                 return True
             if len(falls) >= _PATIENCE and sum(falls[-_PATIENCE:]) < self.least_fall:
                 break
             falls.append(0.0)
             proposal = np.empty(len(beta))
-            if descent.step(level, beta, gradient, hessian, damping, tolerance / 4, proposal):
+            if descent.step(lambda_, beta, gradient, hessian, damping, tolerance / 4, proposal):
                 trial = self.loss(proposal)
                 rise = trial.value - value
-                if level:
-                    rise += descent.penalty(level, proposal) - descent.penalty(level, beta)
+                if lambda_:
+                    rise += descent.penalty(lambda_, proposal) - descent.penalty(lambda_, beta)
                 if rise <= _ROUNDING * abs(value):
                     if self.adaptive:
                         # The penalty moves with the point, so good steps can swing for ever.
@@ -107,6 +122,14 @@ class Solver:
             if damping > _MAX_DAMPING:
                 break
         return False
+
+
+def term_norms(values: Floats, sizes: Sequence[int]) -> Floats:
+    """The root mean square of each term's values; 0 for a term without columns."""
+    if len(values) == len(sizes) and all(sizes):
+        return np.abs(values)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return np.sqrt(np.bincount(owners, values * values, len(sizes)) / np.maximum(sizes, 1))
 
 
 def warn_unconverged(where: str) -> str:

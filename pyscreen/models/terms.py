@@ -37,6 +37,11 @@ class Term(ABC):
     def df(self) -> int:
         return len(self.means)
 
+    @property
+    def order(self) -> tuple[Any, ...]:
+        """Sorts a model's terms: single features by position, and then products."""
+        return len(self.features), self.features, self.df, self.kind
+
     def columns(self, sources: Sources) -> Floats:
         """A row for each sample and a column for each degree of freedom, without NaN."""
         values = self.derive(sources)

@@ -1,4 +1,4 @@
-"""PSC: the penalised smoothed C-statistic, and the evidence for a feature under it."""
+"""PSC: the penalised smoothed C-statistic as a model."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,57 +8,75 @@ import numpy as np
 
 from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats, Positions
-from pyscreen.models.solver import Point, Solver
-from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.data.execution import Execution
+from pyscreen.data.problem import Problem
+from pyscreen.data.response import Response
+from pyscreen.models.smoothed import SmoothedLoss, local_ranks, sandwich_errors
+from pyscreen.models.solver import Knot, Point, Solver
+from pyscreen.selection.candidates import Support
 from pyscreen.selection.criterion import preferred, pruned, without
-from pyscreen.selection.evidence import deflated, score_deviance, shape_of
-from pyscreen.selection.model import Estimate, Knot, Model, Path
+from pyscreen.selection.evidence import deflated, shape_of
+from pyscreen.selection.matrix import ModelMatrix
+from pyscreen.selection.model import Estimate, Model, Path, Recent
 from pyscreen.selection.settings import Settings
-from pyscreen.selection.smoothed import SmoothedLoss, local_ranks, sandwich_errors
-from pyscreen.stats.pairs import c_index
+from pyscreen.stats.pairs import c_index, comparable_pairs, pair_counts
 
-_BANDWIDTH = 1.5  # times n^(-1/3), in spreads of the index
+# The first five were set by study_selection.
+_BANDWIDTH = 1.5  # times n^(-1/3), in sds of the index
 # An index of few-valued features lies in clumps, which a narrow kernel cannot compare.
 _COARSE_BANDWIDTH = 0.6
-_LEVEL_RATIO = 1.3  # of one λ to the last
-# Tolerances on the gradient, whose sampling error is about 0.1/√n.
+_MOST_TIED = 0.1  # the share of rows at one value of a y that counts as continuous
+_FAR_WEAKER = 0.25  # of a feature's penalty
+# Times 1/n, the scale of what a null feature adds to C_s. Less is only a ripple from outliers.
+_LEAST_FALL = 0.02
+# Tolerances on the gradient, times 1/√n. Its sampling error is about 0.1/√n.
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
-# Times 1/n, the scale of what a null feature adds to C_s. Less is only a ripple from outliers.
-_LEAST_FALL = 0.02
+# The path's λ rise by this ratio, from three steps below the first that shrinks a coefficient.
+_LAMBDA_RATIO = 1.3
+_LEAST_LAMBDA, _MOST_LAMBDA = 1e-5, 10
+_LASSO_FLAT = 100  # stands in for the lasso's infinite a in placing the first λ
 
 
 class Fit:
-    """The unpenalised maximum on some features, from least squares on the ranks of y."""
+    """The unpenalised maximum on some terms, from least squares on the ranks of y."""
 
-    def __init__(self, model: "ConcordanceModel", support: Support) -> None:
-        self.support = support
-        columns = model.candidates.fetch(model.candidates.given + support)
-        is_coarse = all(column.is_coarse for column in columns)
-        self.loss = SmoothedLoss(model.wide_sweep if is_coarse else model.sweep, columns)
-        self.precision = np.linalg.inv(self.loss.metric)
-        products = self.loss.clipped.dot(model.marginal)
-        beta = self.precision.dot(products)
+    def __init__(self, model: "ConcordanceModel", matrix: ModelMatrix) -> None:
+        self.matrix = matrix
+        is_coarse = all(part.is_coarse for part in matrix.parts)
+        self.is_stretched = is_coarse and model.is_continuous
+        sweep = model.wide_sweep if is_coarse else model.sweep
+        self.loss = SmoothedLoss(sweep, matrix.values, matrix.gram)
+        products = matrix.winsorised.dot(model.marginal)
+        self.linear = matrix.precision.dot(products)
         total = model.marginal.dot(model.marginal)
-        left = max(total - beta.dot(products) / self.loss.n, 1e-9 * total)
-        self.linear_deviances = beta**2 / (self.precision.diagonal() * left)  # of each column
-        if not beta.any():
-            beta[0] = 1
-        solver = model.solver(self.loss, self.loss(beta / math.sqrt(beta.dot(beta))))
-        solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(self.loss.n))
+        self.linear_rss = max(total - self.linear.dot(products) / matrix.n, 1e-9 * total)
+        beta = self.linear if self.linear.any() else np.eye(len(products))[0]
+        solver = model.solver(self, self.loss(beta / math.sqrt(beta.dot(beta))))
+        solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(matrix.n))
         self.point = solver.point
         z, later = self.point.z, model.after_events
-        self.residuals = local_ranks(
-            self.loss.sweep, self.point, stretched=is_coarse and model.is_continuous
-        )
+        self.residuals = local_ranks(sweep, z, self.point.weights, stretched=self.is_stretched)
         self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
+
+    def wald(self, beta: Floats) -> Floats:
+        """β'V⁻¹β for each term, where V is its block of the inverse Gram matrix."""
+        matrix = self.matrix
+        if len(beta) - matrix.n_given == len(matrix.sizes) and all(matrix.sizes):
+            return (beta**2 / matrix.precision.diagonal())[matrix.n_given :]
+        precision, slices = matrix.precision, matrix.slices.values()
+        return np.array(
+            [beta[at].dot(np.linalg.solve(precision[at, at], beta[at])) for at in slices]
+        )
 
 
 class ConcordanceModel(Model):
-    def __init__(self, candidates: Candidates, settings: Settings) -> None:
-        super().__init__(candidates, settings)
-        n = candidates.n
+    robust, link, has_intercept, can_separate = True, "index", False, True
+
+    def __init__(self, problem: Problem, settings: Settings, execution: Execution) -> None:
+        super().__init__(problem, settings, execution)
+        n = self.candidates.n
         self.penalty = settings.shape
         bandwidth = _BANDWIDTH * n ** (-1 / 3)
         self.sweep, self.wide_sweep = (
@@ -68,30 +86,26 @@ class ConcordanceModel(Model):
         self.marginal = np.empty(n)
         self.sweep.statistic(np.zeros(n), self.marginal)
         most_tied = int(np.diff(self.pairs.bounds).max())
-        self.is_continuous = bool(self.pairs.event.all()) and most_tied <= n / 10
+        self.is_continuous = bool(self.pairs.event.all()) and most_tied <= _MOST_TIED * n
         starts = self.pairs.bounds[1:-1].astype(np.intp)
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
-        self.least = 0  # features in a model: 1 once a first feature has passed its test
-        self._fits: dict[frozenset[int], Fit] = {}
-        self._gains: dict[tuple[frozenset[int], int], float] = {}
+        self.first_threshold = math.inf  # of the test that excuses a first feature its penalty
+        self._fits: Recent[Fit] = Recent(self.most_columns)
 
-    def solver(self, loss: SmoothedLoss, point: Point, *, final: bool = False) -> Solver:
-        least_fall = -math.inf if final else _LEAST_FALL / loss.n
+    def size_cap(self) -> int:
+        return math.ceil(self.candidates.n / math.log(self.candidates.n))
+
+    def solver(self, fit: Fit, point: Point, *, final: bool = False) -> Solver:
+        least_fall = -math.inf if final else _LEAST_FALL / fit.matrix.n
         return Solver(
-            loss, point, self.penalty, self.n_given, on_sphere=True, least_fall=least_fall
+            fit.loss, point, self.penalty, fit.matrix.sizes, on_sphere=True, least_fall=least_fall
         )
 
     def fit(self, support: Support) -> Fit:
-        key = frozenset(support)
-        fit = self._fits.pop(key, None) or Fit(self, support)
-        self._fits[key] = fit
-        if len(self._fits) > 3 and len(self._fits) * fit.loss.design.nbytes > self._room:
-            del self._fits[next(iter(self._fits))]  # the least recently used
-        return fit
+        return self._fits.get(support, self._new_fit)
 
-    @property
-    def _room(self) -> int:
-        return self.candidates.execution.memory // 4
+    def _new_fit(self, support: Support) -> Fit:
+        return Fit(self, self.matrix(support))
 
     def gradient(self, support: Support) -> Floats:
         """Of C_s in each row's index, at the fit on `support`."""
@@ -100,74 +114,61 @@ class ConcordanceModel(Model):
     def residuals(self, support: Support) -> Floats:
         return self.fit(support).residuals if support or self.n_given else self.marginal
 
+    def shifted_residuals(self, support: Support, change: Floats) -> Floats:
+        fit, weights = self.fit(support), np.empty(self.candidates.n)
+        beta, sweep = fit.point.beta, fit.loss.sweep
+        z = fit.point.z + beta.dot(change) / math.sqrt(beta.dot(fit.matrix.gram).dot(beta))
+        sweep.statistic(z, weights)
+        return local_ranks(sweep, z, weights, stretched=fit.is_stretched)
+
+    def threshold(self, support: Support, term: int) -> float:
+        threshold = super().threshold(support, term)
+        return threshold if support else min(threshold, self.first_threshold)
+
     def is_perfect(self, support: Support) -> bool:
         return bool(support or self.n_given) and self.fit(support).is_perfect
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
-        if self.settings.conditional != "raw":
-            return self.studentised(support, permutation)
-        weights = self.gradient(support)
-        vectors = [weights] if permutation is None else [weights, weights[permutation]]
-        scores = np.abs(self.candidates.products(np.array(vectors), clipped=False))
-        scores[list(support)] = 0
-        return scores
-
-    def studentised(self, support: Support, permutation: Positions | None) -> Floats:
         """Deflated, or else rare features that chance upon a rare class would come first."""
         scores = super().scores(support, permutation)
         if not (excess := shape_of(self.residuals(support)).excess):
             return scores
         return deflated(scores, self.candidates.kurtosis, excess, self.candidates.n)
 
-    def gain(self, support: Support, feature: int) -> float:
-        """The deviance that `feature` explains beyond `support`, by its conditional score."""
-        key = frozenset(support), feature
-        if key not in self._gains and self.is_perfect(support):
-            return 0.0
-        if key not in self._gains:
-            pair = np.array([self.candidates.fetch((feature,))[0].clipped, self.residuals(support)])
-            if support or self.n_given:
-                fit = self.fit(support)
-                clipped = fit.loss.clipped
-                pair -= (pair.dot(clipped.T).dot(fit.precision) / fit.loss.n).dot(clipped)
-            freedom = self.candidates.n - self.n_given - len(support) - 2
-            self._gains[key] = score_deviance(pair[0], pair[1], freedom, is_first=not support)
-        return self._gains[key]
-
-    def price_of(self, size: int) -> float:
-        """Of a whole model. A large one can afford a false feature more often, as under an FDR."""
-        full_price = math.log(self.candidates.n) if self.settings.tune != "bic" else math.inf
-        discounts = (2 * math.log(k / full_price) for k in range(1, size + 1) if k > full_price)
-        return size * self.price - sum(min(each, self.price / 4) for each in discounts)
+    def raw_scores(self, support: Support, permutation: Positions | None) -> Floats:
+        """The paper's |g_k| = |X_k · w|, for the gradient w of C_s."""
+        weights = self.gradient(support)
+        vectors = [weights] if permutation is None else [weights, weights[permutation]]
+        scores = np.abs(self.candidates.products(np.array(vectors), winsorised=False))
+        scores[list(support)] = 0
+        return scores
 
     def weakest(self, support: Support) -> int:
         """By its coefficient, unless least squares on the ranks of y finds another far weaker."""
-        fit = self.fit(support)
-        shares = (fit.point.beta**2 / fit.precision.diagonal())[self.n_given :]
-        deviances = fit.linear_deviances[self.n_given :]
+        fit, penalty = self.fit(support), self.criterion.per_feature
+        shares, deviances = fit.wald(fit.point.beta), fit.wald(fit.linear) / fit.linear_rss
         smallest, suspect = shares.argmin(), deviances.argmin()
-        if deviances[suspect] >= min(self.price, deviances[smallest] - self.price / 4):
-            return fit.support[smallest]
-        rivals = fit.support[smallest], fit.support[suspect]
+        rivals = fit.matrix.support[smallest], fit.matrix.support[suspect]
+        if deviances[suspect] >= min(penalty, deviances[smallest] - _FAR_WEAKER * penalty):
+            return rivals[0]
         return min(rivals, key=lambda k: self.gain(without(support, k), k))
 
-    def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
+    def follow(self, pool: Support, lambdas: Iterable[float] | None = None) -> Iterator[Knot]:
         """From the unpenalised fit to ever larger λ, since the sphere has no sparsest point."""
         if not pool:
             yield Knot(0.0, self.fit(()).point.beta if self.n_given else np.empty(0), True)
             return
         fit = self.fit(pool)
-        order = [*range(self.n_given), *(self.n_given + fit.support.index(k) for k in pool)]
-        solver = self.solver(fit.loss, fit.point)
-        if levels is None:
-            smallest = np.abs(fit.point.beta[self.n_given :]).min()
-            first = max(smallest / min(self.penalty.flat, 100) / _LEVEL_RATIO**3, 1e-5)
-            levels = takewhile(lambda level: level < 10, (first * _LEVEL_RATIO**k for k in count()))
-        for level in levels:
-            converged = solver.solve(level, _PATH_TOLERANCE / math.sqrt(fit.loss.n))
-            beta = solver.point.beta[order]
-            yield Knot(level, beta, converged)
-            if np.count_nonzero(beta[self.n_given :]) <= (0 if self.n_given else 1):
+        solver = self.solver(fit, fit.point)
+        if lambdas is None:
+            smallest = solver.sizes_of_terms().min()
+            first = smallest / min(self.penalty.flat, _LASSO_FLAT) / _LAMBDA_RATIO**3
+            rising = (max(first, _LEAST_LAMBDA) * _LAMBDA_RATIO**k for k in count())
+            lambdas = takewhile(lambda each: each < _MOST_LAMBDA, rising)
+        for lambda_ in lambdas:
+            converged = solver.solve(lambda_, _PATH_TOLERANCE / math.sqrt(fit.matrix.n))
+            yield Knot(lambda_, solver.point.beta, converged)
+            if len(fit.matrix.nonzero(solver.point.beta, pool)) <= (0 if self.n_given else 1):
                 return
 
     def tune(self, pool: Support) -> Path:
@@ -191,14 +192,25 @@ class ConcordanceModel(Model):
             knots.append(knot)
             yield self.support_at(pool, knot)
 
-    def estimate(self, support: Support) -> Estimate:
+    def estimate(self, support: Support, path: Path) -> Estimate:
+        """An unpenalised refit."""
         if not support and not self.n_given:
-            return Estimate(np.empty(0), np.empty(0), True)
+            return Estimate(np.empty(0), 0.0, np.empty(0), np.empty(0), True)
         fit = self.fit(support)
-        solver = self.solver(fit.loss, fit.point, final=True)
-        converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.loss.n))
-        errors = np.full(fit.loss.k, np.nan)
+        solver = self.solver(fit, fit.point, final=True)
+        converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.matrix.n))
+        beta, errors = solver.point.beta, np.full(fit.loss.k, np.nan)
         if fit.loss.k > 1 and not fit.is_perfect:
-            errors = sandwich_errors(fit.loss, solver.point)
-        order = [*range(self.n_given), *(self.n_given + fit.support.index(k) for k in support)]
-        return Estimate(solver.point.beta[order], errors[order], converged)
+            errors = sandwich_errors(fit.loss, solver.point, fit.matrix.winsorised)
+        return Estimate(beta, 0.0, beta, errors, converged)
+
+    def in_units(self, beta: Floats, scales: Floats, n_given: int) -> Floats:
+        """Only the direction is known, so the features' coefficients are given a length of 1."""
+        if not beta.any():
+            return beta
+        own = slice(n_given if beta[n_given:].any() else 0, None)
+        coef = beta * (scales[own].min() / scales)
+        return coef / math.hypot(*coef[own])
+
+    def held_out_loss(self, response: Response, index: Floats) -> float:
+        return -float(pair_counts(index, comparable_pairs(response))[0].sum(dtype=np.int64))

@@ -1,48 +1,85 @@
-"""Compares sets of features by the deviance that each one explains, against its price."""
+"""Compares supports by an extended BIC: the deviance that each leaves, plus a penalty."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Protocol
 
-from pyscreen.selection.candidates import Support
+from pyscreen.selection.candidates import Candidates, Support
+
+_MOST_DISCOUNT = 0.25  # of a feature's penalty; set by study_selection's designs of many features
+
+
+class Criterion:
+    """Chen and Chen's (2008) log n + 2 log p for each feature, or the BIC's log n."""
+
+    def __init__(self, candidates: Candidates, tune: str) -> None:
+        self.candidates, self.is_extended = candidates, tune != "bic"
+        self.log_n = math.log(candidates.n)
+        self.per_feature = self.log_n + self.is_extended * 2 * math.log(candidates.p)
+        self.least = 0  # terms in a model: 1 once a first feature has passed its test
+        self._by_size = [0.0]
+
+    def __call__(self, support: Support) -> float:
+        """The penalty of a whole model."""
+        return self._of_features(len(support))
+
+    def _of_features(self, count: int) -> float:
+        """The k-th feature's falls by 2 log(k / log n), as a threshold does under an FDR."""
+        while (k := len(self._by_size)) <= count:
+            discount = max(2 * math.log(k / self.log_n), 0) * self.is_extended
+            penalty = self.per_feature - min(discount, _MOST_DISCOUNT * self.per_feature)
+            self._by_size.append(self._by_size[-1] + penalty)
+        return self._by_size[count]
+
+    def threshold(self, support: Support, term: int) -> float:
+        """The deviance that `term` must explain to join `support`."""
+        return self((*support, term)) - self(support)
+
+    def n_tests(self, support: Support, term: int) -> float:
+        """How many candidates that threshold allows for."""
+        return self.candidates.p
 
 
 class Evidence(Protocol):
-    price: float  # of one feature
-    least: int  # features in a model
+    criterion: Criterion
 
-    def price_of(self, size: int) -> float: ...
-    def gain(self, support: Support, feature: int) -> float: ...
+    def gain(self, support: Support, term: int) -> float: ...
     def weakest(self, support: Support) -> int: ...
 
 
-def without(support: Support, feature: int) -> Support:
-    return tuple(k for k in support if k != feature)
+def without(support: Support, term: int) -> Support:
+    return tuple(k for k in support if k != term)
 
 
 def worsening(model: Evidence, old: Support, new: Support) -> float:
-    """The rise in the criterion from `old` to `new`: deviance plus a price for each feature."""
+    """The rise in the criterion from `old` to `new`, by the gains that lead to their union."""
     union = old + tuple(k for k in new if k not in old)
-    rise = model.price_of(len(new)) - model.price_of(len(old))
+    rise = model.criterion(new) - model.criterion(old)
     for sign, support in (1, new), (-1, old):
-        for feature in union:
-            if feature not in support:
-                rise += sign * model.gain(support, feature)
-                support += (feature,)
+        for term in union:
+            if term not in support:
+                rise += sign * model.gain(support, term)
+                support += (term,)
     return rise
+
+
+def margin(model: Evidence, support: Support, term: int) -> float:
+    """By how much `term` would lower the criterion of `support`."""
+    return model.gain(support, term) - model.criterion.threshold(support, term)
 
 
 def preferred(model: Evidence, supports: Iterable[Support]) -> int:
     """Which of these, which tend to shrink, the criterion prefers. Reads only what it needs."""
-    best, lowest, criterion, previous = 0, 0.0, 0.0, None
+    best, lowest, value, previous = 0, 0.0, 0.0, None
     for step, support in enumerate(supports):
-        if len(support) < model.least:
+        if len(support) < model.criterion.least:
             break
         if previous is not None and support != previous:
-            criterion += worsening(model, previous, support)
-        if criterion <= lowest:
-            best, lowest = step, criterion
-        elif criterion > lowest + model.price:
+            value += worsening(model, previous, support)
+        if value <= lowest:
+            best, lowest = step, value
+        elif value > lowest + model.criterion.per_feature:
             break
         previous = support
     return best
@@ -63,11 +100,11 @@ def pruned(model: Evidence, support: Support, pool: Support) -> Support:
             yield seen[-1]
 
     kept = seen[preferred(model, shrinking())]
-    if len(kept) == model.least == 1 and model.gain((), kept[0]) < model.price:
-        kept = (max(pool, key=partial(model.gain, ())),)  # only the best is excused the price
+    if len(kept) == model.criterion.least == 1 and margin(model, (), kept[0]) < 0:
+        kept = (max(pool, key=partial(margin, model, ())),)  # only the best is excused its penalty
     while dropped := [k for k in pool if k not in kept]:
-        best = max(dropped, key=partial(model.gain, kept))
-        if worsening(model, kept, (*kept, best)) >= 0:
+        best = max(dropped, key=partial(margin, model, kept))
+        if margin(model, kept, best) <= 0:
             break
         kept = tuple(k for k in pool if k in kept or k == best)
     return kept

@@ -1,4 +1,4 @@
-"""Puts a conditional score on the scale of a deviance, to be weighed against a price."""
+"""Puts a conditional score on the scale of a deviance, to be weighed against a penalty."""
 
 import math
 from statistics import NormalDist
@@ -32,7 +32,12 @@ def shape_of(centred: Floats) -> Shape:
     return Shape(total, skewness, max(n * float(squares.dot(squares)) / total**2 - 3, 0))
 
 
-def score_deviance(feature: Floats, weights: Floats, freedom: int, *, is_first: bool) -> float:
+def score_deviance(columns: Floats, weights: Floats, df: int, *, is_first: bool) -> float:
+    """The evidence that a term's `columns` explain `weights`, which both have `df` dimensions."""
+    return _correlation_deviance(columns[0], weights, df - 1, is_first)
+
+
+def _correlation_deviance(feature: Floats, weights: Floats, df: int, is_first: bool) -> float:
     """The evidence in the correlation of two centred vectors: about χ²₁ if there is none.
 
     For normal vectors this is the likelihood ratio statistic of their correlation. Where both have
@@ -51,8 +56,8 @@ def score_deviance(feature: Floats, weights: Floats, freedom: int, *, is_first: 
     jump = max(math.sqrt(x.excess * w.excess / n), abs(skew))
     reach = jump * abs(r) * math.sqrt(n)
     if reach < 1e-3 or (is_first and r * r > 1 - 1e-12):
-        return _deviance(r * r, freedom)
-    return _deviance(r * r * min(_deflation(reach, max((1 + skew / jump) / 2, 1e-6)), 1), freedom)
+        return _deviance(r * r, df)
+    return _deviance(r * r * min(_deflation(reach, max((1 + skew / jump) / 2, 1e-6)), 1), df)
 
 
 def deflated(scores: Floats, kurtosis: Floats, excess_w: float, n: int) -> Floats:
@@ -72,5 +77,5 @@ def _deflation(reach: Any, up: float) -> Any:
     return 2 * (slope * np.log(tilt) - up * (tilt - 1) - down * (1 / tilt - 1)) / reach**2
 
 
-def _deviance(explained: float, freedom: int) -> float:
-    return -(freedom - 0.5) * math.log(max(1 - explained, 1e-15))
+def _deviance(explained: float, df: int) -> float:
+    return -(df - 0.5) * math.log(max(1 - explained, 1e-15))

@@ -1,28 +1,34 @@
-"""What the screen-select loop asks of a loss."""
+"""What the screen–select loop asks of a loss."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from pyscreen._types import Floats, Positions
+from pyscreen.data.execution import Execution
+from pyscreen.data.problem import Problem
+from pyscreen.data.response import Response
+from pyscreen.models.solver import Knot
 from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.selection.criterion import Criterion
+from pyscreen.selection.evidence import score_deviance
+from pyscreen.selection.matrix import ModelMatrix
 from pyscreen.selection.settings import Settings
+from pyscreen.selection.span import Span
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.cox import PartialLikelihood
+from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.pairs import comparable_pairs
 
-
-class Knot(NamedTuple):
-    """A penalised solution. Coefficients are standardised: the covariates', then the pool's."""
-
-    level: float
-    beta: Floats
-    converged: bool
-    intercept: float = 0.0
-    deviance: float = np.nan
+Kept = TypeVar("Kept")
 
 
 class Path(NamedTuple):
+    """Each knot's coefficients are those of the model matrix of `pool`."""
+
     pool: Support
     knots: list[Knot]
     chosen: int
@@ -30,54 +36,136 @@ class Path(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """An unpenalised fit, standardised: the covariates' coefficients, then the features'."""
+    """The final coefficients of a support's model matrix."""
 
-    beta: Floats
-    errors: Floats
+    beta: Floats  # those that are reported
+    intercept: Floats | float
+    unpenalised: Floats
+    errors: Floats  # of `unpenalised`
     converged: bool
 
 
+class Recent(Generic[Kept]):
+    """What `make` gave for the supports that were last asked for, within a budget of columns."""
+
+    def __init__(self, most_columns: int) -> None:
+        self.most_columns = most_columns
+        self.kept: OrderedDict[frozenset[int], Kept] = OrderedDict()
+
+    def get(self, support: Support, make: Callable[[Support], Kept]) -> Kept:
+        key = frozenset(support)
+        if key in self.kept:
+            self.kept.move_to_end(key)
+            return self.kept[key]
+        found = self.kept[key] = make(support)
+        if len(self.kept) > max(self.most_columns // (len(support) + 1), 3):
+            self.kept.popitem(last=False)
+        return found
+
+
 class Model(ABC):
-    def __init__(self, candidates: Candidates, settings: Settings) -> None:
-        self.candidates, self.settings = candidates, settings
-        self.pairs = comparable_pairs(candidates.problem.response)
-        self.n_given = len(candidates.given)
-        self.price = settings.price(candidates.n, candidates.p)
+    robust: ClassVar[bool]  # whether heavy-tailed columns are winsorised for scores and scales
+    link: str  # from the index to y: "index", "identity", "logit", "log" or "cox"
+    has_intercept: bool
+    can_separate: bool  # whether a perfect ordering of y sends the estimate to a boundary
+
+    def __init__(self, problem: Problem, settings: Settings, execution: Execution) -> None:
+        self.problem, self.settings = problem, settings
+        self.candidates = candidates = Candidates(problem, execution, robust=self.robust)
+        self.pairs = comparable_pairs(problem.response)
+        self.criterion = Criterion(candidates, settings.tune)
+        self.covariates = np.empty((0, candidates.n))  # their flexible basis, as rows
+        if problem.given is not None:
+            values = problem.given.values[candidates.rows]
+            self.covariates = condition_on(values, self.response_scores().T).basis.T.copy()
+        self.span = Span(candidates, self.covariates)
+        self.most_columns = execution.memory // (64 * candidates.n)
+        self._matrices: Recent[ModelMatrix] = Recent(self.most_columns)
+        self._gains: dict[tuple[frozenset[int], int], float] = {}
+        self.n_given = self.matrix(()).n_given
+
+    def response_scores(self) -> Floats:
+        """y by place, as rows on which least squares is about right."""
+        response, rows = self.problem.response, self.candidates.rows
+        if response.event is None:
+            return normal_scores(response.values[rows])[None]
+        cox = PartialLikelihood(response.values[rows], response.event[rows])
+        return cox.martingale_residuals(np.zeros(len(rows)), by_follow_up=False)[0][None]
+
+    def matrix(self, support: Support) -> ModelMatrix:
+        return self._matrices.get(support, self._new_matrix)
+
+    def _new_matrix(self, support: Support) -> ModelMatrix:
+        return ModelMatrix(self.candidates, support, self.covariates)
 
     def support_at(self, pool: Support, knot: Knot) -> Support:
-        return tuple(k for k, b in zip(pool, knot.beta[self.n_given :].tolist(), strict=True) if b)
+        return self.matrix(pool).nonzero(knot.beta, pool)
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         """Each candidate's strength given `support`, and in a second column under `permutation`."""
-        return self.candidates.scores(support, self.residuals(support), permutation)
+        return self.span.scores(support, self.residuals(support), permutation)
 
     def best(self, support: Support, strengths: Floats, count: int) -> list[int]:
         """The `count` strongest candidates that have any strength, best first."""
         if count == 1:
             order = [int(strengths.argmax())]
         else:
-            floor = np.partition(strengths, -min(count, len(strengths)))[
-                -min(count, len(strengths))
-            ]
-            contenders = np.flatnonzero(strengths >= floor)
+            rank = len(strengths) - min(count, len(strengths))
+            contenders = np.flatnonzero(strengths >= np.partition(strengths, rank)[rank])
             order = contenders[np.argsort(-strengths[contenders], kind="stable")[:count]].tolist()
         return [k for k in order if strengths[k] > 0]
 
+    def gain(self, support: Support, term: int) -> float:
+        """The deviance that `term` explains beyond `support`, by its conditional score.
+
+        Whatever the term's df, this is on the scale of χ²₁.
+        """
+        key = frozenset(support), term
+        if key not in self._gains:
+            self._gains[key] = 0.0 if self.is_perfect(support) else self._gain(support, term)
+        return self._gains[key]
+
+    def _gain(self, support: Support, term: int) -> float:
+        matrix, (columns,) = self.matrix(support), self.candidates.fetch((term,))
+        both = matrix.residuals(np.vstack([columns.winsorised, self.residuals(support)]))
+        return score_deviance(both[:-1], both[-1], matrix.df, is_first=not support)
+
+    def threshold(self, support: Support, term: int) -> float:
+        """The gain that `term` needed to be selected beside `support`."""
+        return self.criterion.threshold(support, term)
+
+    @abstractmethod
+    def size_cap(self) -> int:
+        """The most terms in a model, unless the user says."""
+
+    @abstractmethod
     def is_perfect(self, support: Support) -> bool:
         """Whether the fit on `support` leaves nothing to explain."""
-        return False
 
     @abstractmethod
     def residuals(self, support: Support) -> Floats:
         """How far y lies above each row's index, at the unpenalised fit on `support`."""
 
     @abstractmethod
-    def follow(self, pool: Support, levels: Iterable[float] | None = None) -> Iterator[Knot]:
-        """The penalised solutions on `pool` at `levels`, or along its whole path."""
+    def shifted_residuals(self, support: Support, change: Floats) -> Floats:
+        """The residuals of the same coefficients once `change` is added to the model matrix."""
+
+    @abstractmethod
+    def follow(self, pool: Support, lambdas: Iterable[float] | None = None) -> Iterator[Knot]:
+        """The penalised solutions on `pool` at `lambdas`, or along its whole path."""
 
     @abstractmethod
     def tune(self, pool: Support) -> Path:
         """The penalised path on `pool`, with the knot that the criterion prefers."""
 
     @abstractmethod
-    def estimate(self, support: Support) -> Estimate: ...
+    def estimate(self, support: Support, path: Path) -> Estimate:
+        """On the `support` of the knot that `path` chose."""
+
+    @abstractmethod
+    def in_units(self, beta: Floats, scales: Floats, n_given: int) -> Floats:
+        """Standardised coefficients in the units of their columns; the covariates' come first."""
+
+    @abstractmethod
+    def held_out_loss(self, response: Response, index: Floats) -> float:
+        """Of an index on other rows, by place."""

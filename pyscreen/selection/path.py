@@ -9,9 +9,9 @@ from pyscreen._types import Floats
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
 from pyscreen.models.families import FAMILIES
+from pyscreen.models.likelihood import Likelihood
 from pyscreen.models.solver import as_penalty, warn_unconverged
 from pyscreen.selection.candidates import Candidates
-from pyscreen.selection.likelihood import Likelihood
 
 
 class PenalisedPath(NamedTuple):
@@ -49,15 +49,20 @@ def penalised_path(
     shape = as_penalty(penalty, concavity)
     candidates = Candidates(problem, as_execution(1), robust=False)
     fetched = candidates.fetch(range(candidates.p))
-    columns = np.array([column.values for column in fetched]).T
+    columns = np.concatenate([column.values for column in fetched]).T
     likelihood = Likelihood(kind(problem.response), columns[:, :0])
-    levels = likelihood.levels(columns) if lambdas is None else np.array(lambdas, float, ndmin=1)
-    if levels.ndim != 1 or not ((levels >= 0) & np.isfinite(levels)).all():
+    sizes = [1] * candidates.p
+    if lambdas is None:
+        lambdas = likelihood.lambdas(columns, sizes)
+    lambdas = np.array(lambdas, float, ndmin=1)
+    if lambdas.ndim != 1 or not ((lambdas >= 0) & np.isfinite(lambdas)).all():
         raise ValueError("lambdas must be a list of finite numbers, none of them negative")
-    knots = list(likelihood.follow(columns, levels.tolist(), shape, flag("adaptive", adaptive)))
+    knots = list(
+        likelihood.follow(columns, sizes, lambdas.tolist(), shape, flag("adaptive", adaptive))
+    )
     if failed := sum(not knot.converged for knot in knots):
         warn_unconverged(f"at {failed} of {len(knots)} values of λ")
     coef = np.reshape([knot.beta for knot in knots], (len(knots), candidates.p))
     coef /= [column.scale for column in fetched]
     offsets = coef.dot([column.centre for column in fetched]) * kind.has_intercept
-    return PenalisedPath(levels[: len(knots)], [knot.intercept for knot in knots] - offsets, coef)
+    return PenalisedPath(lambdas[: len(knots)], [knot.intercept for knot in knots] - offsets, coef)

@@ -1,6 +1,5 @@
 """The options of `select`, checked once."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -52,24 +51,6 @@ class Settings:
     @property
     def shape(self) -> Penalty:
         return as_penalty(self.penalty, self.concavity)
-
-    @property
-    def permutes(self) -> bool:
-        return self.method == "pc-ss" or self.variant == "permutation"
-
-    def size_cap(self, n: int, n_given: int) -> int:
-        cap = self.max_features
-        if cap is None:
-            if self.family is None:
-                cap = math.ceil(n / math.log(n))
-            else:
-                cap = max(int(n / math.log(n) / FAMILIES[self.family].rows_per_feature), 1)
-            cap = min(max(cap, len(self.start), self.start_best), MOST_FEATURES)
-        return max(min(cap, n - n_given - 3), 0)
-
-    def price(self, n: int, p: int) -> float:
-        """The deviance that a feature must explain to earn its place."""
-        return math.log(n) + (0 if self.tune == "bic" else 2 * math.log(p))
 
 
 def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Settings:

@@ -7,21 +7,15 @@ import numpy as np
 from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
 from pyscreen._types import Floats
 from pyscreen.models.solver import Point
-from pyscreen.selection.candidates import Standardised
 
 
 class SmoothedLoss:
-    """−C_s of the index Xβ over its spread, which is that of the clipped columns."""
+    """−C_s of the index Xβ over its sd, √(β'Sβ), for S = `metric`. `columns` is X'."""
 
-    def __init__(self, sweep: Sweep, columns: list[Standardised]) -> None:
-        self.sweep, self.n, self.k = sweep, len(columns[0].values), len(columns)
-        self.clipped = np.array([column.clipped for column in columns])
-        self.metric = self.clipped.dot(self.clipped.T) / self.n
+    def __init__(self, sweep: Sweep, columns: Floats, metric: Floats) -> None:
+        self.sweep, self.metric, (self.k, self.n) = sweep, metric, columns.shape
         self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
-        self.design[:, : self.k] = self.clipped.T
-        for k, column in enumerate(columns):
-            if column.values is not column.clipped:
-                self.design[:, k] = column.values
+        self.design[:, : self.k] = columns.T
 
     def __call__(self, beta: Floats) -> Point:
         index, weights = np.empty(self.n), np.empty(self.n)
@@ -30,21 +24,21 @@ class SmoothedLoss:
         return Point(beta, value, gradient, hessian, index, weights)
 
 
-def local_ranks(sweep: Sweep, point: Point, *, stretched: bool) -> Floats:
+def local_ranks(sweep: Sweep, z: Floats, gradient: Floats, *, stretched: bool) -> Floats:
     """Each row's centred rank in y among the rows with a like index.
 
     The gradient of C_s is that rank times the density of the index, which wastes the rows in its
     tails. `stretched` gives normal scores, under which a few extreme rows can count for more.
     """
-    density = np.empty(len(point.z))
-    sweep.density(point.z, density)
-    ranks = point.weights / density
+    density = np.empty(len(z))
+    sweep.density(z, density)
+    ranks = gradient / density
     if stretched:
         ranks = np.copysign(np.sqrt(-np.log1p(-ranks * ranks)), ranks)  # Pólya's approximation
     return ranks - ranks.sum() / len(ranks)
 
 
-def sandwich_errors(loss: SmoothedLoss, point: Point) -> Floats:
+def sandwich_errors(loss: SmoothedLoss, point: Point, winsorised: Floats) -> Floats:
     """Standard errors of the unit-length standardised coefficients, from each row's influence."""
     beta, k = point.beta, loss.k
     curvatures, axes = np.linalg.eigh(point.hessian)
@@ -58,7 +52,7 @@ def sandwich_errors(loss: SmoothedLoss, point: Point) -> Floats:
     square = normal.dot(beta)
     shares -= np.outer(shares.dot(beta), normal / square)
     influence = shares.dot((axes / curvatures).dot(axes.T) / math.sqrt(square))
-    # The columns' spreads, by which the coefficients are standardised, are estimates too.
-    influence += (loss.clipped.T**2 - 1) * (beta / (2 * loss.n))
+    # The columns' sds, by which the coefficients are standardised, are estimates too.
+    influence += (winsorised.T**2 - 1) * (beta / (2 * loss.n))
     influence -= np.outer(influence.dot(beta), beta)
     return np.sqrt(np.einsum("ij,ij->j", influence, influence))

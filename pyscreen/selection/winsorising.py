@@ -1,4 +1,4 @@
-"""Bounds the pull of outliers on the scores of heavy-tailed columns."""
+"""Winsorising, which bounds the pull of outliers on the scores of heavy-tailed columns."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,13 @@ REACH = 4  # in median absolute deviations: 2.7 standard deviations of a normal 
 
 
 class Limits(NamedTuple):
-    positions: Positions  # of the clipped columns in X, ascending
+    positions: Positions  # of the winsorised columns in X, ascending
     bounds: Floats  # for each, the lowest and highest value that it keeps
+
+    def of(self, position: int) -> Floats | None:
+        slot = self.positions.searchsorted(position)
+        found = slot < len(self.positions) and self.positions[slot] == position
+        return self.bounds[slot] if found else None
 
 
 def find_bounds(block: Block) -> Floats:
@@ -50,12 +55,12 @@ def _dense_bounds(columns: Array) -> Floats:
         return np.column_stack([median - reach, median + reach])
 
 
-def clipped_field(block: Block, field: str, weights: Floats, limits: Limits) -> Floats:
+def winsorised_field(block: Block, field: str, weights: Floats, limits: Limits) -> Floats:
     """A field of `column_products`, with each column in `limits` held within its bounds."""
     bounds = None
     if len(limits.positions):
         slots = limits.positions.searchsorted(block.positions).clip(max=len(limits.positions) - 1)
-        is_clipped = limits.positions[slots] == block.positions
-        if is_clipped.any():
-            bounds = np.where(is_clipped[:, None], limits.bounds[slots], [-np.inf, np.inf])
+        is_bounded = limits.positions[slots] == block.positions
+        if is_bounded.any():
+            bounds = np.where(is_bounded[:, None], limits.bounds[slots], [-np.inf, np.inf])
     return column_products(block, weights, bounds=bounds)[field]

@@ -1,0 +1,96 @@
+"""The span of the covariates and a growing model, and every candidate's score given it."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from pyscreen._types import Floats, Positions
+from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.stats.projection import IN_SPAN, studentised
+
+APART = 100 * IN_SPAN  # the share of its variance that a new term must have outside the model
+_REPEAT_BELOW = 1e-3  # of a column's squares: so much cancelled that one projection is not exact
+
+
+class Span:
+    """A growing model costs only its new columns: their products with X are remembered."""
+
+    def __init__(self, candidates: Candidates, covariates: Floats) -> None:
+        """`covariates` are orthonormal rows that every basis begins with."""
+        self.candidates, self.n = candidates, candidates.n
+        self._room = np.empty((len(covariates) + 8, self.n))  # the basis is its first rows
+        self._room[: len(covariates)] = covariates
+        self._terms: Support = ()
+        self._ends = [len(covariates)]  # the size of the basis before each term, and after all
+        self._explained = np.zeros(candidates.p)  # by the first `_counted` rows of the basis
+        self._counted = 0
+
+    def basis(self, support: Support) -> Floats:
+        """Orthonormal rows that span the covariates and the winsorised columns of `support`."""
+        wanted = self.candidates.given + support
+        if wanted[: len(self._terms)] != self._terms:
+            shared = 0
+            while shared < len(wanted) and wanted[shared] == self._terms[shared]:
+                shared += 1
+            self._terms, self._ends = wanted[:shared], self._ends[: shared + 1]
+            if self._counted > self._ends[-1]:
+                self._explained, self._counted = np.zeros(self.candidates.p), 0
+        for term in wanted[len(self._terms) :]:
+            self._append(term, self._extended(term, APART / 2))
+        return self._room[: self._ends[-1]]
+
+    def independent(
+        self, support: Support, offered: Iterable[int], most: int, apart: float = APART
+    ) -> Support:
+        """The first `most` of `offered` that are not in the span of `support` and one another.
+
+        After the first, each must have the share `apart` of its variance outside that span.
+        """
+        self.basis(support)
+        start = len(self._terms)
+        for term in offered:
+            if len(self._terms) - start >= most:
+                break
+            end = self._extended(term, apart if len(self._terms) > start else APART)
+            if end > self._ends[-1]:
+                self._append(term, end)
+        return self._terms[start:]
+
+    def _append(self, term: int, end: int) -> None:
+        self._terms += (term,)
+        self._ends.append(end)
+
+    def _extended(self, term: int, apart: float) -> int:
+        """Write what is new in the term after the basis, by Gram–Schmidt; return where it ends."""
+        size = self._ends[-1]
+        for column in self.candidates.fetch((term,))[0].winsorised:
+            basis = self._room[:size]
+            rest = column - basis.dot(column).dot(basis)
+            square = rest.dot(rest)
+            if square < _REPEAT_BELOW * self.n:
+                rest -= basis.dot(rest).dot(basis)
+                square = rest.dot(rest)
+            if square > apart * self.n:
+                if size == len(self._room):
+                    self._room = np.concatenate([self._room, np.empty_like(self._room)])
+                self._room[size] = rest / math.sqrt(square)
+                size += 1
+        return size
+
+    def scores(self, support: Support, weights: Floats, permutation: Positions | None) -> Floats:
+        """Each column's |conditional score| given `support`, and then under `permutation`."""
+        basis = self.basis(support)
+        residual = weights - weights.sum() / self.n
+        residual -= basis.dot(residual).dot(basis)
+        vectors = [residual] if permutation is None else [residual, residual[permutation]]
+        if permutation is not None:
+            vectors[1] -= basis.dot(vectors[1]).dot(basis)
+        for vector in vectors:
+            vector /= math.sqrt(vector.dot(vector)) or 1
+        products = self.candidates.products(np.array([*vectors, *basis[self._counted :]]))
+        for column in products.T[len(vectors) :]:
+            self._explained += column * column
+        self._counted = len(basis)
+        observed, df = self.candidates.moments["observed"], self.n - 1 - len(basis)
+        return np.abs(studentised(products[:, : len(vectors)], self._explained, observed, df))

@@ -1,0 +1,84 @@
+"""Selection on the designs that studies have: covariates, gaps, repeated rows, many signals."""
+
+import numpy as np
+import pytest
+
+import pyscreen as ps
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+METHODS = ["gc-ss", "pc-ss", "psc", "isis"]
+
+
+def confounded(kind, rng, n=300, p=60):
+    """Features and a y that share only their dependence on the covariates."""
+    if kind == "library size":
+        given = np.exp(rng.normal(8, 0.8, (n, 1)))
+        X = np.log1p(rng.poisson(given * rng.uniform(0.002, 0.02, p)))
+        return X, np.log(given[:, 0]) + 0.3 * rng.normal(size=n), given
+    given = rng.normal(size=(n, 2))
+    X = given[:, :1] ** 2 * rng.uniform(0, 1, p) + rng.normal(size=(n, p))
+    return X, given[:, 0] ** 2 + given[:, 1] + rng.normal(size=n), given
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("kind", ["library size", "U-shape"])
+def test_features_that_follow_a_curve_in_a_covariate_stay_out(kind, method, rng):
+    false = exact = 0
+    for _ in range(10):
+        X, y, given = confounded(kind, rng)
+        false += len(ps.select(X, y, method, given=given).selected) > 0
+        X[:, 0] += (own := rng.normal(size=len(y)))
+        exact += ps.select(X, y + own, method, given=given).selected.tolist() == [0]
+    assert false <= 2
+    assert exact >= 8
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_correlate_is_not_selected_for_filling_in_gaps(method, rng):
+    false = found = 0
+    for _ in range(8):
+        X = rng.normal(size=(1000, 30))
+        X[:, 3:6] = 0.85 * X[:, :3] + 0.53 * X[:, 3:6]
+        y = X[:, :3] @ [1, -1, 1] + 0.5 * X[:, 9] + 0.5 * rng.normal(size=1000)
+        X[rng.random(X.shape) < 0.2] = np.nan
+        selected = set(ps.select(X, y, method).selected.tolist())
+        false += bool(selected - {0, 1, 2, 9})
+        found += selected >= {0, 1, 2, 9}
+    assert false <= 1
+    assert found == 8
+
+
+def test_the_folds_that_tune_lambda_keep_groups_whole(rng):
+    X = rng.normal(size=(60, 300))
+    y = X[:, 0] + 0.5 * rng.normal(size=60)
+    groups = np.arange(180) // 3
+    X, y = X[groups] + 0.05 * rng.normal(size=(180, 300)), y[groups] + 0.05 * rng.normal(size=180)
+    checked = ps.cross_validate(X, y, groups=groups, tune="cv", folds=3, tune_folds=4)
+    assert checked.frequencies[0] == 1
+    assert checked.sizes.mean() < 4
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_forty_features_that_all_matter_are_all_found(method, rng):
+    X = rng.normal(size=(1000, 40))
+    assert len(ps.select(X, X.sum(axis=1), method).selected) == 40
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "cox"])
+def test_isis_takes_gaps_and_empty_columns_without_a_warning(family, rng):
+    X = rng.normal(size=(200, 40))
+    y = rng.poisson(np.exp(X[:, 0] - X[:, 1]))
+    y = {"binomial": y > 1, "cox": ps.Survival(y + 1, rng.random(200) < 0.8)}.get(family, y)
+    X[rng.random(X.shape) < 0.1] = X[:, 5] = X[1:, 6] = np.nan
+    X[:, 7] = 3
+    fit = ps.select(X, y, "isis", family=family)
+    assert {0, 1} <= set(fit.selected.tolist())
+    assert np.isfinite(fit.coef).all()
+
+
+@pytest.mark.parametrize("method", ["gc-ss", "isis"])
+def test_a_covariate_whose_coefficient_would_overflow_is_refused(method, rng):
+    X, given = rng.normal(size=(100, 5)), rng.normal(size=100)
+    with pytest.raises(ValueError, match="rescale"):
+        ps.select(1e30 * X, 1e30 * (X[:, 0] + given), method, given=1e-295 * given[:, None])
