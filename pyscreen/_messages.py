@@ -20,6 +20,7 @@ class Wording:
     terms: ClassVar[Mapping[str, str]] = {
         "ordered_categories": "ordered categories",
         "a_categorical_type": "a categorical type",
+        "fitted_X": "X",  # where a front end has another name for the X of `predict`
         "column_prefix": "x",  # of the names made up for unnamed columns
     }
 

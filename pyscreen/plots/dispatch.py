@@ -1,39 +1,17 @@
 """Which figure a result gets, and where it is drawn."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from pyscreen._options import choice, whole_number
-from pyscreen.plots import screening, selection
-from pyscreen.plots.features import draw_features, leading_columns
 from pyscreen.plots.marks import Request
+from pyscreen.plots.registry import FIGURES
 from pyscreen.results.record import Record
 
-_DRAWERS: dict[str, dict[str, Callable[[Any, Any, Request], None]]] = {
-    "screen": {
-        "scores": screening.draw_scores,
-        "manhattan": screening.draw_manhattan,
-        "qq": screening.draw_qq,
-        "bandit": screening.draw_bandit,
-        "features": draw_features,
-    },
-    "select": {
-        "coefficients": selection.draw_coefficients,
-        "path": selection.draw_path,
-        "features": draw_features,
-    },
-    "stability": {"frequencies": selection.draw_frequencies},
-    "cross_validation": {"frequencies": selection.draw_frequencies},
-}
-# The figures for each kind of result. The first is its default.
-KINDS = {record: tuple(drawers) for record, drawers in _DRAWERS.items()}
-
-_SIZES = {"manhattan": (9, 3.6), "qq": (4.8, 4.5)}  # inches
-_MOST_PANELS = 48
+_USUAL_PANELS, _MOST_PANELS = 6, 48
 
 
 def plot(
@@ -103,36 +81,36 @@ def save(
 
 def _draw(result: Any, kind: str | None, ax: Any, request: Request) -> Any:
     """`ax` is the user's axes, or a blank figure."""
-    if not isinstance(result, Record) or result.kind not in _DRAWERS:
+    if not isinstance(result, Record) or result.kind not in FIGURES:
         raise TypeError(
             f"result must come from a pyscreen function, not be a {type(result).__name__}; for "
             "an estimator, pass its result_"
         )
-    drawers = _DRAWERS[result.kind]
-    kind = KINDS[result.kind][0] if kind is None else choice("kind", kind, drawers)
+    figures = FIGURES[result.kind]
+    kind = next(iter(figures)) if kind is None else choice("kind", kind, figures)
+    drawing = figures[kind]
     if request.top is not None:
         request = request._replace(top=whole_number("top", request.top))
-    if kind == "features":
-        ax = _panels(result, ax, request)
+    if drawing.needs_data and (request.X is None or request.y is None):
+        raise ValueError(f'the "{kind}" plot needs the data; pass X= and y=')
+    if drawing.panels is not None:
+        most = _MOST_PANELS if isinstance(ax, Figure) else np.size(ax)
+        usual = _USUAL_PANELS if isinstance(ax, Figure) else most
+        count = max(1, min(drawing.panels(result), request.top or usual))
+        if count > most:
+            raise ValueError(f'the "{kind}" plot has room for {most} panels; lower top')
+        ax = _grid(ax, count) if isinstance(ax, Figure) else np.ravel(ax)[:count]
     elif isinstance(ax, Figure):
-        ax.set_size_inches(_SIZES.get(kind, (6.4, 4.2)))
+        ax.set_size_inches(drawing.size)
         ax = ax.subplots()
-    drawers[kind](ax, result, request)
+    drawing.draw(ax, result, request)
     for each in np.ravel(ax):
         each.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def _panels(result: Any, ax: Any, request: Request) -> Any:
-    if request.X is None or request.y is None:
-        raise ValueError('the "features" plot needs the data; pass X= and y=')
-    usual, most = (6, _MOST_PANELS) if isinstance(ax, Figure) else (np.size(ax), np.size(ax))
-    count = max(1, len(leading_columns(result, request.top or usual)))
-    if count > most:
-        raise ValueError(f'the "features" plot has room for {most} features; lower top')
-    if not isinstance(ax, Figure):
-        return np.ravel(ax)[:count]
+def _grid(figure: Figure, count: int) -> Any:
     across = count if count <= 3 else math.ceil(math.sqrt(count))
     down = math.ceil(count / across)
-    ax.set_size_inches(0.6 + 2.7 * across, 0.3 + 2.4 * down)
-    return np.array([ax.add_subplot(down, across, k + 1) for k in range(count)])
+    figure.set_size_inches(0.6 + 2.7 * across, 0.3 + 2.4 * down)
+    return np.array([figure.add_subplot(down, across, k + 1) for k in range(count)])

@@ -23,26 +23,28 @@ from pyscreen.plots.marks import (
     say,
     short,
 )
+from pyscreen.plots.registry import figure
 
 _MOST_DOTS = 2000
 _FEW_VALUES = 10
 _MOST_BINS = 40
 
 
-def leading_columns(result: Any, top: int) -> Positions:
+def leading_columns(result: Any, top: int | None = None) -> Positions:
     """The best of the kept columns, or the nearest misses of a screen that kept none."""
     if result.kind == "select":
         return result.selected[np.argsort(-np.abs(result.estimates[: len(result.selected)]))[:top]]
     if len(result.selected):
         return result.selected[:top]
-    return result.ranking[: min(top, result.n_tested)]
+    return result.ranking[: result.n_tested][:top]
 
 
+@figure("features", "screen", "select", needs_data=True, panels=lambda r: len(leading_columns(r)))
 def draw_features(axes: Array, result: Any, request: Request) -> None:
     columns = leading_columns(result, len(axes))
     if not len(columns):
         return say(axes[0], "No feature was selected")
-    reading = "classes" if result.response.endswith(" classes") else "auto"
+    reading = "classes" if result.response_kind == "classes" else "auto"
     problem = as_problem(request.X, request.y, response=reading)
     features, response = problem.features, problem.response
     rng = np.random.default_rng(0)

@@ -26,12 +26,14 @@ from pyscreen.plots.marks import (
     short,
     size_in_points,
 )
+from pyscreen.plots.registry import figure
 from pyscreen.results.screening import ScreenResult
 
 _SURPRISE = "−log₁₀ p"
 _NAMED = 8
 
 
+@figure("scores", "screen", default=True)
 def draw_scores(ax: Axes, result: ScreenResult, request: Request) -> None:
     ranking = result.ranking[: result.n_tested]
     ranks, scores = np.arange(1, len(ranking) + 1), result.scores[ranking]
@@ -54,6 +56,7 @@ def draw_scores(ax: Axes, result: ScreenResult, request: Request) -> None:
     name_points(ax, ranks[top], scores[top], names_of(result, ranking[top]))
 
 
+@figure("manhattan", "screen", size=(9, 3.6))
 def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
     place, shaded = _lay_out_columns(ax, len(result.scores), request)
     height = result.log_pvalues / -math.log(10)
@@ -75,6 +78,7 @@ def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
     name_points(ax, place[named], height[named], names_of(result, named))
 
 
+@figure("qq", "screen", size=(4.8, 4.5))
 def draw_qq(ax: Axes, result: ScreenResult, request: Request) -> None:
     from scipy.special import betaincinv
 
@@ -95,6 +99,7 @@ def draw_qq(ax: Axes, result: ScreenResult, request: Request) -> None:
     legend(ax)
 
 
+@figure("bandit", "screen")
 def draw_bandit(ax: Axes, result: ScreenResult, request: Request) -> None:
     if not result.settings["bandit"]:
         raise ValueError('the "bandit" plot needs a screen that was run with bandit=True')

@@ -21,6 +21,7 @@ from pyscreen.plots.marks import (
     short,
     size_in_points,
 )
+from pyscreen.plots.registry import figure
 from pyscreen.results.resampling import ResamplingResult, StabilityResult
 from pyscreen.results.selection import SelectResult
 
@@ -28,6 +29,7 @@ _ROWS = 20
 _BESIDE_ENDS = [(12, up) for up in (-4, -9, 1, -14, 6, -19, 11)]  # in points
 
 
+@figure("coefficients", "select", default=True)
 def draw_coefficients(ax: Axes, fit: SelectResult, request: Request) -> None:
     table = fit.table()
     if not len(fit.estimates):
@@ -48,6 +50,7 @@ def draw_coefficients(ax: Axes, fit: SelectResult, request: Request) -> None:
         legend(ax)
 
 
+@figure("path", "select")
 def draw_path(ax: Axes, fit: SelectResult, request: Request) -> None:
     drawn = fit.path_lambdas > 0
     lambdas, coef = fit.path_lambdas[drawn], fit.path_coef[drawn]
@@ -77,6 +80,7 @@ def draw_path(ax: Axes, fit: SelectResult, request: Request) -> None:
     name_points(ax, np.full(len(named), lambdas[-1]), coef[-1, named], names, _BESIDE_ENDS)
 
 
+@figure("frequencies", "stability", "cross_validation", default=True)
 def draw_frequencies(ax: Axes, result: ResamplingResult, request: Request) -> None:
     ranking = result.ranking
     if not len(ranking):
