@@ -1,6 +1,8 @@
 import inspect
+import io
 import pickle
 import tracemalloc
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -80,6 +82,7 @@ def test_every_option_is_offered_with_its_default(make, function):
     parameters = inspect.signature(getattr(ps, function)).parameters
     defaults = {name: parameter.default for name, parameter in list(parameters.items())[2:]}
     defaults["random_state"] = defaults.pop("seed")
+    defaults.pop("groups", None)
     assert make().get_params() == {**defaults, "min_features": 1}
 
 
@@ -185,6 +188,50 @@ def test_frame_output_keeps_types_and_index(data, frame):
     frame.index += 100
     kept = Screener(keep=3).set_output(transform="pandas").fit_transform(frame, data[1])
     pd.testing.assert_frame_equal(kept, frame[["g3", "g17", "site"]])
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_nullable_and_mixed_frames_never_become_objects(data, frame, form):
+    y = data[1]
+    count = pd.array(np.where(np.arange(120) == 4, None, np.round(9 * y)), dtype="Int64")
+    frame = frame.iloc[:, :5].assign(count=count, high=y > 0)
+    kept = Screener(keep=3).fit_transform(form(frame), y)
+    assert kept.dtype == np.float64
+    np.testing.assert_array_equal(kept, frame[["g3", "count", "high"]].astype(float))
+
+    frame["site"] = np.where(y > 0.5, "Oslo", "Lima")
+    kept = Screener(keep=4).fit_transform(form(frame), y)
+    assert kept.equals(form(frame[["g3", "count", "high", "site"]]))
+    kept = Screener(keep=4).set_output(transform="pandas").fit_transform(form(frame), y)
+    assert kept["g3"].dtype == np.float64
+
+
+@each_estimator
+def test_rows_pair_by_position_whatever_their_labels(data, frame, rng, make):
+    X, y = data
+    expected = make().fit(X, y).support_
+    shuffled = pd.Series(y, index=rng.permutation(120))
+    for rows in (frame, frame.set_axis(range(119, -1, -1)), frame.set_axis(range(500, 620))):
+        np.testing.assert_array_equal(make().fit(rows, shuffled).support_, expected)
+    life = ps.Survival(np.exp(shuffled), pd.Series(np.ones(120)))
+    assert make().fit(frame, life).support_[[3, 17]].all()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ["screener", "selector", "censored", "isis"])
+def test_estimators_pickled_in_format_1_work_as_they_did(name):
+    stored = pickle.loads(
+        (Path(__file__).parent / "stored_estimators/format-1.pickle").read_bytes()
+    )
+    X, case = pd.DataFrame(stored["X"]).add_prefix("g"), stored[name]
+    estimator = case["estimator"]
+    np.testing.assert_array_equal(estimator.transform(X), case["transformed"])
+    if name != "screener":
+        np.testing.assert_allclose(estimator.predict(X), case["predicted"], rtol=1e-12)
+        np.testing.assert_array_equal(estimator.coef_, case["coef"])
+    assert "g4" in repr(estimator.result_)
+    ps.plots.save(estimator.result_, io.BytesIO(), format="svg")
+    assert clone(estimator).fit(X, X["g2"] + X["g0"]).support_[2]
 
 
 @each_estimator

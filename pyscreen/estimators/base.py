@@ -1,92 +1,38 @@
 """What the estimators share: scikit-learn's conventions, kept without a copy of X."""
 
-from abc import abstractmethod
+import inspect
 from collections.abc import Mapping
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy.sparse import issparse
-from sklearn import get_config
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_array, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
-from pyscreen._options import whole_number
-from pyscreen._types import Array, Bools, Positions
-from pyscreen.data.column import library_of
+from pyscreen._types import Array
+from pyscreen.data.column import as_column, library_of
 from pyscreen.data.features import Features
-from pyscreen.data.problem import MIN_ROWS, as_features
+from pyscreen.data.problem import MIN_ROWS
+from pyscreen.data.response import Survival
+from pyscreen.data.sources import as_features
 from pyscreen.data.table import Table
+from pyscreen.estimators.options import as_options
 
 
-class Selector(SelectorMixin, BaseEstimator):
-    """Keeps the columns that a pyscreen function selects, and those that it was given."""
+class Estimator(BaseEstimator):
+    """Hands X, y and its parameters to a pyscreen function, whose result is `result_`."""
 
-    given: Any
-    min_features: int
     result_: Any
 
-    @abstractmethod
-    def _run(self, features: Features, y: Any, options: dict[str, Any]) -> Any:
-        """The function's result."""
-
-    @abstractmethod
-    def _ranking(self, features: Features, y: Any, options: dict[str, Any]) -> Positions:
-        """The candidates, best first, from which to make up `min_features`."""
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose the columns of X. `y` is anything that `screen` takes."""
-        options = self.get_params(deep=False)
-        least = whole_number("min_features", options.pop("min_features"))
-        options["seed"] = _as_seed(options.pop("random_state"))
-        options["n_jobs"] = _as_threads(options["n_jobs"])
-        options["given"] = keys = _column_keys(self.given)
+    def _arguments(self, X: Any, y: Any, groups: Any) -> tuple[Features, Any, dict[str, Any]]:
+        """X, y and the options. Rows pair by position, as everywhere in scikit-learn."""
+        options = as_options(self.get_params(deep=False))
         features = as_features(self._checked(X, y, reset=True))
-        self.result_ = self._run(features, y, options)
-
-        kept = self.result_.selected
-        if len(kept) < least:
-            best = self._ranking(features, y, options)[:least]
-            kept = np.concatenate([kept, best[~np.isin(best, kept)]])[:least]
-        self.support_ = np.zeros(features.n_columns, dtype=bool)
-        self.support_[kept] = True
-        for key in keys or ():
-            position = features.find(key, "given") if isinstance(key, str) else int(key)
-            if position is not None:  # an annotation is no column of X
-                self.support_[position] = True
-        return self
-
-    def transform(self, X: Any) -> Any:
-        """The chosen and the given columns, in the order that they have in X."""
-        # SelectorMixin would first convert all of a frame, or of a CSC matrix.
-        check_is_fitted(self)
-        X = self._checked(X)
-        columns = np.flatnonzero(self.support_)
-        if issparse(X):
-            return (X if X.format in ("csr", "csc") else X.tocsr())[:, columns]
-        if type(X) is np.ndarray:
-            return X[:, columns]
-        if isinstance(X, Features):
-            return X.take(columns)
-        library = library_of(X)
-        if library == "pandas":
-            frame = X.iloc[:, columns]
-        elif not len(columns):
-            return np.empty((len(X), 0))  # elsewhere a frame without columns has no rows
-        else:
-            frame = X[:, columns] if library == "polars" else X.select(columns.tolist())
-        local = getattr(self, "_sklearn_output_config", {})  # where set_output writes
-        wanted = local.get("transform", get_config()["transform_output"])
-        return frame if wanted == library else np.array(frame)
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep each argument of `__init__` unchanged under its own name, as `clone` needs."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
+        if groups is not None:
+            options["groups"] = _unlabelled(groups, "groups")
+        return features, _unlabelled(y, "y"), options
 
     def _checked(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """X, once its width and names are recorded or compared. Its cells are not read."""
@@ -116,19 +62,27 @@ class Selector(SelectorMixin, BaseEstimator):
             raise ValueError("X must have the columns that it had in fit, in the same order")
         return X
 
-    def _get_support_mask(self) -> Bools:
-        check_is_fitted(self)
-        return self.support_
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An estimator that an earlier release pickled lacks the parameters added since.
+        parameters = inspect.signature(type(self)).parameters
+        super().__setstate__({name: each.default for name, each in parameters.items()} | state)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_")  # a fit that failed may have left n_features_in_
+        return hasattr(self, "result_")  # a fit that failed may have left n_features_in_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.target_tags.required = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _unlabelled(values: Any, what: str) -> Any:
+    if isinstance(values, Survival):
+        return Survival(_unlabelled(values.time, "time"), _unlabelled(values.event, "event"))
+    if values is None or isinstance(values, str | np.ndarray):
+        return values
+    return replace(as_column(values, what), samples=None)
 
 
 def _names(X: Any) -> Array | None:
@@ -143,29 +97,3 @@ def _names(X: Any) -> Array | None:
     else:
         names = X.columns if library == "polars" else X.column_names
     return None if names is None else np.array(names, dtype=object)
-
-
-def _as_seed(random_state: Any) -> Any:
-    if isinstance(random_state, Real):
-        return whole_number("random_state", random_state)
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _as_threads(n_jobs: Any) -> Any:
-    if n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs < 0):
-        return effective_n_jobs(n_jobs)
-    return n_jobs
-
-
-def _column_keys(given: Any) -> list[Any] | None:
-    if given is None:
-        return None
-    keys = [given] if isinstance(given, str | Real) else given
-    if not isinstance(keys, list | tuple | range) or not all(
-        isinstance(key, str | Real) for key in keys
-    ):
-        raise TypeError(
-            "given must be a list of names or positions of columns of X: cross-validation cannot "
-            "split values that are passed apart, so add them to X"
-        )
-    return list(keys)

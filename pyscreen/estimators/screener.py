@@ -4,7 +4,8 @@ from typing import Any
 
 from pyscreen._types import Floats, Positions
 from pyscreen.data.features import Features
-from pyscreen.estimators.base import Selector
+from pyscreen.estimators.options import initialiser
+from pyscreen.estimators.transforming import Selector
 from pyscreen.screening.screen import screen
 
 
@@ -39,32 +40,7 @@ class Screener(Selector):
     array([7])
     """
 
-    def __init__(
-        self,
-        method: str = "omnibus",
-        *,
-        keep: int | None = None,
-        fdr: float | None = None,
-        fdr_method: str = "bh",
-        threshold: float | None = None,
-        permutations: int | None = None,
-        null_rank: int = 1,
-        null_quantile: float = 0.5,
-        max_correlation: float | None = None,
-        genomic_control: bool = False,
-        given: Any = None,
-        response: str = "auto",
-        bandit: bool = False,
-        bandit_alpha: float = 0.35,
-        bandit_eta: float = 1.4,
-        bandit_schedule: str = "adaptive",
-        min_features: int = 1,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        memory: int | str | None = None,
-        progress: bool = False,
-    ) -> None:
-        self._store(locals())
+    __init__ = initialiser(screen, min_features=1)
 
     @property
     def scores_(self) -> Floats:

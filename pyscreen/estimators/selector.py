@@ -6,8 +6,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyscreen._types import Floats, Positions
 from pyscreen.data.features import Features
-from pyscreen.estimators.base import Selector
+from pyscreen.estimators.options import initialiser
 from pyscreen.estimators.scoring import concordance_scorer
+from pyscreen.estimators.transforming import Selector
 from pyscreen.screening.screen import screen
 from pyscreen.selection.select import select
 
@@ -43,34 +44,7 @@ class ConcordanceSelector(Selector):
     array([0, 1, 2, 3])
     """
 
-    def __init__(
-        self,
-        method: str = "gc-ss",
-        *,
-        given: Any = None,
-        response: str = "auto",
-        start: Any = None,
-        start_best: int = 0,
-        null_rank: int = 1,
-        admit: int = 1,
-        max_features: int | None = None,
-        max_rounds: int | None = None,
-        look_ahead: int = 3,
-        conditional: str = "studentised",
-        penalty: str = "scad",
-        concavity: float | None = None,
-        tune: str | None = None,
-        tune_folds: int = 5,
-        family: str | None = None,
-        variant: str = "vanilla",
-        dispersion: float | None = None,
-        min_features: int = 1,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        memory: int | str | None = None,
-        progress: bool = False,
-    ) -> None:
-        self._store(locals())
+    __init__ = initialiser(select, min_features=1)
 
     @property
     def coef_(self) -> Floats:
@@ -87,7 +61,7 @@ class ConcordanceSelector(Selector):
         return concordance_scorer(self, X, y)
 
     def _predicts_risk(self) -> bool:
-        return self.result_.response.startswith("censored")
+        return self.result_.response_kind == "censored"
 
     def _run(self, features: Features, y: Any, options: dict[str, Any]) -> Any:
         return select(features, y, **options)
