@@ -1,12 +1,13 @@
 """The Python end of the R package pyscreenr, which makes one call to `run` for each of its own."""
 
+import inspect
 import warnings
 from typing import Any
 
 import pyscreen
-from pyscreen.from_r.arguments import Decoder
+from pyscreen.from_r.arguments import decoded
 from pyscreen.from_r.results import encoded
-from pyscreen.from_r.wording import Wording
+from pyscreen.from_r.wording import RWording
 
 
 def run(
@@ -16,16 +17,32 @@ def run(
 
     Returns `warnings`, and `value` or `error`, all in R's terms. `x_name` is what R calls X.
     """
-    decoder = Decoder()
-    wording = Wording(x_name, decoder.labels)
+    wording = RWording(x_name)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            owner = pyscreen if fit is None else decoder.decoded(fit)
-            value = getattr(owner, function)(**decoder.decoded(arguments))
+            called = getattr(pyscreen if fit is None else decoded(fit), function)
+            _require_known(called, arguments)
+            reply = {"value": encoded(called(**decoded(arguments)), wording)}
         except (TypeError, ValueError) as error:
-            reply = {"error": wording.sentence(str(error))}
-        else:
-            reply = {"value": encoded(value, wording)}
-    messages = dict.fromkeys(wording.sentence(str(warning.message)) for warning in caught)
+            reply = {"error": _condition(error, wording)}
+    messages = dict.fromkeys(wording(warning.message) for warning in caught)
     return {**reply, "warnings": list(messages)}
+
+
+def _require_known(function: Any, arguments: dict[str, Any]) -> None:
+    parameters = inspect.signature(function).parameters
+    if all(each.kind is not each.VAR_KEYWORD for each in parameters.values()):
+        for name in arguments.keys() - parameters.keys():
+            raise TypeError(f"{name!r} is not an option of this function")
+
+
+def _condition(error: Exception, wording: RWording) -> dict[str, Any]:
+    """The fields of R's condition object."""
+    argument, column, row = (getattr(error, name, None) for name in ("argument", "column", "row"))
+    return {
+        "message": wording(error),
+        "argument": None if argument is None else wording.term(argument),
+        "column": None if column is None else wording(column),
+        "row": None if row is None else int(row) + wording.first,
+    }

@@ -1,64 +1,90 @@
-"""Results as the plain values that reticulate turns into R's vectors and lists."""
+"""Results as the plain values that reticulate turns into R's vectors and lists.
 
+Any record reaches R with its fields, its table and its report. `_PARTS` has the exceptions.
+"""
+
+import inspect
+import sys
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from pyscreen._types import Array
+from pyscreen._messages import Wording
+from pyscreen._types import Array, Positions
 from pyscreen.from_r.arguments import NA_INTEGER
-from pyscreen.from_r.wording import Wording
+from pyscreen.from_r.wording import NAME_FIELDS, in_r_terms
+from pyscreen.results.record import Record
 from pyscreen.results.report import Report
-from pyscreen.results.resampling import CrossValidationResult, StabilityResult
-from pyscreen.results.screening import ScreenResult
-from pyscreen.results.selection import SelectResult
 
-_Result = ScreenResult | SelectResult | CrossValidationResult | StabilityResult
-
-# The fields that count from 1 in R. Python's −1, for none, becomes NA.
-_POSITIONS = frozenset(
-    ["ranking", "selected", "position", "path_features", "admitted", "dropped", "model", "start"]
-)
+# What counts from 1 in R, besides the fields of type Positions. Python's −1, for none, becomes NA.
+_POSITIONS = frozenset(["ranking", "selected", "position", "admitted", "dropped", "model", "start"])
 
 
 def encoded(value: Any, wording: Wording) -> Any:
     if isinstance(value, Report):
-        value = _text(value.heading, value.notes, wording)
-    elif isinstance(value, _Result):
-        value = _record(value, wording)
-    return _plain(value)
+        return _plain(_report(value, wording))
+    if not isinstance(value, Record):
+        return _plain(value)
+    result = in_r_terms(value, wording)
+    # R has the names, and there may be millions.
+    content = {name: item for name, item in result.to_dict().items() if name not in NAME_FIELDS}
+    content |= {name: _strings(content[name]) for name in ("given_names",) if name in content}
+    content |= _report(_whole_summary(result), wording) | _PARTS.get(result.kind, _table)(result)
+    typed = {field.name for field in fields(result) if field.type == Positions}
+    return _plain(content, _POSITIONS | typed)
 
 
-def _record(result: _Result, wording: Wording) -> Any:
-    content = result.to_dict()
-    del content["feature_names"]  # R has them, and there may be millions
-    content["given_names"] = _strings(wording.names, result.given_names)
-    if isinstance(result, ScreenResult):
-        return content | _text(result._heading(), result._notes(), wording)
-    if isinstance(result, SelectResult):
-        report, layout = result.summary(), content.pop("layout")
-        content["table"] = result.table()
-        content["duplicates"] = list(map(_from_one, result.duplicates))
-        content["given_columns"] = _strings(str, (entry["name"] for entry in layout["given"]))
+def _whole_summary(result: Any) -> Report:
+    """With every finding, of which R shows as many as it is asked for."""
+    if "top" in inspect.signature(result.summary).parameters:
+        return result.summary(top=sys.maxsize)
+    return result.summary()
+
+
+def _report(report: Report, wording: Wording) -> dict[str, Any]:
+    return {
+        "heading": _strings(map(wording, report.heading)),
+        "shown": _columns(report.table),
+        "notes": _strings(map(wording, report.notes)),
+    }
+
+
+def _columns(table: Any) -> dict[str, Any]:
+    return {
+        name: _strings(cells) if _is_text(cells) else np.asarray(cells)
+        for name, cells in table.items()
+    }
+
+
+def _is_text(cells: Any) -> bool:
+    return isinstance(cells[0], str) if len(cells) else not isinstance(cells, np.ndarray)
+
+
+def _table(result: Any) -> dict[str, Any]:
+    own = {name: getattr(result, name) for name in ("ranking", "selected") if hasattr(result, name)}
+    return own | {"table": _columns(result.table())}
+
+
+def _fit(fit: Any) -> dict[str, Any]:
+    return _table(fit) | {
+        "layout": None,
+        "duplicates": list(map(_from_one, fit.duplicates)),
+        "given_columns": _strings(entry["name"] for entry in fit.layout["given"]),
         # Without the two fields that grow with p, which R keeps anyway.
-        content["json"] = replace(result, coef=np.empty(0), feature_names=None).to_json()
-    else:
-        content["ranking"] = result.ranking
-        report = result.summary(len(result.frequencies))
-        if isinstance(result, StabilityResult):
-            content["selected"] = result.selected
-        else:
-            content["folds"] = _from_one(content["folds"])
-    return content | _text(report.heading, report.notes, wording)
+        "json": replace(fit, coef=np.empty(0), feature_names=None).to_json(),
+    }
 
 
-def _text(heading: Iterable[str], notes: Iterable[str], wording: Wording) -> dict[str, Array]:
-    return {"heading": _strings(wording.names, heading), "notes": _strings(wording.sentence, notes)}
+_PARTS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "screen": lambda result: {},  # a row for every feature, which R makes only when it is asked
+    "select": _fit,
+}
 
 
-def _strings(reword: Callable[[str], str], texts: Iterable[str]) -> Array:
-    return np.array(list(map(reword, texts)), dtype=str)
+def _strings(texts: Iterable[str]) -> Array:
+    return np.array(list(texts), dtype=str)
 
 
 def _from_one(positions: Any) -> Array:
@@ -68,17 +94,17 @@ def _from_one(positions: Any) -> Array:
     return shifted
 
 
-def _plain(value: Any, name: str = "") -> Any:
+def _plain(value: Any, positions: frozenset[str] = _POSITIONS, name: str = "") -> Any:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {key: _plain(item, key) for key, item in value.items()}
-    if name in _POSITIONS:
+        return {key: _plain(item, positions, key) for key, item in value.items()}
+    if name in positions and value is not None and np.asarray(value).dtype != bool:
         return _from_one(value)
     if isinstance(value, tuple | list):
-        return list(map(_plain, value))
+        return [_plain(item, positions) for item in value]
     if isinstance(value, np.ndarray) and value.dtype == np.int64:
         return value.astype(np.int32)  # counts of rows or columns; reticulate would make doubles
     if isinstance(value, int) and abs(value) >= 2**31:
         return float(value)  # reticulate would wrap it around
-    return value
+    return str.__str__(value) if isinstance(value, str) else value

@@ -1,53 +1,60 @@
 """pyscreen's messages in R's terms: its names for things, and counting from 1."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any, ClassVar
 
-_TERMS = {
-    "fit's X": "fit's x",
-    "None": "NULL",
-    "True": "TRUE",
-    "False": "FALSE",
-    "NaN": "NA",
-    "nan": "NA",
-    "Survival": "Surv",
-    "ordered categories": "an ordered factor",
-    "a categorical type": "a factor",
-    "cross_validate": "cross_validate_selection",
-}
-# Quoted text is matched so that it is passed over: it is the user's.
-_WORDS = re.compile(
-    r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)"""
-    r"|\b(?P<counted>row|start holds) (?P<position>\d+)"
-    rf"|(?<![\w.-])(?:X|{'|'.join(_TERMS)})(?![\w-]|\.\w)"
-)
-_MADE_UP_NAME = re.compile(r"(?<![\w.-])(x|given)(\d+)(?![\w-]|\.\w)")
+from pyscreen._messages import Wording
+
+NAME_FIELDS = ("feature_names", "response_names")  # of records: None where there were no names
 
 
-@dataclass(frozen=True)
-class Wording:
-    x_name: str
-    labels: Sequence[Sequence[str]]  # the user's names and classes, which stay as they are
+class RWording(Wording):
+    first = 1
+    terms: ClassVar = {
+        "X": "x",
+        "fitted_X": "x",
+        "Y": "y",
+        "None": "NULL",
+        "True": "TRUE",
+        "False": "FALSE",
+        "NaN": "NA",
+        "Survival": "Surv",
+        "ordered_categories": "an ordered factor",
+        "a_categorical_type": "a factor",
+        "column_prefix": "V",
+        "screen": "screen_features",
+        "select": "select_features",
+        "cross_validate": "cross_validate_selection",
+        "stability": "selection_stability",
+        "interactions": "screen_interactions",
+        "associate": "associate_features",
+        "markers": "find_markers",
+    }
 
-    def sentence(self, text: str) -> str:
-        return self.names(_WORDS.sub(self._word, text))
+    def __init__(self, x_name: str = "x") -> None:
+        self.x_name = x_name
 
-    def names(self, text: str) -> str:
-        """The names made up for unnamed columns: x0 becomes V1, and given0 becomes given1."""
-        return _MADE_UP_NAME.sub(self._name, text)
+    def term(self, name: str) -> str:
+        return self.x_name if name == "X" else super().term(name)
 
-    def _word(self, match: re.Match[str]) -> str:
-        if match["counted"]:
-            return f"{match['counted']} {int(match['position']) + 1}"
-        if self._is_label(match[0]):
-            return match[0]
-        return self.x_name if match[0] == "X" else _TERMS.get(match[0], match[0])
 
-    def _name(self, match: re.Match[str]) -> str:
-        if self._is_label(match[0]):
-            return match[0]
-        return f"{'V' if match[1] == 'x' else match[1]}{int(match[2]) + 1}"
+class UnnamedColumns(Sequence[str]):
+    """V1, V2, ..., spelt out only when a report asks for one."""
 
-    def _is_label(self, word: str) -> bool:
-        return any(word in labels for labels in self.labels)
+    def __len__(self) -> int:
+        return 2**31 - 1  # as many as a matrix of R's can have
+
+    def __getitem__(self, position: Any) -> Any:
+        return f"V{position + 1}"
+
+
+def in_r_terms(result: Any, wording: Wording) -> Any:
+    """The record with the names and notes from which its report will read as R's."""
+    changes: dict[str, Any] = {}
+    for name, value in vars(result).items():
+        if name in ("notes", "given_names"):
+            changes[name] = tuple(map(wording, value))
+        elif name in NAME_FIELDS and value is None:
+            changes[name] = UnnamedColumns()
+    return replace(result, **changes)

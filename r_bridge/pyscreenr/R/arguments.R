@@ -14,13 +14,26 @@ in_place <- function(vectors) {
   python_end()
   old <- options(reticulate.pandas_use_nullable_dtypes = FALSE)
   on.exit(options(old))
-  names(vectors) <- seq_along(vectors)
+  # Any distinct keys will do, and making new ones takes as long as the rest.
+  keys <- names(vectors)
+  if (is.null(keys) || anyDuplicated(keys) || anyNA(keys)) names(vectors) <- seq_along(vectors)
   utils::getFromNamespace("r_convert_dataframe", "reticulate")(vectors, FALSE)
 }
 
 is_column <- function(values) {
   is.atomic(values) && !is.null(values) && !is.complex(values) && !is.raw(values) &&
     NROW(values) == length(values)
+}
+
+# A feature or a covariate. A date or a duration goes with its unit, which new data may not share.
+send_variable <- function(values, what) {
+  if (inherits(values, "POSIXlt")) values <- as.POSIXct(values)
+  if (!inherits(values, c("Date", "POSIXct", "difftime"))) return(send_column(values, what))
+  per_day <- c(secs = 86400, mins = 1440, hours = 24, days = 1, weeks = 1 / 7)
+  duration <- inherits(values, "difftime")
+  counted_in <- if (duration) units(values) else if (inherits(values, "Date")) "days" else "secs"
+  tagged("time", ticks = as_array(as.double(values)),
+         unit = if (duration) "duration" else "date", per_day = per_day[[counted_in]])
 }
 
 send_column <- function(values, what) {
@@ -58,7 +71,9 @@ described <- function(value) {
 # `skipped` columns keep their positions, but are not features; those of a data frame are not
 # even sent, unless they are `needed`.
 send_features <- function(x, what = "x", skipped = integer(), needed = integer()) {
+  if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (is.null(dim(x)) && is_column(x) || length(dim(x)) == 1) x <- as_one_column(x)
+  names <- valid_text(column_names(x), paste("a column name of", what))
   content <- if (is.data.frame(x)) {
     send_frame(x, what, setdiff(skipped, needed))
   } else if (isS4(x) && methods::is(x, "sparseMatrix")) {
@@ -66,7 +81,6 @@ send_features <- function(x, what = "x", skipped = integer(), needed = integer()
   } else {
     send_matrix(x, what)
   }
-  names <- valid_text(colnames(x), paste("a column name of", what))
   c(content, list(names = names, skipped = as_array(setdiff(skipped, needed) - 1L)))
 }
 
@@ -99,21 +113,35 @@ send_sparse <- function(x) {
 # Plain numbers travel in bulk: a column at a time would cost more than the screen itself.
 send_frame <- function(x, what, left_behind) {
   columns <- unclass(x)
-  types <- vapply(columns, typeof, "", USE.NAMES = FALSE)
-  classed <- vapply(columns, is.object, NA, USE.NAMES = FALSE)
-  types[classed | lengths(columns, use.names = FALSE) != nrow(x)] <- "other"
-  types[left_behind] <- NA
+  widths <- column_widths(x)
+  starts <- cumsum(widths) - widths
+  types <- as.character(column_types(columns))
+  types[widths != 1] <- "matrix"
+  types[widths == tabulate(rep(seq_along(widths), widths)[left_behind], length(widths))] <- NA
   logical <- which(types == "logical")
   columns[logical] <- lapply(columns[logical], as.integer)
   types[logical] <- "integer"
-  blocks <- lapply(intersect(c("double", "integer"), types), function(type) {
+  blocks <- lapply(intersect(c("numeric", "integer"), types), function(type) {
     at <- which(types == type)
-    list(as_array(at - 1L), in_place(columns[at]))
+    list(as_array(starts[at]), in_place(columns[at]))
   })
-  singles <- lapply(which(!types %in% c("double", "integer", NA)), function(at) {
-    list(at - 1L, send_column(columns[[at]], sprintf("column '%s' of %s", names(x)[at], what)))
+  label <- function(at) sprintf("column '%s' of %s", names(x)[at], what)
+  matrices <- lapply(which(types == "matrix"), function(at) {
+    values <- send_matrix(unclass(columns[[at]]), label(at))$values
+    list(as_array(starts[at] + seq_len(widths[at]) - 1L), values)
   })
-  tagged("frame", shape = dim(x), blocks = blocks, singles = singles)
+  singles <- lapply(which(!types %in% c("numeric", "integer", "matrix", NA)), function(at) {
+    list(starts[at], send_variable(columns[[at]], label(at)))
+  })
+  tagged("frame", shape = c(nrow(x), sum(widths)), blocks = blocks, matrices = matrices,
+         singles = singles)
+}
+
+# "numeric", "integer" or "logical" for plain vectors. One pass, since there may be millions.
+column_types <- function(columns) {
+  classes <- lapply(columns, class)
+  classes[lengths(classes, use.names = FALSE) != 1] <- "other"
+  unlist(classes, use.names = FALSE)
 }
 
 # y or groups: values for the rows of x, or the name of one of its columns.
@@ -157,16 +185,22 @@ names_columns <- function(given, x) {
 
 # Columns of x, by name or position, as positions.
 find_columns <- function(keys, x, what) {
-  if (is.character(keys)) return(which(colnames(x) %in% keys))
-  if (!is.numeric(keys) || !all(keys %in% seq_len(NCOL(x)))) {
-    refuse(what, " must hold names of columns of x, or their positions from 1 to ", NCOL(x),
+  if (is.character(keys)) return(which(column_names(x) %in% keys | variable_names(x) %in% keys))
+  width <- if (is.data.frame(x)) sum(column_widths(x)) else NCOL(x)
+  if (!is.numeric(keys) || !all(keys %in% seq_len(width))) {
+    refuse(what, " must hold names of columns of x, or their positions from 1 to ", width,
            if (what == "given") c(", or a value for each of its ", NROW(x), " rows"))
   }
   as.integer(keys)
 }
 
 send_keys <- function(keys, x, what) {
-  as.list(if (is.character(keys)) unname(keys) else find_columns(keys, x, what) - 1L)
+  if (!is.character(keys)) return(as.list(find_columns(keys, x, what) - 1L))
+  names <- column_names(x)
+  variables <- variable_names(x)
+  as.list(unlist(lapply(unname(keys), function(key) {
+    if (key %in% variables && !key %in% names) names[variables == key] else key
+  })))
 }
 
 send_given <- function(given, x) {
@@ -181,36 +215,65 @@ send_covariates <- function(given, x) {
   send_features(given, "given")
 }
 
-send_options <- function(options) {
+send_option <- function(value, x, name) {
+  # reticulate would pass NA as TRUE.
+  if (!is.atomic(value) || length(value) != 1 || is.na(value)) {
+    refuse(name, " must be a single value, and not NA")
+  }
+  as.vector(value)
+}
+
+send_numbers <- function(values, x, name) {
+  if (!is.numeric(values)) refuse(name, " must hold numbers, not ", described(values))
+  as_array(as.double(values))
+}
+
+send_kinship <- function(kinship, x, name) {
+  if (is.null(dim(kinship))) return(send_option(kinship, x, name))
+  require_same_order(kinship, x, name)
+  kinship <- send_matrix(as.matrix(kinship), name)$values
+  storage.mode(kinship) <- "double"
+  kinship
+}
+
+# How to send each option that is not a single value to be taken as it is.
+senders <- list(
+  given = function(given, x, name) send_given(given, x),
+  groups = send_by_row,
+  kinship = send_kinship,
+  start = send_keys,
+  times = send_numbers,
+  # SIS and ncvreg write "SCAD" and "MCP".
+  penalty = function(penalty, x, name) tolower(send_option(penalty, x, name))
+)
+
+# An option that is NULL is left out, so that Python's default applies.
+send_options <- function(options, x = NULL) {
+  options <- options[lengths(options) > 0]
   for (name in names(options)) {
-    value <- options[[name]]
-    # reticulate would pass NA as TRUE.
-    if (!is.null(value) && (!is.atomic(value) || length(value) != 1 || is.na(value))) {
-      refuse(name, " must be a single value, and not NA")
-    }
-    if (!is.null(value)) options[[name]] <- as.vector(value)
+    sender <- if (name %in% names(senders)) senders[[name]] else send_option
+    options[[name]] <- sender(options[[name]], x, name)
   }
   options
 }
 
-# The arguments of screen_features() and its kin, by name, as Python's.
-send_problem <- function(arguments) {
-  problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
-  x <- problem$x
-  given <- arguments[["given"]]
-  groups <- arguments[["groups"]]
+# The features with the columns that the options name, which are sent even if they are no features.
+send_candidates <- function(x, skipped, options) {
   needed <- c(
-    if (names_columns(given, x)) find_columns(given, x, "given"),
-    if (is_name(groups)) find_columns(groups, x, "groups")
+    if (names_columns(options[["given"]], x)) find_columns(options[["given"]], x, "given"),
+    if (is_name(options[["groups"]])) find_columns(options[["groups"]], x, "groups")
   )
-  sent <- list(
-    X = send_features(x, "x", problem$skipped, needed),
-    y = send_by_row(problem$y, x, "y"),
-    given = send_given(given, x)
-  )
-  if (!is.null(groups)) sent$groups <- send_by_row(groups, x, "groups")
-  if (length(arguments[["start"]])) sent$start <- send_keys(arguments[["start"]], x, "start")
-  if (is.null(arguments[["seed"]])) arguments$seed <- sample.int(.Machine$integer.max, 1)
-  options <- setdiff(names(arguments), c("x", "y", "data", "given", "groups", "start"))
-  c(sent, send_options(arguments[options]))
+  send_features(x, "x", skipped, needed)
+}
+
+# The arguments of screen_features() and its kin, by name, as Python's.
+send_problem <- function(problem, options) {
+  x <- problem$x
+  c(list(X = send_candidates(x, problem$skipped, options), y = send_by_row(problem$y, x, "y")),
+    send_options(options, x))
+}
+
+with_seed <- function(options) {
+  if (is.null(options[["seed"]])) options$seed <- sample.int(.Machine$integer.max, 1)
+  options
 }

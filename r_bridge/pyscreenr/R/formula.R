@@ -1,13 +1,14 @@
 # Formulas are read here, because terms() builds a table of p by p cells and overflows its stack.
 
 resolve_formula <- function(x, y, data) {
+  if (inherits(y, "formula") && is.null(data)) return(resolve_formula(y, NULL, x)) # from a pipe
   if (!inherits(x, "formula")) {
     if (!is.null(data)) refuse("data goes with a formula, such as y ~ .; x is not one")
     if (is.null(y)) refuse("y is missing; pass a value for each row of x")
     skipped <- integer()
     # By value, so that it may be a Surv; a misspelt name goes on to Python for a suggestion.
     if (is.data.frame(x) && is_name(y) && sum(names(x) == y) == 1) {
-      skipped <- match(y, names(x))
+      skipped <- which(variable_names(x) == y)
       y <- x[[y]]
     }
     return(list(x = x, y = y, skipped = skipped))
@@ -17,13 +18,13 @@ resolve_formula <- function(x, y, data) {
   if (length(x) != 3) refuse("the formula needs a response on its left, as in y ~ .")
   if (is.null(colnames(data))) refuse("a formula needs data, a data frame or a matrix with names")
 
-  outcome <- which(colnames(data) %in% all.vars(x[[2]]))
-  scope <- lapply(outcome, column_of, data = data)
-  names(scope) <- colnames(data)[outcome]
-  features <- setdiff(formula_columns(x[[3]], colnames(data)), outcome)
+  variables <- variable_names(data)
+  outcome <- which(variables %in% all.vars(x[[2]]))
+  features <- setdiff(formula_columns(x[[3]], variables), outcome)
   if (!length(features)) refuse("the formula leaves no features; write y ~ . for all columns")
+  scope <- sapply(unique(variables[outcome]), column_of, data = data, simplify = FALSE)
   y <- eval(x[[2]], scope, environment(x))
-  list(x = data, y = y, skipped = setdiff(seq_len(ncol(data)), features))
+  list(x = data, y = y, skipped = setdiff(seq_along(variables), features))
 }
 
 # The positions among `names` that a right-hand side picks.
@@ -39,13 +40,12 @@ formula_columns <- function(side, names) {
   terms <- rev(c(terms, side))
   signs <- rev(c(signs, TRUE))
   labels <- vapply(terms, function(term) if (is.name(term)) as.character(term) else "", "")
-  copies <- split(seq_along(names), match(names, names))
-  named <- copies[as.character(match(labels, names))]
+  named <- split(seq_along(names), factor(names, unique(labels)))[match(labels, unique(labels))]
 
   picked <- logical(length(names))
   for (k in seq_along(terms)) {
     at <- named[[k]]
-    if (is.null(at) || !nzchar(labels[k])) at <- other_term(terms[[k]], names)
+    if (!length(at) || !nzchar(labels[k])) at <- other_term(terms[[k]], names)
     picked[at] <- signs[k]
   }
   which(picked)
@@ -59,8 +59,6 @@ other_term <- function(term, names) {
   refuse("the formula may only add and remove columns, so ", deparse1(term), " cannot be used; ",
          "make it a column of data")
 }
-
-column_of <- function(data, at) if (is.data.frame(data)) data[[at]] else data[, at]
 
 is_call_to <- function(expression, functions) {
   is.call(expression) && is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions

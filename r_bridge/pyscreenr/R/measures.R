@@ -18,6 +18,6 @@ smoothed_c_index <- function(z, y, h) {
 }
 
 by_column <- function(values, x) {
-  if (length(values) == NCOL(x)) names(values) <- colnames(x)
+  if (length(values) == length(column_names(x))) names(values) <- column_names(x)
   values
 }

@@ -84,7 +84,8 @@ plot_qq <- function(result, ...) {
 }
 
 plot_features <- function(result, data, response, top, ...) {
-  same <- NCOL(data) == length(result$scores) && identical(colnames(data), result[["names"]])
+  names <- column_names(data)
+  same <- identical(names, result[["names"]]) && (length(names) || NCOL(data) == length(result$scores))
   if (!same || is.null(response)) {
     refuse("a result holds no data; pass the x that was screened as data, and its y as response")
   }

@@ -12,11 +12,28 @@ install_pyscreen <- function(source, ...) {
   }
   # Absolute, or pip would take a bare folder name for a package to download.
   if (file.exists(source)) source <- normalizePath(source)
-  if (!reticulate::virtualenv_exists(default_environment)) {
-    reticulate::virtualenv_create(default_environment, version = ">=3.11", packages = FALSE, ...)
+  exists <- reticulate::virtualenv_exists(default_environment)
+  if (exists && !...length()) {
+    reticulate::virtualenv_install(default_environment, source)
+  } else {
+    install_afresh(source, ...)
   }
-  reticulate::virtualenv_install(default_environment, source)
   invisible(reticulate::virtualenv_python(default_environment))
+}
+
+# An environment cannot change its Python, so a new one replaces it, but only if that succeeds.
+install_afresh <- function(source, ..., version = ">=3.11") {
+  folder <- file.path(reticulate::virtualenv_root(), default_environment)
+  aside <- tempfile(default_environment, dirname(folder))
+  had_one <- dir.exists(folder)
+  if (had_one && !file.rename(folder, aside)) refuse(folder, " is in use; restart R and try again")
+  on.exit({
+    unlink(folder, recursive = TRUE)
+    if (had_one) file.rename(aside, folder)
+  })
+  reticulate::virtualenv_create(default_environment, ..., version = version, packages = FALSE)
+  reticulate::virtualenv_install(default_environment, source)
+  on.exit(unlink(aside, recursive = TRUE))
 }
 
 python_end <- function() {
@@ -62,7 +79,7 @@ python <- function(name, arguments, x_name = "x", fit = NULL) {
   for (text in reply$warnings) {
     warning(warningCondition(text, class = "pyscreen_warning", call = users_call()))
   }
-  if (!is.null(reply$error)) refuse(reply$error)
+  if (!is.null(reply$error)) refuse(reply$error$message, where = reply$error[-1])
   as_vectors(reply$value)
 }
 
@@ -73,9 +90,11 @@ as_vectors <- function(value) {
   value
 }
 
-refuse <- function(..., class = NULL) {
+# `where` has the argument, the column and the row, as far as they are known.
+refuse <- function(..., class = NULL, where = list()) {
   text <- paste(c(...), collapse = "")
-  stop(errorCondition(text, class = c(class, "pyscreen_error"), call = users_call()))
+  condition <- errorCondition(text, class = c(class, "pyscreen_error"), call = users_call())
+  stop(utils::modifyList(condition, where))
 }
 
 # The outermost call into this package, without its arguments, which may be huge.

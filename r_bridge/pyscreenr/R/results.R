@@ -1,20 +1,31 @@
 # What all results share. They are plain lists, which print and plot without Python.
 
-# The calling function's arguments, by name.
+# The arguments that the calling function was given, by name. Python has the defaults.
 own_arguments <- function(...) {
   if (...length() > sum(nzchar(names(list(...))))) refuse("options after method must be named")
+  caller <- parent.frame()
   own <- setdiff(names(formals(sys.function(sys.parent()))), "...")
-  c(sapply(own, get, envir = parent.frame(), simplify = FALSE), list(...))
+  passed <- Filter(function(name) !eval(call("missing", as.name(name)), caller), own)
+  c(sapply(passed, get, envir = caller, simplify = FALSE), list(...))
 }
 
-# `by_column` lists the fields that have an entry for each column of x.
-find_result <- function(name, arguments, class, by_column) {
-  arguments <- send_problem(arguments)
-  record <- python(name, arguments)
-  names <- arguments$X$names
+# Calls a function of x and y. `by_column` lists the fields with an entry for each column of x.
+find_result <- function(name, arguments, class, by_column = NULL) {
+  problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
+  options <- arguments[setdiff(names(arguments), c("x", "y", "data"))]
+  sent <- send_problem(problem, with_seed(options))
+  as_result(python(name, sent), sent$X$names, class, by_column)
+}
+
+as_result <- function(record, names, class, by_column = NULL) {
   record["names"] <- list(names)
-  if (!is.null(names)) for (field in by_column) names(record[[field]]) <- names
+  if (!is.null(names)) {
+    for (field in by_column) if (length(record[[field]])) names(record[[field]]) <- names
+  }
   if ("selected" %in% names(record)) record$selected_names <- names_at(record, record$selected)
+  for (field in intersect(c("table", "shown"), names(record))) {
+    record[[field]] <- list2DF(record[[field]])
+  }
   structure(record, class = c(class, "pyscreen_result"))
 }
 
@@ -25,6 +36,15 @@ names_at <- function(result, at) {
 print.pyscreen_result <- function(x, ...) {
   print(summary(x, ...))
   invisible(x)
+}
+
+summary.pyscreen_result <- function(object, top = 10, ...) {
+  object <- upgraded(object)
+  as_report(object, utils::head(object$shown, top), nrow(object$shown))
+}
+
+as.data.frame.pyscreen_result <- function(x, row.names = NULL, optional = FALSE, ...) {
+  as.data.frame(upgraded(x)$table, row.names = row.names)
 }
 
 # `text` has a heading and notes, and `table` the first of `rows` rows.

@@ -4,8 +4,8 @@ screen_features <- function(x, y = NULL, method = "omnibus", keep = NULL, fdr = 
                             genomic_control = FALSE, given = NULL, response = "auto",
                             bandit = FALSE, bandit_alpha = 0.35, bandit_eta = 1.4,
                             bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
-                            memory = NULL, progress = FALSE, data = NULL) {
-  find_result("screen", own_arguments(), "pyscreen_screen",
+                            memory = NULL, progress = FALSE, data = NULL, missingness = NULL, ...) {
+  find_result("screen", own_arguments(...), "pyscreen_screen",
               c("scores", "pvalues", "log_pvalues", "qvalues"))
 }
 
@@ -33,11 +33,4 @@ screen_table <- function(result, at, row_names = NULL) {
 # The kept features, or the nearest misses.
 best_features <- function(result, top) {
   utils::head(if (length(result$selected)) result$selected else utils::head(tested(result), 3), top)
-}
-
-summary.pyscreen_screen <- function(object, top = 10, ...) {
-  table <- screen_table(object, best_features(object, top))
-  table$selected <- NULL
-  if (all(table$n_observed == object$n_samples)) table$n_observed <- NULL
-  as_report(object, table, length(object$selected))
 }

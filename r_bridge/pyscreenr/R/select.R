@@ -4,30 +4,23 @@ select_features <- function(x, y = NULL, method = "gc-ss", given = NULL, respons
                             conditional = "studentised", penalty = "scad", concavity = NULL,
                             tune = NULL, tune_folds = 5, family = NULL, variant = "vanilla",
                             dispersion = NULL, seed = NULL, n_jobs = NULL, memory = NULL,
-                            progress = FALSE, data = NULL) {
-  fit <- find_result("select", own_arguments(), "pyscreen_fit", "coef")
+                            progress = FALSE, data = NULL, ...) {
+  fit <- find_result("select", own_arguments(...), "pyscreen_fit", "coef")
   names(fit$given_coef) <- fit$given_names
   names(fit$duplicates) <- fit$selected_names
-  fit$table <- as_fit_table(fit$table, fit)
   fit
 }
 
-as_fit_table <- function(columns, fit) {
-  columns$feature <- c(fit$selected_names, fit$given_names)
-  list2DF(columns)
-}
-
 as.data.frame.pyscreen_fit <- function(x, row.names = NULL, optional = FALSE, level = 0.95, ...) {
-  table <- if (identical(level, 0.95)) x$table else as_fit_table(at_level("table", x, level), x)
+  table <- if (identical(level, 0.95)) upgraded(x)$table else list2DF(at_level("table", x, level))
   as.data.frame(table, row.names = row.names)
 }
 
 at_level <- function(method, fit, level) python(method, send_options(list(level = level)), fit = fit)
 
 summary.pyscreen_fit <- function(object, level = 0.95, ...) {
-  table <- as.data.frame(object, level = level)
-  text <- if (identical(level, 0.95)) object else at_level("summary", object, level)
-  as_report(text, table[names(table) != "z"])
+  report <- if (identical(level, 0.95)) upgraded(object) else at_level("summary", object, level)
+  as_report(report, list2DF(report$shown))
 }
 
 coef.pyscreen_fit <- function(object, standardised = FALSE, ...) {
@@ -49,7 +42,7 @@ predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", 
   if (missing(newdata)) refuse("a fit holds no data; pass the rows to predict as newdata")
   # Of a data frame, only the columns that the fit reads need be fit to send.
   unread <- if (!is.null(object[["names"]]) && is.data.frame(newdata)) {
-    which(!names(newdata) %in% c(object$selected_names, object$given_columns))
+    which(!column_names(newdata) %in% c(object$selected_names, object$given_columns))
   }
   arguments <- list(
     X = send_features(newdata, "newdata", as.integer(unread)),

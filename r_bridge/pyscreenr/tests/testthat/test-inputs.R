@@ -154,3 +154,49 @@ test_that("a formula copes with 20,000 columns", {
   written_out <- reformulate(colnames(d$x)[1:5000], "y") # R itself cannot make a much longer one
   expect_identical(screen_features(written_out, frame)$n_tested, 5000L)
 })
+
+test_that("a data frame may come first, from a pipe", {
+  d <- simulate()
+  frame <- data.frame(d$x, y = d$y)
+  expect_identical((frame |> select_features(y ~ .))$selected, c(2L, 5L, 9L))
+})
+
+test_that("each column of a matrix in a data frame is a feature", {
+  d <- simulate()
+  frame <- data.frame(batch = c("a", "b"), NIR = I(d$x[, 1:30]), octane = d$y, rest = I(unname(d$x[, 31:40])))
+  fit <- select_features(octane ~ NIR, frame, given = "batch")
+  expect_identical(fit$selected_names, c("NIR.gene2", "NIR.gene5", "NIR.gene9"))
+  expect_identical(fit$n_tested, 30L)
+  plain <- select_features(d$x[, 1:30], d$y, given = frame["batch"])
+  expect_equal(predict(fit, frame[1:3, ]), predict(plain, d$x[, 1:30], given = frame["batch"])[1:3], ignore_attr = TRUE)
+  screen <- screen_features(frame, "octane", given = "rest")
+  expect_identical(screen$given_names, paste0("rest.", 1:10))
+  expect_equal(unname(screen$scores[2:31]), scores_of(d$x[, 1:30], d$y, given = d$x[, 31:40]))
+})
+
+test_that("dates and durations predict alike in any unit", {
+  d <- simulate()
+  frame <- data.frame(
+    day = as.Date("2020-01-01") + round(30 * d$x[, 2]), wait = as.difftime(d$x[, 5], units = "days"),
+    stay = as.difftime(d$x[, 9], units = "weeks")
+  )
+  fit <- select_features(frame, d$y, given = "stay")
+  expect_identical(fit$selected, 1:2)
+  other <- transform(frame, day = as.POSIXct(day, tz = "UTC"))
+  units(other$wait) <- "hours"
+  units(other$stay) <- "mins"
+  expect_equal(predict(fit, other), predict(fit, frame))
+})
+
+test_that("the penalty may be written as SIS writes it", {
+  d <- simulate()
+  expect_identical(select_features(d$x, d$y, "isis", penalty = "MCP")$settings$penalty, "mcp")
+})
+
+test_that("an error says where its cause lies, counting from 1", {
+  d <- simulate()
+  frame <- data.frame(row = replace(as.character(d$x[, 1]), 7, "None"), d$x)
+  error <- expect_refusal(screen_features(frame, d$y), "'row' of x .* 'None' in row 7")
+  expect_identical(error[c("argument", "column", "row")], list(argument = "x", column = "row", row = 7L))
+  expect_refusal(screen_features(d$x, d$y, kepe = 3), "'kepe' is not an option")
+})

@@ -33,6 +33,14 @@ test_that("after install_pyscreen(), a new session finds Python unaided", {
   install <- sprintf("install_pyscreen('%s', python = %s)", name, deparse(reticulate::py_exe()))
   expect_match(as_new_user(install, home, PIP_NO_INDEX = "1"), "Successfully installed pointer")
   expect_match(as_new_user("cat(xi(1:5, 1:5), reticulate::py_exe())", home), "^0.5 .*r-pyscreen")
+
+  # Asking for a Python makes the environment anew, unless that fails.
+  marker <- file.path(home, "r-pyscreen", "marker")
+  file.create(marker)
+  as_new_user(sprintf("try(install_pyscreen('%s', python = 'no-such-python'))", name), home)
+  expect_true(file.exists(marker))
+  expect_match(as_new_user(install, home, PIP_NO_INDEX = "1"), "Successfully installed pointer")
+  expect_false(file.exists(marker))
 })
 
 test_that("install_pyscreen() never takes the name of a package", {

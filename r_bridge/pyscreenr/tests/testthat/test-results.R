@@ -26,7 +26,7 @@ test_that("coefficients reproduce the predictions", {
 
 test_that("summaries show the features and the caveats", {
   d <- simulate()
-  expect_output(print(screen_features(d$x, d$y, keep = 12)), "gene2 +2 .*and 2 more")
+  expect_output(print(screen_features(d$x, d$y, keep = 12)), "1 +gene.*and 2 more")
   expect_identical(nrow(summary(screen_features(d$x, d$y), top = 20)$table), 20L)
   fit <- select_features(cbind(d$x, X = -d$x[, 5]), d$y)
   expect_identical(fit$duplicates$gene5, 41L)
