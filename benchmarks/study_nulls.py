@@ -1,6 +1,7 @@
-"""How often null p-values fall below 1e-2, 1e-3 and 1e-4, as multiples of those levels.
+"""How often null p-values fall below 1e-2, 1e-3 and 1e-4, and the power on the same designs.
 
-python -m benchmarks.study_nulls [METHOD ...] [--draws 200000] [--rows 30 100 ...]
+python -m benchmarks.study_nulls [METHOD ...] [--draws 200000] [--rows 20 100 ...]
+                                 [--parts kinds designs power]
 """
 
 import argparse
@@ -14,12 +15,14 @@ from numpy.random import Generator
 from scipy import sparse, stats
 
 import pyscreen as ps
+from benchmarks.plain_designs import DESIGNS, Design
 from benchmarks.timing import print_table
 from pyscreen.screening.methods import METHODS
 
 LEVELS = np.array([1e-2, 1e-3, 1e-4])
 LIMIT = 1.5
 CELLS = 2_000_000  # in the X that is screened against many responses
+POWER_LEVEL, PARAMETRIC_POWER = 1e-3, 0.8
 
 
 def mostly_zero(rng: Generator, n: int, p: int, values: Callable[[int], Any]) -> Any:
@@ -58,6 +61,10 @@ def exceedances(method: str, X: Any, responses: Iterator[Any], draws: int) -> tu
     return counts, total
 
 
+def affordable(draws: int, n: int) -> int:
+    return draws * 100 // max(100, round(math.sqrt(100 * n)))
+
+
 def cell(counts: Any, total: int) -> str:
     """Starred where the rate is above the limit by more than Monte Carlo error."""
     over = stats.poisson.sf(counts - 1, LIMIT * LEVELS * total) < 0.005
@@ -77,22 +84,65 @@ def rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]:
         cells = []
         for n in sizes:
             rng = np.random.default_rng([seed, n])
-            wanted = draws * 100 // max(100, round(math.sqrt(100 * n)))  # fewer where they are dear
             X = FEATURES[feature](rng, n, min(CELLS // n, 10_000))
             responses = (RESPONSES[response](rng, n) for _ in itertools.count())
-            cells.append(cell(*exceedances(method, X, responses, wanted)))
+            cells.append(cell(*exceedances(method, X, responses, affordable(draws, n))))
         yield [feature, response, *cells]
+
+
+def level(method: str, design: Design, n: int, draws: int) -> str:
+    rng = np.random.default_rng([1, n])
+    X = design.observed(design.features(rng, design.response(rng, n), min(CELLS // n, 5000), 0))
+    responses = (design.response(rng, n) for _ in itertools.count())
+    return cell(*exceedances(method, X, responses, affordable(draws, n)))
+
+
+def power(method: str, design: Design, n: int, draws: int) -> str:
+    """Ours over the parametric test's, at the effect which that test finds 80% of the time."""
+    rng, p = np.random.default_rng([2, n]), min(CELLS // n, 200)
+
+    def sample(effect: float) -> tuple[Any, Any]:
+        y = design.response(rng, n)
+        return design.features(rng, y, p, effect), y
+
+    effect = 4 / math.sqrt(n)
+    for step in range(12):  # Robbins and Monro's search
+        found = np.mean(design.parametric(*sample(effect)) <= POWER_LEVEL)
+        effect *= math.exp(2 * (PARAMETRIC_POWER - found) / (2 + step))
+    ours = theirs = 0
+    for _ in range(-(-affordable(draws, n) // (20 * p))):
+        X, y = sample(effect)
+        theirs += np.sum(design.parametric(X, y) <= POWER_LEVEL)
+        ours += np.sum(ps.screen(design.observed(X), y, method, n_jobs=1).pvalues <= POWER_LEVEL)
+    return f"{ours / theirs:.2f}"
+
+
+def design_rows(
+    measure: Callable[..., str], method: str, sizes: list[int], draws: int
+) -> Iterator[list[str]]:
+    for name, design in DESIGNS.items():
+        is_censored = isinstance(design.response(np.random.default_rng(0), 20), ps.Survival)
+        if METHODS[method].takes_censored or not is_censored:
+            label = f"{name} ({design.test_name})" if measure is power else name
+            yield [label, *(measure(method, design, n, draws) for n in sizes)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=list(METHODS))
     parser.add_argument("--draws", type=int, default=200_000)
-    parser.add_argument("--rows", type=int, nargs="+", default=[30, 100, 500, 5000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[20, 100, 500, 5000, 100_000])
+    parser.add_argument("--parts", nargs="+", default=["kinds", "designs", "power"])
     options = parser.parse_args()
+    sizes = [f"n = {n:,}" for n in options.rows]
     for method in options.methods:
-        header = ["Features", "Response", *(f"n = {n}" for n in options.rows)]
-        print_table(method, header, rows(method, options.rows, options.draws))
+        arguments = method, options.rows, options.draws
+        if "kinds" in options.parts:
+            print_table(method, ["Features", "Response", *sizes], rows(*arguments))
+        if "designs" in options.parts:
+            print_table(f"{method}: level", ["Design", *sizes], design_rows(level, *arguments))
+        if "power" in options.parts:
+            print_table(f"{method}: power", ["Design", *sizes], design_rows(power, *arguments))
 
 
 if __name__ == "__main__":

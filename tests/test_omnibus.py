@@ -80,16 +80,22 @@ def test_terms_have_the_moments_of_all_permutations(rng, n, x_nominal, y_nominal
         floor = np.log(2 * (y[orders] == y).all(axis=1).mean())
         for term, (x_degree, y_degree) in zip(terms, TIERS, strict=False):
             f, g = basis(x, x_degree, x_nominal), basis(y, y_degree, y_nominal)
-            if term < 0 and f.shape[1] * g.shape[1] > 1:
+            if not np.isnan(term) and f.shape[1] * g.shape[1] > 1:
                 null = ((f.T @ g[orders]) ** 2).sum(axis=(1, 2))
+                if term == 0 or null.std() < 1e-6:  # no tail was worked out, so none may be small
+                    assert np.mean(null >= null[0] - 1e-9) > 0.05
+                    compared += 1
+                    continue
                 law = stats.pearson3(max(stats.skew(null), 0), null.mean(), null.std())
                 expected = law.logsf(null[0])
-                if expected < max(-3.8, 0.7 * floor):  # the far tail has further corrections
-                    continue
                 # The kernel's gamma tail is a saddlepoint approximation, close for mild skewness.
-                assert term == pytest.approx(expected, abs=0.02 * law.args[0] ** 2 + 1e-5)
+                slack = 0.02 * law.args[0] ** 2 + 1e-5
+                if expected < max(-3.8, 0.7 * floor):  # the far tail's corrections only raise it
+                    assert term >= expected - slack
+                else:
+                    assert term == pytest.approx(expected, abs=slack)
                 compared += 1
-    assert compared or n < 7
+    assert compared >= 20
 
 
 @pytest.mark.parametrize("x_nominal", [False, True])

@@ -236,7 +236,7 @@ def test_result_is_frozen_and_survives_saving(data):
         np.testing.assert_equal(copy.to_dict(), result.to_dict())
         assert repr(copy) == repr(result)
     with pytest.raises(ValueError, match="upgrade pyscreen"):
-        ps.ScreenResult.from_dict({**result.to_dict(), "format_version": 2})
+        ps.ScreenResult.from_dict({**result.to_dict(), "format_version": 99})
 
 
 def test_names_stay_text(data):

@@ -23,23 +23,28 @@ cdef enum:
 # With few tie blocks the tail is heavier than three moments say. Set by simulation;
 # benchmarks/study_nulls.py measures the levels that it gives.
 cdef double FEW_BLOCKS_SKEWNESS = 0.7
+# A column with one row apart from the rest has no U-centred part, bar rounding. Any other's sum of
+# squares is of order 1.
+cdef double ROUNDING = 1e-6
 
 
 cdef struct Null:
     double variance
     double skewness
     double slack  # the continuity correction, in standard deviations
+    double sd  # of ξ itself
 
 
 cdef Null permutation_null(const MatrixSummary* x, const ResponseNull* y) noexcept nogil:
     cdef double variance = mantel_variance(y.n, x, &y.distances)
     if variance < 1e-11 * y.squares / (y.n * y.n):  # every permutation gives the same sum
-        return Null(0, NAN, 0)
+        return Null(0, NAN, 0, 0)
     # The sum moves in the steps of y's ranks, or in smaller ones where ties in x average them.
-    cdef double unit = 1 / sqrt(variance), share = 2 * x.cubes / x.squares if x.squares > 0 else 1
+    cdef double unit = 1 / sqrt(variance)
+    cdef double share = 2 * x.cubes / x.squares if x.squares > ROUNDING else 1
     return Null(
         variance, -mantel_third_cumulant(y.n, x, &y.distances) * unit * unit * unit,
-        0.5 * min(max(share, 0), 1) * y.step * unit,
+        0.5 * min(max(share, 0), 1) * y.step * unit, 1 / (unit * y.mean),
     )
 
 
@@ -75,11 +80,15 @@ cdef class Neighbours:
         self.rank_sums = None
         self.tie_free_sd, self.tails = sqrt(self.tie_free.variance), np.zeros((KNOWN_TAILS, 2))
 
-    def score(self, chunk, double[:] score, double[:] z, double[:] log_p=None, double[:] skew=None):
-        """Write each column's ξ or ω̂, its z under permutation, its log p and its null skewness."""
+    def score(
+        self, chunk, double[:] score, double[:] z, double[:] log_p=None, double[:] skew=None,
+        double[:] sd=None
+    ):
+        """Write each column's ξ or ω̂; and under permutation its z, log p, skewness and sd."""
         cdef Chunk opened = open_chunk(chunk)
         cdef Py_ssize_t j
         cdef bint wants_p = log_p is not None, wants_skew = skew is not None
+        cdef bint wants_sd = sd is not None
         cdef Column column
         cdef Null null
         if self.rank_sums is None and chunk.header[:, ZERO_BLOCK].max() >= 0:
@@ -91,6 +100,8 @@ cdef class Neighbours:
                 null = self.score_column(&column, &score[j], &z[j])
                 if wants_skew:
                     skew[j] = null.skewness
+                if wants_sd:
+                    sd[j] = null.sd
                 if wants_p:
                     log_p[j] = 0
                     if null.variance:
@@ -117,13 +128,13 @@ cdef class Neighbours:
         cdef int32_t* scratch = &self.integers[0, 0]
         cdef double total
         if column.header[BLOCKS] < 2 or n < 3:
-            return Null(0, NAN, 0)
+            return Null(0, NAN, 0, 0)
         if not complete:
             if tied:
                 y_ranks = &self.integers[1, 0]
                 tied = rank_observed(&self.ranks[0], column.positions, n, &self.integers[1, 0])
             if y_ranks[0] == n:
-                return Null(0, NAN, 0)
+                return Null(0, NAN, 0, 0)
             y = response_null(y_ranks, n, tied)
         if tied and (column.header[RUNS] or is_tie_free(column.header)):
             for i in range(n):
@@ -219,4 +230,4 @@ cdef void add_distances(
 
 cdef inline Null with_end_term(Null null, const ResponseNull* y) noexcept nogil:
     """ω̂ also has r_n - r_1, which has mean 0 and is uncorrelated with S."""
-    return Null(null.variance + y.squares / (y.n * (y.n - 1)), null.skewness, null.slack)
+    return Null(null.variance + y.squares / (y.n * (y.n - 1)), null.skewness, null.slack, NAN)

@@ -34,13 +34,6 @@ cdef struct Gates:  # below which a column is too ordinary to be worth an exact 
     double ordinary_xi_skewness
 
 
-WEIGHTS = {False: (7, 1, 1, 1), True: (24, 1, 1, 1)}
-GATES = dict(
-    far_tail=-4, xi_z=1, ordinary_chi2=2.6, ordinary_excess=10, ordinary_xi_z=2.2,
-    ordinary_xi_skewness=2,
-)
-
-
 cdef double log_tier_tail(Table* table, Side* x, Side* y, int tier, double far_tail) noexcept nogil:
     cdef double squares = table.squares[tier], log_p = log_squares_tail(squares, x, y, tier)
     if log_p >= far_tail:
@@ -83,8 +76,8 @@ cdef class Scanner:
     cdef Table table
     cdef object reals, integers
 
-    def __init__(self, groups, events, bint classes, int tiers, weights=None, gates=GATES):
-        self.weights, self.gates = as_weights(weights or WEIGHTS[events is not None]), gates
+    def __init__(self, groups, events, bint classes, int tiers, weights, gates):
+        self.weights, self.gates = as_weights(weights), gates
         self.groups, self.events, self.classes, self.tiers = groups, events, classes, tiers
         cdef Py_ssize_t n = len(groups)
         cdef double[:, ::1] reals = np.empty((13, n + PADDING))
@@ -159,6 +152,10 @@ cdef class Scanner:
                     self.table.r[0][0] = -self.table.r[0][0]
                 correlation[j] = self.table.r[0][0]
                 pattern[j] = name_pattern(self.table.r, 1 / (y.side.n - 1), winner, xi[0, j])
+
+    def levels(self):
+        """y's first score at each position, not scaled."""
+        return np.array(<double[:self.groups.shape[0]]>self.whole.values)
 
     def shuffled(self, const Py_ssize_t[:, ::1] permutations):
         """The levels of y under each permutation, as `permuted` reads them."""
@@ -254,14 +251,17 @@ cdef class Scanner:
 
 
 def combine(const double[:, ::1] terms, weights):
-    """Each row's log p-value, from those of its terms."""
-    cdef Weights described = as_weights(WEIGHTS[weights] if isinstance(weights, bool) else weights)
+    """Each row's log p-value, from those of its terms, of which there may be up to TERMS."""
+    cdef Weights described = as_weights([*weights, *[1] * (TERMS - terms.shape[1])])
     cdef double[::1] log_p = np.empty(terms.shape[0])
+    cdef double padded[TERMS]
     cdef Py_ssize_t j
-    cdef int winner
+    cdef int term, winner
     with nogil:
         for j in range(terms.shape[0]):
-            log_p[j] = combine_terms(&terms[j, 0], &described, &winner)
+            for term in range(TERMS):
+                padded[term] = terms[j, term] if term < terms.shape[1] else NAN
+            log_p[j] = combine_terms(padded, &described, &winner)
     return np.asarray(log_p)
 
 

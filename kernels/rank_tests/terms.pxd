@@ -1,5 +1,5 @@
 # The omnibus test's terms: their tails, their combination, and the pattern that they show.
-from libc.math cimport M_LN2, exp, log, log1p, sqrt
+from libc.math cimport INFINITY, M_LN2, exp, log, log1p, sqrt
 from libc.stdint cimport int8_t
 
 from kernels.nulls.mantel cimport mantel_third_cumulant, mantel_variance
@@ -49,17 +49,17 @@ cdef inline double combine_terms(
 
     A term that does not apply is NaN. The product is built up as p / m, which does not underflow.
     """
-    cdef double least = log_p[0] - weights.log_of[0], m, p_over_m = weights.of[0]
-    cdef int term, others = 0
+    cdef double least = INFINITY, m, p_over_m = 0
+    cdef int term, count = 0
     winner[0] = 0
-    for term in range(1, TERMS):
-        others += log_p[term] == log_p[term]
+    for term in range(TERMS):
+        count += log_p[term] == log_p[term]
         if log_p[term] - weights.log_of[term] < least:
             least, winner[0] = log_p[term] - weights.log_of[term], term
-    if not others:
-        return log_p[0] if log_p[0] == log_p[0] else 0
+    if count < 2:
+        return log_p[winner[0]] if count else 0
     m = exp(least)
-    for term in range(1, TERMS):
+    for term in range(TERMS):
         if log_p[term] == log_p[term]:
             p_over_m += weights.of[term] * (1 - p_over_m * m)
     return min(least + log(p_over_m), 0)

@@ -6,20 +6,37 @@ from typing import Any, Literal
 import numpy as np
 
 from pyscreen._caching import cached_property
+from pyscreen._messages import InputError, InputTypeError
 from pyscreen._types import Array, Bools, Positions
 from pyscreen.data.column import Column, listing
 from pyscreen.data.matching import Matcher
 from pyscreen.data.ranking import Ranking, rank_response
 from pyscreen.data.text import refuse_stray_word
 
+# Whole numbers may be codes of classes if they take this many values, each in a few rows on
+# average. Below four, the omnibus's quadratic term already spans the classes.
+_FEWEST_CODES, _MOST_CODES, _ROWS_PER_CODE = 4, 64, 3
+_MOST_NAMED = 20  # classes in a report
+
 
 @dataclass(frozen=True)
 class Survival:
     """A right-censored response: `event` is 1 where `time` is an event, 0 where it is censored.
 
-    Each is an array, or the name of a column of X.
+    Parameters
+    ----------
+    time : array or column name
+        When each row had the event, or was last seen without it. Only the order matters.
+    event : array or column name
+        1 or True for an event, and 0 or False for a censored time. An event precedes a censoring
+        at the same time. Rows in which either value is missing are left out.
 
-    >>> y = Survival([2.0, 4.5, 7.0, 9.1], [1, 0, 1, 1])
+    Examples
+    --------
+    >>> import pyscreen as ps
+    >>> y = ps.Survival([2.0, 4.5, 7.0, 9.1], [1, 0, 1, 1])
+    >>> ps.concordance([1, 2, 3, 4], y)
+    1.0
     """
 
     time: Any
@@ -38,6 +55,7 @@ class Response:
     values: Array
     event: Bools | None = None
     labels: tuple[str, ...] | None = None  # what the codes stand for, if y was not numbers
+    is_guessed: bool = False  # its order is assumed from its being numbers
 
     def __len__(self) -> int:
         return len(self.values)
@@ -50,16 +68,31 @@ class Response:
     def ranking(self) -> Ranking:
         return rank_response(self.values, self.event)
 
+    def as_classes(self) -> "Response | None":
+        """The same y as classes, in the same order, if its numbers may be codes of classes."""
+        if not self.is_guessed or not self.ranking.tied:
+            return None
+        count = 1 + np.count_nonzero(np.diff(self.ranking.ranks))
+        if not _FEWEST_CODES <= count <= min(_MOST_CODES, len(self) / _ROWS_PER_CODE):
+            return None
+        found, codes = np.unique(self.values, return_inverse=True)
+        if not np.isfinite(found).all() or (found % 1).any():
+            return None
+        return Response("classes", codes, labels=tuple(map(str, found.tolist())))
+
     def require_order(self, method: str, *, allow_censored: bool = False) -> None:
         """Refuse a response that `method` cannot use."""
         if self.kind == "classes":
-            raise ValueError(
-                f"y has {len(np.unique(self.values))} unordered classes, but {method!r} needs an "
-                'order; screen with method="omnibus", or pass y as numbers or ordered categories'
+            raise InputError(
+                "{y} has {count} unordered classes, but {name!r} needs an order; screen with "
+                '{method}="omnibus", or pass {y} as numbers or {ordered_categories}',
+                count=len(np.unique(self.values)),
+                name=method,
             )
         if self.kind == "censored" and not allow_censored:
-            raise ValueError(
-                f'y is censored, which {method!r} cannot use; use "omnibus" or "concordance"'
+            raise InputError(
+                '{y} is censored, which {name!r} cannot use; use "omnibus" or "concordance"',
+                name=method,
             )
 
     def describe(self) -> str:
@@ -67,16 +100,29 @@ class Response:
             return f"censored, {np.count_nonzero(self.event)} events"
         if self.labels is None:
             return "ordered numbers"
+        counts = np.bincount(self.values, minlength=len(self.labels))
+        classes = _counted(self.labels, counts, by_size=self.kind == "classes")
         if self.kind == "classes":
-            return f"{len(self.labels)} classes"
+            return f"{len(self.labels)} classes: {classes}"
         shape = "two classes" if len(self.labels) == 2 else "ordered categories"
-        return f"{shape}, {self.labels[-1]!r} is high"
+        return f"{shape}, {self.labels[-1]!r} is high: {classes}"
+
+
+def _counted(labels: tuple[str, ...], counts: Array, *, by_size: bool) -> str:
+    """A long list keeps both ends, since a mistyped label makes one of the smallest classes."""
+    classes = list(zip(labels, counts.tolist(), strict=True))
+    if by_size:
+        classes.sort(key=lambda each: (-each[1], each[0]))
+    named = [f"{label!r} ({count:,})" for label, count in classes]
+    if len(named) > _MOST_NAMED:
+        named[_MOST_NAMED // 2 : -_MOST_NAMED // 2] = ["..."]
+    return ", ".join(named)
 
 
 def find_response(y: Any, matcher: Matcher) -> list[Column]:
     """y as one column, or as time and event."""
     if y is None:
-        raise TypeError("y is None; pass a value for each row, or the name of a column of X")
+        raise InputTypeError("{y} is {None}; pass a value for each row, or the name of a column of {X}")
     if isinstance(y, np.ndarray) and y.dtype.names:
         # scikit-survival's form
         flags = [name for name in y.dtype.names if y.dtype[name].kind == "b"]
@@ -95,15 +141,15 @@ def as_response(columns: list[Column], kind: str) -> Response:
     """What `find_response` found, once its missing rows are gone. `kind` is the user's option."""
     if len(columns) == 2:
         if kind == "classes":
-            raise ValueError('y is censored, so it cannot be response="classes"; leave that out')
+            raise InputError('{y} is censored, so it cannot be {response}="classes"; leave that out')
         return _censored(*columns)
     (column,) = columns
     values, levels = column.values, column.levels
     if values.min() == values.max():
         only = values[0].item() if levels is None else levels[values[0]]
-        raise ValueError(f"y is constant (always {only!r}), so nothing can predict it; check y")
+        raise InputError("{y} is constant (always {only!r}), so nothing can predict it; check {y}", only=only)
     if levels is None and kind != "classes":
-        return Response("ordered", values)
+        return Response("ordered", values, is_guessed=kind == "auto")
     if kind != "classes" and len(levels or ()) > 2:
         refuse_stray_word(column, "y")
     found, first, codes = np.unique(values, return_index=True, return_inverse=True)
@@ -111,14 +157,16 @@ def as_response(columns: list[Column], kind: str) -> Response:
     if len(labels) == 2 or (column.ordered and kind != "classes"):
         return Response("ordered", codes, labels=tuple(labels))
     if kind == "ordered":
-        raise ValueError(
-            f'response="ordered", but the classes of y ({listing(labels)}) have no stated order; '
-            "pass numbers or ordered categories"
+        raise InputError(
+            '{response}="ordered", but the classes of {y} ({labels}) have no stated order; '
+            "pass numbers or {ordered_categories}",
+            labels=listing(labels),
         )
     if len(labels) == len(values):
-        raise ValueError(
-            f"every row of y is a class of its own ({listing(labels)}); if they are quantities, "
-            "pass them as numbers"
+        raise InputError(
+            "every row of {y} is a class of its own ({labels}); if they are quantities, "
+            "pass them as numbers",
+            labels=listing(labels),
         )
     # Coded in order of appearance, so that not even rounding depends on the classes' names.
     order = np.argsort(first)
@@ -129,9 +177,10 @@ def _censored(time: Column, event: Column) -> Response:
     if time.levels is not None:
         raise TypeError(f"time must hold numbers, not {listing(time.levels)}")
     if event.levels is not None or not np.isin(event.values, (0, 1)).all():
-        raise ValueError(
-            f"event holds {listing(event.levels or np.unique(event.values).tolist())}; recode it "
-            "as 1 or True for an event, and 0 or False for a censored time"
+        raise InputError(
+            "event holds {found}; recode it as 1 or {True} for an event, and 0 or {False} for a "
+            "censored time",
+            found=listing(event.levels or np.unique(event.values).tolist()),
         )
     events = event.values == 1
     if not events.any():

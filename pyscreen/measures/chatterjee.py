@@ -8,39 +8,46 @@ from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._kernels.ordering import break_ties
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.measures.measure import SCORES, Measure
-from pyscreen.measures.tie_blocks import OBSERVED, Chunk, tie_blocks
+from pyscreen.measures.measure import SCORES
+from pyscreen.measures.ranked import RankMeasure
+from pyscreen.measures.tie_blocks import Chunk, tie_blocks
 
 _EXPANDED_CELLS = 1 << 20
 
 
-class Xi(Measure):
+class Xi(RankMeasure):
     """ξ = 1 − nS/(2D), averaged over all orders of the rows that tie in x."""
 
     name = "xi"
     paper = False
 
-    def chunks(self, block: Block) -> Iterator[Chunk]:
+    def prepare(self, block: Block) -> Iterator[Chunk]:
         return tie_blocks(block, self.response.ranking, runs=True, unlist_zeros=not self.paper)
 
-    def score(self, block: Block) -> Array:
-        scores = np.zeros(block.shape[1], SCORES)
-        neighbours = Neighbours(self.response.ranking, self.paper)
-        for chunk in self.chunks(block):
-            part = scores[chunk.columns]
-            neighbours.score(chunk, part["score"], part["strength"], part["log_p"])
-            part["observed"] = chunk.header[:, OBSERVED]
-        return scores
+    def new_kernels(self) -> Neighbours:
+        return Neighbours(self.response.ranking, self.paper)
+
+    def score_chunk(self, kernels: Neighbours, chunk: Chunk, nominal: Bools, out: Array) -> None:
+        kernels.score(chunk, out["score"], out["strength"], out["log_p"])
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranking = self.response.ranking
-        neighbours = Neighbours(ranking, self.paper)
+        neighbours = self.new_kernels()
         ranks = np.ascontiguousarray(ranking.ranks[permutations].T)
         strengths = np.empty((block.shape[1], len(permutations)))
-        for chunk in self.chunks(block):
+        for chunk in self.prepare(block):
             every = np.ones(len(chunk.header), dtype=bool)
             permuted_xi(neighbours, chunk, every, permutations, ranks, strengths[chunk.columns])
         return strengths
+
+
+class XiWithSd(Xi):
+    """ξ with its standard deviation under permutation."""
+
+    record = np.dtype([*((name, SCORES[name]) for name in SCORES.names or ()), ("sd", np.float64)], align=True)
+
+    def score_chunk(self, kernels: Neighbours, chunk: Chunk, nominal: Bools, out: Array) -> None:
+        kernels.score(chunk, out["score"], out["strength"], out["log_p"], sd=out["sd"])
 
 
 class CrSis(Xi):
@@ -49,10 +56,10 @@ class CrSis(Xi):
     name = "cr-sis"
     paper = True
 
-    def chunks(self, block: Block) -> Iterator[Chunk]:
+    def prepare(self, block: Block) -> Iterator[Chunk]:
         seed = int(np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0])
         for first, part in _with_every_row(block):
-            for chunk in super().chunks(part):
+            for chunk in super().prepare(part):
                 break_ties(chunk, seed, np.ascontiguousarray(part.positions[chunk.columns]))
                 columns = slice(first + chunk.columns.start, first + chunk.columns.stop)
                 yield chunk._replace(columns=columns)

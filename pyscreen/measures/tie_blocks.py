@@ -11,7 +11,7 @@ from pyscreen.data.block import Block
 from pyscreen.data.execution import stop_if_abandoned
 from pyscreen.data.ranking import Ranking, exact_doubles
 
-# The columns of a chunk's header. kernels/tie_blocks.pxd gives the whole layout.
+# The columns of a chunk's header. kernels/ordering/tie_blocks.pxd gives the whole layout.
 START, OBSERVED, LISTED, BLOCKS, ZERO_BLOCK, RUNS = range(6)
 
 _CHUNK_CELLS = 1 << 18  # enough to hide Python's overhead, few enough to stay in the cache
@@ -38,6 +38,12 @@ class Chunk(NamedTuple):
         for permutation in permutations:
             permute(self, permutation, moved.places, moved.index)
             yield moved
+
+    def reranked(self, old: Ranking, new: Ranking) -> "Chunk":
+        """The chunk for another response, without a second sort."""
+        if new is old or np.array_equal(new.rows, old.rows):
+            return self
+        return next(self.permuted(new.places[old.rows].astype(np.intp)[None]))
 
 
 def tie_blocks(

@@ -7,40 +7,87 @@ import numpy as np
 
 from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
-from pyscreen.results.record import Record
+from pyscreen.results.features import FeatureRecord
 from pyscreen.results.report import Report
+from pyscreen.results.validation import require, require_keys, require_positions, require_shape
+
+_CUTS = ("keep", "fdr", "threshold", "permutations")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ScreenResult(Record):
-    """Arrays have an entry for each column of X, in column order, unless they hold positions."""
+class ScreenResult(FeatureRecord):
+    """What `screen` found. Arrays have an entry for each column of X, unless they hold positions.
+
+    Attributes
+    ----------
+    selected, selected_names : array of int, list of str
+        The kept columns, best first.
+    ranking : array of int
+        Every column, best first. Those that were not tested come last.
+    scores : array
+        The method's score; larger is stronger.
+    strengths : array
+        The scores on one scale whatever the ties and gaps, which `ranking` follows; -inf for a
+        constant column.
+    pvalues, log_pvalues, qvalues : array
+        The logarithms are natural, and do not underflow.
+    patterns : array of str
+        The kind of dependence that stood out: `pattern_labels` at each of `pattern_codes`.
+    names : list of str
+    descriptions : dict
+        What came with X about its columns, such as symbols or map positions, by name.
+    n_observed : array of int
+        The rows in which each column is not missing.
+    n_tested, n_constant : int
+        The columns other than y, covariates and identifiers; and of those, the constant and empty.
+    inflation : float
+        Of the test statistics: near 1 when most features are noise.
+    round_rows, round_features : array of int
+        What each round of the bandit scored. The last round has all the rows.
+    method, response, given_names, n_samples, n_dropped, settings, notes
+        What the call was given.
+
+    Examples
+    --------
+    >>> import numpy as np, pyscreen as ps
+    >>> X = np.random.default_rng(0).normal(size=(200, 1000))
+    >>> result = ps.screen(X, -X[:, 7], fdr=0.001)
+    >>> result.selected_names, result.table(1)["pattern"]
+    (['x7'], ['decreasing'])
+    """
 
     kind = "screen"
 
-    method: str
-    scores: Floats  # larger is stronger
-    strengths: Floats  # the scores on one scale whatever the ties and gaps; -inf if constant
-    ranking: Positions  # every column by strength, best first; those not tested come last
-    selected: Positions  # the kept columns, best first
+    scores: Floats
+    strengths: Floats
+    ranking: Positions
+    selected: Positions
     pvalues: Floats
-    log_pvalues: Floats  # natural logarithms, which do not underflow
+    log_pvalues: Floats
     qvalues: Floats
-    n_observed: Array  # the rows on which each column was scored
+    n_observed: Array
     pattern_codes: Array
     pattern_labels: tuple[str, ...]
-    feature_names: tuple[str, ...] | None  # None if X had none
-    n_samples: int
-    n_dropped: int  # rows left out for a missing y or covariate
-    n_tested: int  # columns other than y, given covariates and identifiers
-    n_constant: int  # of those, the constant and the empty
-    response: str
-    given_names: tuple[str, ...]
-    inflation: float  # of the test statistics: near 1 when most features are noise
-    round_rows: Array  # of each bandit round; the last has all rows
-    round_features: Array  # scored in each round
-    settings: dict[str, Any]
-    notes: tuple[str, ...]
-    version: str
+    descriptions: dict[str, Any]
+    n_tested: int
+    n_constant: int
+    inflation: float
+    round_rows: Array
+    round_features: Array
+
+    def check(self) -> None:
+        p = len(self.scores)
+        per_column = "strengths", "ranking", "pvalues", "log_pvalues", "qvalues", "n_observed"
+        for name in (*per_column, "scores", "pattern_codes", "feature_names"):
+            require_shape(p, **{name: getattr(self, name)})
+        for values in self.descriptions.values():
+            require_shape(p, descriptions=values)
+        require_shape(len(self.round_rows), round_features=self.round_features)
+        require_positions(p, ranking=self.ranking, selected=self.selected)
+        require_positions(len(self.pattern_labels), pattern_codes=self.pattern_codes)
+        require(np.bincount(self.ranking).max() == 1, "ranking repeats a position")
+        require(0 <= self.n_constant <= self.n_tested <= p, "n_tested does not fit the scores")
+        require_keys("settings", self.settings, (*_CUTS, "max_correlation", "genomic_control"))
 
     @cached_property
     def names(self) -> list[str]:
@@ -63,19 +110,14 @@ class ScreenResult(Record):
 
     def table(self, top: int | None = None) -> dict[str, Any]:
         """Columns by name, with a row for each of the `top` best features (all by default)."""
-        return self._table(self.ranking[: self.n_tested][:top])
-
-    def to_frame(self, backend: str = "pandas") -> Any:
-        """`table` as a "pandas", "polars" or "pyarrow" frame."""
-        import narwhals
-
-        return narwhals.from_dict(self.table(), backend=backend).to_native()  # type: ignore[arg-type]
-
-    def plot(self, *args: Any, **options: Any) -> Any:
-        """Draw the result and return the matplotlib axes: see `pyscreen.plots.plot`."""
-        from pyscreen.plots import plot
-
-        return plot(self, *args, **options)
+        positions = self.ranking[: self.n_tested][:top]
+        table = self._table(positions)
+        for name, values in self.descriptions.items():
+            while name in table:
+                name += "_"
+            is_text = isinstance(values, tuple)
+            table[name] = [values[j] for j in positions.tolist()] if is_text else values[positions]
+        return table
 
     def summary(self, top: int = 10) -> Report:
         """What was screened and found, with the `top` best of the kept features."""
@@ -92,17 +134,6 @@ class ScreenResult(Record):
         return Report(
             self._heading(), table, [f"... and {more:,} more"] * (more > 0) + self._notes()
         )
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
-    def _names_of(self, positions: Positions) -> list[str]:
-        if self.feature_names is None:
-            return [f"x{position}" for position in positions.tolist()]
-        return [self.feature_names[position] for position in positions.tolist()]
 
     def _table(self, positions: Positions) -> dict[str, Any]:
         ranks = np.empty_like(self.ranking)
@@ -125,12 +156,8 @@ class ScreenResult(Record):
         return table
 
     def _heading(self) -> list[str]:
-        dropped = f"; {self.n_dropped:,} incomplete rows were left out" if self.n_dropped else ""
-        given = f", given {', '.join(self.given_names)}" if self.given_names else ""
         rules = [
-            f"{name}={self.settings[name]:g}"
-            for name in ("keep", "fdr", "threshold", "permutations")
-            if self.settings[name] is not None
+            f"{name}={self.settings[name]:g}" for name in _CUTS if self.settings[name] is not None
         ] or ["at most n / log n"]
         if self.settings["max_correlation"] is not None:
             rules.append(f"max_correlation={self.settings['max_correlation']:g}")
@@ -139,11 +166,11 @@ class ScreenResult(Record):
             kept += ": the rule cut nothing"
         elif not len(self.selected):
             kept += ": the table shows the nearest misses"
-        size = f"{self.n_tested:,} features on {self.n_samples:,} rows"
+        if len(self.selected) and all(self.settings[name] is None for name in _CUTS[1:]):
+            kept += ". This is the top of a ranking, not a finding"
         corrected = self.settings["genomic_control"] and self.inflation > 1
         return [
-            f"Screened {size} by {self.method}{given}",
-            f"Response: {self.response}{dropped}",
+            *self._data_lines(f"Screened {self.n_tested:,} features"),
             kept,
             f"{np.count_nonzero(self.qvalues <= 0.05):,} pass a 5% FDR; inflation factor "
             f"{self.inflation:.2f}{', corrected by genomic control' if corrected else ''}",

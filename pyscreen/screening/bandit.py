@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Race(NamedTuple):
     finalists: Positions  # scored on all rows; ascending
     dropped: Positions  # best first
     rounds: list[Round]
-    first_log_p: Array  # of all candidates, before any selection
+    first_scores: Array  # of all candidates, before any selection
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,17 @@ def _round_cost(rows: int, features: int, cost: float, pick_cost: float) -> floa
     return features * (cost * sorting + pick_cost * rows)
 
 
-def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Execution) -> Race:
-    """Score the candidates round by round. With one round this is the full screen."""
+def race(
+    problem: Problem,
+    measure: Measure,
+    measure_on: Callable[[Problem], Measure],
+    rounds: list[Round],
+    execution: Execution,
+) -> Race:
+    """Score the candidates round by round. With one round this is the full screen.
+
+    `measure` is that of all the rows, and `measure_on` makes one for a subsample.
+    """
     n, alive = len(problem.response), np.arange(len(problem.candidates))
     rng = np.random.default_rng([measure.seed, 2]) if len(rounds) > 1 else None
     turns = None if rng is None else problem.design.arrivals(problem.response, rng)
@@ -84,15 +94,15 @@ def race(problem: Problem, measure: Measure, rounds: list[Round], execution: Exe
         part, scorer = problem, measure
         if turns is not None and rows < n:
             part = problem.with_rows(np.flatnonzero(turns < rows))
-            scorer = type(measure)(part.response, part.given, measure.seed)
+            scorer = measure_on(part)
         latest = score_columns(part.features, scorer, problem.candidates[alive], execution)
         latest = scorer.conclude(latest)
         if number == 0:
-            scores, first_log_p = latest, latest["log_p"].copy()
+            scores, first = latest, latest.copy() if len(rounds) > 1 else latest
         else:
             scores[alive] = latest
         if number + 1 < len(rounds):
             order, survivors = alive[best_first(latest["strength"])], rounds[number + 1].features
             dropped.insert(0, order[survivors:])
             alive = np.sort(order[:survivors])
-    return Race(scores, alive, np.concatenate(dropped), rounds, first_log_p)
+    return Race(scores, alive, np.concatenate(dropped), rounds, first)

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._types import Array, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
@@ -20,10 +21,11 @@ def score_columns(
     scores = features.map(measure.score, execution, columns, measure.cost)
     unusable = np.isnan(scores["score"])
     if unusable.any():
-        raise ValueError(
-            f"X has an infinite value in column {features.name(columns[unusable][0])!r}, but "
-            f"method {measure.name!r} needs means and variances here; replace the value, or use "
-            'a rank method such as "omnibus" or "xi"'
+        raise InputError(
+            "{X} has an infinite value in column {column!r}, but method {name!r} needs means and "
+            'variances here; replace the value, or use a rank method such as "omnibus" or "xi"',
+            column=features.name(columns[unusable][0]),
+            name=measure.name,
         )
     return scores
 

@@ -1,23 +1,29 @@
 """`screen`: score every feature against y, and keep the best."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyscreen._options import choice, flag, number, whole_number
-from pyscreen._types import Array, Positions
-from pyscreen._version import __version__
+from pyscreen._types import Array
+from pyscreen.data.description import described
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import Problem, as_problem
 from pyscreen.data.ranking import best_first
 from pyscreen.measures.measure import PATTERNS, Measure
 from pyscreen.results.screening import ScreenResult
 from pyscreen.screening.bandit import Bandit, Round, race
-from pyscreen.screening.clumping import clump_leaders
-from pyscreen.screening.driver import permuted_threshold
-from pyscreen.screening.methods import CONDITIONAL, METHODS, check_suits
-from pyscreen.stats.significance import adjusted, deflated, inflation
+from pyscreen.screening.methods import METHODS, check_suits
+from pyscreen.screening.resolution import resolution_notes
+from pyscreen.screening.rules import kept_columns
+from pyscreen.screening.whole_test import missingness_for, whole_test
+from pyscreen.screening.ties import untied
+from pyscreen.stats.significance import adjusted
+
+_RANK_METHODS = ("omnibus", "spearman", "xi", "cr-sis")
 
 
 def screen(
@@ -36,6 +42,7 @@ def screen(
     genomic_control: bool = False,
     given: Any = None,
     response: str = "auto",
+    missingness: str | None = None,
     bandit: bool = False,
     bandit_alpha: float = 0.35,
     bandit_eta: float = 1.4,
@@ -57,7 +64,7 @@ def screen(
     y : array, Survival or column name
         The response. Rows in which it is missing are left out.
     method : {"omnibus", "xi", "cr-sis", "concordance", "pearson", "spearman", "dcor"}
-        The measure of dependence.
+        The measure of dependence. "omnibus" finds monotone, curved and irregular relations.
     keep : int
         Keep at most this many features.
     fdr : float
@@ -73,13 +80,18 @@ def screen(
     null_quantile : float
         The quantile of those scores over the shuffles. 0.95 admits noise in 5% of screens.
     max_correlation : float
-        Skip a feature whose absolute correlation with a better, kept one exceeds this.
+        Skip a feature whose absolute correlation with a better, kept one exceeds this. With
+        `fdr`, the rate then holds among the features that are kept.
     genomic_control : bool
         Divide the test statistics by their inflation factor, as related samples need.
     given : list of columns of X, or an array or frame of values
         Covariates to condition on.
     response : {"auto", "ordered", "classes"}
-        How to read y. Under "auto", numbers are ordered and strings are classes.
+        How to read y. Under "auto", numbers are ordered and strings are classes; the omnibus
+        also tests whether a few whole numbers are codes of classes.
+    missingness : {"test", "ignore"}
+        Whether the omnibus also tests if a cell's being missing depends on y, as it does below a
+        detection limit. The default is "test", but "ignore" for PLINK genotypes.
     bandit : bool
         Drop weak features on growing subsamples of the rows (BanditCR-SIS).
     bandit_alpha : float
@@ -97,6 +109,16 @@ def screen(
     progress : bool
         Show a progress bar.
 
+    Returns
+    -------
+    ScreenResult
+        The scores, p-values and ranking of all the columns, and those that were `selected`.
+
+    References
+    ----------
+    Ouyang, Li, Yu and Meng: screening by Chatterjee's rank correlation ("cr-sis" and the bandit).
+    Ma, Li, Lin and Li: Concordance measure-based feature screening and variable selection.
+
     Examples
     --------
     >>> import numpy as np, pyscreen as ps
@@ -104,7 +126,7 @@ def screen(
     >>> ps.screen(X, X[:, 7] ** 2, keep=1).selected
     array([7])
     """
-    measure_class = METHODS[choice("method", method, METHODS)]
+    choice("method", method, METHODS)
     settings: dict[str, Any] = {
         "keep": _optional(whole_number, "keep", keep, 1),
         "fdr": _optional(number, "fdr", fdr, 0, 1),
@@ -123,11 +145,12 @@ def screen(
     }
     execution = as_execution(n_jobs, memory, progress)
     problem = as_problem(X, y, given, response)
-    check_suits(measure_class, problem)
-    if problem.given is not None:
-        measure_class = CONDITIONAL[method]
-    measure = measure_class(problem.response, problem.given, settings["seed"])
-    return _screen(problem, measure, settings, execution)
+    check_suits(method, problem)
+    settings["missingness"] = missingness_for(missingness, method, problem.features)
+    measure_on = partial(
+        whole_test, method, seed=settings["seed"], missingness=settings["missingness"]
+    )
+    return _screen(problem, measure_on, settings, execution)
 
 
 def _optional(check: Any, name: str, value: Any, *limits: float) -> Any:
@@ -135,8 +158,12 @@ def _optional(check: Any, name: str, value: Any, *limits: float) -> Any:
 
 
 def _screen(
-    problem: Problem, measure: Measure, settings: dict[str, Any], execution: Execution
+    problem: Problem,
+    measure_on: Callable[[Problem], Measure],
+    settings: dict[str, Any],
+    execution: Execution,
 ) -> ScreenResult:
+    measure = measure_on(problem)
     n, p, candidates = len(problem.response), problem.features.n_columns, problem.candidates
     count = settings["keep"] or int(n / math.log(n))
     rounds = [Round(n, len(candidates))]
@@ -144,33 +171,47 @@ def _screen(
         adaptive = settings["bandit_schedule"] == "adaptive"
         bandit = Bandit(settings["bandit_alpha"], settings["bandit_eta"], adaptive)
         rounds = bandit.schedule(n, len(candidates), count, measure.cost)
-    outcome = race(problem, measure, rounds, execution)
+    outcome = race(problem, measure, measure_on, rounds, execution)
     scores = outcome.scores
     varies = scores["strength"] > -np.inf
 
-    factor = inflation(outcome.first_log_p[varies])
+    reference = outcome.first_scores if varies.all() else outcome.first_scores[varies]
     log_p = np.array(scores["log_p"])
+    if settings["genomic_control"]:
+        log_p = measure.deflated(scores, reference)
     log_p[outcome.dropped] = 0  # a test that was abandoned finds nothing
-    if settings["genomic_control"] and factor > 1:
-        log_p = deflated(log_p, factor)
     pvalues = np.exp(log_p)
     qvalues = adjusted(pvalues, settings["fdr_method"])
 
     finalists = outcome.finalists[best_first(scores["strength"][outcome.finalists])]
     passing = finalists[varies[finalists]]
+    if measure.name in _RANK_METHODS:
+        passing = untied(problem, scores, passing, execution)
     ranking = np.concatenate([passing, outcome.dropped, finalists[len(passing) :]])
-    selected = _apply_rules(problem, measure, settings, execution, scores, qvalues, passing, count)
+    selected = kept_columns(
+        problem,
+        measure,
+        settings,
+        execution,
+        scores=scores,
+        pvalues=pvalues,
+        qvalues=qvalues,
+        ranked=passing,
+        count=count,
+    )
 
     def in_column_order(values: Array, otherwise: float) -> Array:
         if len(candidates) == p:
             return np.ascontiguousarray(values)
-        spread = np.full(p, otherwise, dtype=values.dtype)
-        spread[candidates] = values
-        return spread
+        whole = np.full(p, otherwise, dtype=values.dtype)
+        whole[candidates] = values
+        return whole
 
     if len(candidates) < p:
         ranking = np.concatenate([candidates[ranking], np.delete(np.arange(p), candidates)])
+    notes = (*problem.notes, *measure.notes(scores), *resolution_notes(problem, measure, qvalues))
     return ScreenResult(
+        **described(problem) | {"notes": notes},
         method=measure.name,
         scores=in_column_order(scores["score"], 0),
         strengths=in_column_order(scores["strength"], -np.inf),
@@ -182,50 +223,14 @@ def _screen(
         n_observed=in_column_order(scores["observed"], n),
         pattern_codes=in_column_order(scores["pattern"], 0),
         pattern_labels=PATTERNS,
-        feature_names=problem.features.names,
-        n_samples=n,
-        n_dropped=problem.n_dropped,
+        descriptions={
+            name: tuple(values.tolist()) if values.dtype == object else np.array(values)
+            for name, values in problem.features.descriptions.items()
+        },
         n_tested=len(candidates),
         n_constant=len(candidates) - int(np.count_nonzero(varies)),
-        response=problem.response.describe(),
-        given_names=problem.given.names if problem.given else (),
-        inflation=factor,
+        inflation=measure.inflation(reference),
         round_rows=np.array([each.rows for each in rounds]),
         round_features=np.array([each.features for each in rounds]),
         settings=settings,
-        notes=(*problem.notes, *measure.notes(scores)),
-        version=__version__,
     )
-
-
-def _apply_rules(
-    problem: Problem,
-    measure: Measure,
-    settings: dict[str, Any],
-    execution: Execution,
-    scores: Array,
-    qvalues: Array,
-    passing: Positions,
-    count: int,
-) -> Positions:
-    """The columns of X among the `passing` candidates that every rule keeps, best first."""
-    if any(settings[rule] is not None for rule in ("fdr", "threshold", "permutations")):
-        count = settings["keep"] or len(passing)
-    if settings["fdr"] is not None:
-        passing = passing[qvalues[passing] <= settings["fdr"]]
-    if settings["threshold"] is not None:
-        passing = passing[scores["score"][passing] >= settings["threshold"]]
-    if settings["permutations"] is not None:
-        to_beat = permuted_threshold(
-            problem,
-            measure,
-            execution,
-            count=settings["permutations"],
-            null_rank=settings["null_rank"],
-            quantile=settings["null_quantile"],
-        )
-        passing = passing[scores["strength"][passing] > to_beat]
-    if settings["max_correlation"] is None:
-        return problem.candidates[passing[:count]]
-    ranked, limit = problem.candidates[passing], settings["max_correlation"]
-    return clump_leaders(problem.features, ranked, limit, count, execution.memory)

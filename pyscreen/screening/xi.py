@@ -9,7 +9,7 @@ from pyscreen._options import choice
 from pyscreen._types import Array, Floats
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import Problem, as_problem
-from pyscreen.measures.chatterjee import Xi
+from pyscreen.measures.chatterjee import XiWithSd
 from pyscreen.screening.driver import score_columns
 from pyscreen.screening.methods import check_suits
 
@@ -30,11 +30,21 @@ def xi(x: Any, y: Any, *, test: str | None = None, n_jobs: int | None = None) ->
     x : vector or matrix
         A matrix, in any form that `screen` takes, gives a value for each column.
     y : vector
-    test : {"asymptotic"}, optional
-        Return the named tuple (statistic, sd, pvalue) of Chatterjee's normal limit, as XICOR does.
-        It allows for ties in y only: `screen` has p-values that hold under any ties.
+    test : {"permutation", "asymptotic"}, optional
+        Also test for independence. "permutation" is the test of `screen`, which holds under any
+        ties. "asymptotic" is Chatterjee's normal limit, as in XICOR: it is far too liberal when y
+        has a rare value, and too conservative when x has ties.
     n_jobs : int
         Threads; by default, every core that the process may use.
+
+    Returns
+    -------
+    float or array
+        ξ; or with `test`, the named tuple (statistic, sd, pvalue).
+
+    References
+    ----------
+    Chatterjee (2021). A new coefficient of correlation. JASA 116, 2009–2022.
 
     Examples
     --------
@@ -43,14 +53,16 @@ def xi(x: Any, y: Any, *, test: str | None = None, n_jobs: int | None = None) ->
     0.37
     """
     if test is not None:
-        choice("test", test, ("asymptotic",))
+        choice("test", test, ("permutation", "asymptotic"))
     is_vector = len(x.shape if hasattr(x, "shape") else np.shape(x)) == 1
     problem = as_problem(x, y)
-    check_suits(Xi, problem)
-    measure = Xi(problem.response, None, 0)
+    check_suits("xi", problem)
+    measure = XiWithSd(problem.response, None, 0)
     scores = score_columns(problem.features, measure, problem.candidates, as_execution(n_jobs))
     values = [np.array(scores["score"])]
-    if test is not None:
+    if test == "permutation":
+        values += [np.array(scores["sd"]), np.exp(scores["log_p"])]
+    elif test == "asymptotic":
         from scipy.special import ndtr
 
         sd = _asymptotic_sds(problem, scores)

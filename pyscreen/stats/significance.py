@@ -8,30 +8,33 @@ import numpy as np
 from pyscreen._types import Floats
 from pyscreen.data.ranking import best_first
 
-_MEDIAN_CHI_SQUARE = NormalDist().inv_cdf(0.25) ** 2
 
-
-def adjusted(pvalues: Floats, method: str) -> Floats:
+def adjusted(pvalues: Floats, method: str, tests: int | None = None) -> Floats:
     """Benjamini–Hochberg ("bh") or Benjamini–Yekutieli ("by") q-values.
 
-    SciPy's function for this takes longer than a whole screen of a wide matrix.
+    If there were more `tests` than these, the others count as p-values of 1. SciPy's function
+    cannot do that, and takes longer than a whole screen of a wide matrix.
     """
     order = best_first(pvalues)
     ranks = np.arange(len(pvalues), 0, -1.0)
-    tests = len(pvalues) * ((1 / ranks).sum() if method == "by" else 1)
+    tests = len(pvalues) if tests is None else tests
+    factor = tests * ((1 / np.arange(1, tests + 1)).sum() if method == "by" else 1)
     qvalues = np.empty(len(pvalues))
-    qvalues[order] = np.minimum.accumulate(np.minimum(pvalues[order] * tests / ranks, 1))
+    qvalues[order] = np.minimum.accumulate(np.minimum(pvalues[order] * factor / ranks, 1))
     return qvalues
 
 
-def inflation(log_p: Floats) -> float:
-    """The median p-value as a χ² statistic on one degree of freedom, over its null median."""
+def inflation(log_p: Floats, quantile: float = 0.5) -> float:
+    """The median p-value as a χ² statistic on one degree of freedom, over its null median.
+
+    This is λ of Devlin and Roeder's genomic control, which may be taken at another `quantile`.
+    """
     if not len(log_p):
         return math.nan
-    median = float(np.partition(log_p, len(log_p) // 2)[len(log_p) // 2])
-    if median < -700:
-        return float(_normal_scores(np.array(median)) ** 2) / _MEDIAN_CHI_SQUARE
-    return NormalDist().inv_cdf(math.exp(median) / 2) ** 2 / _MEDIAN_CHI_SQUARE
+    position, normal = int(quantile * len(log_p)), NormalDist()
+    found = float(np.partition(log_p, position)[position])
+    z = _normal_scores(np.array(found)) if found < -700 else normal.inv_cdf(math.exp(found) / 2)
+    return float(z / normal.inv_cdf(quantile / 2)) ** 2
 
 
 def deflated(log_p: Floats, factor: float) -> Floats:

@@ -1,0 +1,169 @@
+"""The whole omnibus test: the rank tests of a column's values, and the terms that join them.
+
+The rank tests may be plain or conditional. Two more terms guard against what they would miss: a y
+of whole numbers may be codes of classes, and whether a cell is missing may depend on y.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyscreen._kernels.omnibus import combine
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.measures.measure import PATTERNS, Measure
+from pyscreen.measures.omnibus import term_weights
+from pyscreen.measures.patterns import name_monotone
+from pyscreen.measures.ranked import score_together
+from pyscreen.stats.products import column_products, copied_columns
+from pyscreen.stats.significance import deflated, inflation
+
+# The weights of the rank tests together, of the classes term and of the missingness term. Set by
+# the "designs" part of benchmarks/study_screening.py.
+_WEIGHTS = 10.0, 3.0, 2.0
+_CLASSES, _MISSING = range(2)  # in a record's `further`
+_PATTERN_OF_TERM = PATTERNS.index("classes"), PATTERNS.index("missing")
+_FEWEST_TO_SHARE = 100  # columns, for their median to speak of the bulk
+_TAIL_QUANTILE = 0.1  # later terms are not worked out at their median, which never matters
+
+
+class AllTerms(Measure):
+    """−log10 of the weighted Šidák p-value of the rank tests and the further terms."""
+
+    name = "omnibus"
+
+    def __init__(self, ranks: Measure, classes: Measure | None, tests_gaps: bool) -> None:
+        """`classes` is Kruskal and Wallis's test with y's values as classes, in y's order."""
+        self.response, self.seed = ranks.response, ranks.seed
+        self.ranks, self.tests_gaps = ranks, tests_gaps
+        self.parts = [ranks] if classes is None else [ranks, classes]
+        self.cost = sum(part.cost for part in self.parts)  # type: ignore[misc]
+
+    def score(self, block: Block) -> Array:
+        scores, *by_class = score_together(self.parts, block)
+        scores["further"] = np.nan
+        gaps = self._incomplete(block, scores["observed"])
+        if by_class or len(gaps):
+            log_p = np.full((len(scores), len(_WEIGHTS)), np.nan)
+            log_p[:, 0] = _log_p(scores["strength"])
+            if by_class:
+                log_p[:, 1 + _CLASSES] = _log_p(by_class[0]["strength"])
+            for columns, indicators in _gap_indicators(block, gaps):
+                found = [each["strength"] for each in score_together(self.parts, indicators)]
+                log_p[columns, 1 + _MISSING] = _log_p(_joined(found))
+            _add_further_terms(scores, log_p)
+        name_monotone(scores, block, self.ranks)
+        return scores
+
+    def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
+        found = [part.permuted(block, permutations, best) for part in self.parts]
+        observed = column_products(block, np.ones((block.shape[0], 1)), 0)["observed"]
+        gaps = self._incomplete(block, observed)
+        if len(gaps):
+            found += [np.full_like(found[0], -np.inf) for _ in range(len(_WEIGHTS) - len(found))]
+        for columns, indicators in _gap_indicators(block, gaps):
+            own = [part.permuted(indicators, permutations, best) for part in self.parts]
+            found[1 + _MISSING][columns] = _joined(own)
+        return _joined(found)
+
+    def _incomplete(self, block: Block, observed: Array) -> Positions:
+        return np.flatnonzero((observed > 0) & (observed < block.shape[0]) & self.tests_gaps)
+
+    def conclude(self, scores: Array) -> Array:
+        """Where most columns share a dependence that is not monotone, rank by what exceeds it."""
+        shared = _shared_terms(scores)
+        if not shared:
+            return scores
+        terms = scores["terms"].astype(np.float64)
+        for term in shared:
+            # Move the term's median and first decile to where a uniform p-value has them.
+            decile, median = np.nanquantile(terms[:, term], [0.1, 0.5])
+            scale = math.log(5) / max(median - decile, math.log(5))
+            terms[:, term] = np.minimum((terms[:, term] - median) * scale - math.log(2), 0)
+        varies = scores["strength"] > -np.inf
+        scores["strength"][varies] = -self._recombined(terms, scores["further"])[varies]
+        return scores
+
+    def notes(self, scores: Array) -> list[str]:
+        notes = self.ranks.notes(scores)
+        if _shared_terms(scores):
+            notes.append(
+                "Most features share a non-monotone dependence on y, such as a common scale. The "
+                "ranking discounts it; the scores and p-values do not."
+            )
+        return notes
+
+    def inflation(self, scores: Array) -> float:
+        """That of the first term, since the combined p-value does not follow a χ² law."""
+        first = scores["terms"][:, 0]
+        return inflation(first[~np.isnan(first)])
+
+    def deflated(self, scores: Array, reference: Array) -> Floats:
+        """Genomic control, term by term."""
+        log_p, known = (
+            np.hstack([each["terms"], each["further"]], dtype=np.float64)
+            for each in (scores, reference)
+        )
+        first = self.inflation(reference)
+        for term in range(log_p.shape[1]):
+            tested = known[~np.isnan(known[:, term]), term]
+            own = inflation(tested, _TAIL_QUANTILE) if term else first
+            # A later term holds the first, whose inflation rules its far tail.
+            log_p[:, term] = deflated(log_p[:, term], np.nanmax([own, first, 1]))
+        return self._recombined(*np.hsplit(log_p, [scores["terms"].shape[1]]))
+
+    def _recombined(self, terms: Floats, further: Array) -> Floats:
+        ranks = combine(np.ascontiguousarray(terms), term_weights(self.response))
+        ranks[np.isnan(terms).all(axis=1)] = np.nan
+        return combine(np.column_stack([ranks, further]), _WEIGHTS)
+
+
+def _log_p(strengths: Floats) -> Floats:
+    """NaN for a column that could not be tested."""
+    return np.where(strengths > -np.inf, -strengths, np.nan)
+
+
+def _joined(strengths: list[Floats]) -> Floats:
+    """The combined strengths of the first few parts, in arrays of any one shape."""
+    if len(strengths) == 1:
+        return strengths[0]
+    log_p = _log_p(np.stack(strengths, axis=-1)).reshape(-1, len(strengths))
+    joined = -combine(log_p, _WEIGHTS[: len(strengths)])
+    joined[np.isnan(log_p).all(axis=1)] = -np.inf
+    return joined.reshape(strengths[0].shape)
+
+
+def _add_further_terms(scores: Array, log_p: Floats) -> None:
+    scores["further"] = log_p[:, 1:]
+    columns = np.flatnonzero(~np.isnan(log_p[:, 1:]).all(axis=1))
+    combined = combine(log_p[columns], _WEIGHTS)
+    scores["log_p"][columns], scores["strength"][columns] = combined, -combined
+    scores["score"][columns] = np.abs(combined / math.log(10))
+    winners = np.nanargmin(log_p[columns] - np.log(_WEIGHTS), axis=1)
+    for term, pattern in enumerate(_PATTERN_OF_TERM, 1):
+        scores["pattern"][columns[winners == term]] = pattern
+
+
+def _gap_indicators(block: Block, columns: Positions) -> Iterator[tuple[Positions, Block]]:
+    """These columns, a few at a time, as 1 where a cell is missing and 0 elsewhere."""
+    for chosen, copy in copied_columns(block, columns):
+        values = copy.values
+        if copy.is_sparse:
+            values.data = np.isnan(values.data).view(np.uint8)
+            values.eliminate_zeros()
+        else:
+            values = np.isnan(values).view(np.uint8)
+        yield chosen, Block(values, copy.positions)
+
+
+def _shared_terms(scores: Array) -> list[int]:
+    """The later terms, if in most columns one of them is significant and far beyond the first."""
+    terms = scores["terms"]
+    if len(terms) < _FEWEST_TO_SHARE:
+        return []
+    beyond = scores["log_p"] < terms[:, 0] + math.log(0.1)
+    if 2 * np.count_nonzero(beyond) <= len(terms):
+        return []
+    later = range(1, terms.shape[1])
+    return [term for term in later if 2 * np.count_nonzero(terms[:, term] < 0) > len(terms)]
