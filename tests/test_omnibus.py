@@ -82,8 +82,8 @@ def test_terms_have_the_moments_of_all_permutations(rng, n, x_nominal, y_nominal
             f, g = basis(x, x_degree, x_nominal), basis(y, y_degree, y_nominal)
             if not np.isnan(term) and f.shape[1] * g.shape[1] > 1:
                 null = ((f.T @ g[orders]) ** 2).sum(axis=(1, 2))
-                if term == 0 or null.std() < 1e-6:  # no tail was worked out, so none may be small
-                    assert np.mean(null >= null[0] - 1e-9) > 0.05
+                if term == 0 or null.std() < 1e-6:  # no tail was worked out, as the sum is ordinary
+                    assert (null[0] - null.mean()) * (n - 1) < np.sqrt(2 * f.shape[1] * g.shape[1])
                     compared += 1
                     continue
                 law = stats.pearson3(max(stats.skew(null), 0), null.mean(), null.std())
@@ -288,7 +288,8 @@ def test_columns_with_nothing_to_test(rng):
     X, y = rng.normal(size=(60, 5)), np.arange(60) // 10
     X[:, 0], X[:, 1], X[10:, 2] = 0.1, np.nan, np.nan  # y is constant where column 2 is observed
     X[:, 3], X[:, 4] = np.where(np.arange(60) % 20, np.nan, y), y + 3 * X[:, 4]
-    result = ps.screen(X, y)
+    assert ps.screen(X, y).patterns[2] == "missing"
+    result = ps.screen(X, y, missingness="ignore")
     assert result.ranking.tolist() == [4, 3, 0, 1, 2]
     assert result.scores[:3].tolist() == [0, 0, 0]
     assert result.pvalues[3] > 0.25

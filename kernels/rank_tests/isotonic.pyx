@@ -1,5 +1,5 @@
 """Isotonic regression of a score of y on each column, and what it leaves unexplained."""
-from libc.math cimport sqrt
+from libc.math cimport log, sqrt
 from libc.string cimport memset
 
 from kernels.ordering.tie_blocks cimport (
@@ -64,10 +64,11 @@ cdef double binned_excess(const Groups* blocks, double n, double variance) noexc
     return largest
 
 
-def isotonic_fits(chunk, const double[::1] scores):
+def isotonic_fits(chunk, const double[:] scores):
     """Two χ² statistics for each column: of the better monotone fit, and of its residuals.
 
-    The first is negative for a falling fit. `scores` go by position. The chunk must have no runs.
+    Each is net of noise, which gives an isotonic fit to k values about log k. The first is negative
+    for a falling fit. `scores` go by position. The chunk must have no runs.
     """
     cdef Chunk opened = open_chunk(chunk)
     cdef Column column
@@ -104,6 +105,6 @@ def isotonic_fits(chunk, const double[::1] scores):
             sign = 1 if pool(&blocks, 1, &pools) >= pool(&blocks, -1, &pools) else -1
             fitted = pool(&blocks, sign, &pools)
             subtract_fit(&blocks, &pools)
-            out[0, j] = sign * n * fitted / squares
+            out[0, j] = sign * max(n * fitted / squares - log(blocks.count), 0)
             out[1, j] = binned_excess(&blocks, n, squares / n)
     return np.asarray(out)

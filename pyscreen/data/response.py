@@ -122,7 +122,9 @@ def _counted(labels: tuple[str, ...], counts: Array, *, by_size: bool) -> str:
 def find_response(y: Any, matcher: Matcher) -> list[Column]:
     """y as one column, or as time and event."""
     if y is None:
-        raise InputTypeError("{y} is {None}; pass a value for each row, or the name of a column of {X}")
+        raise InputTypeError(
+            "{y} is {None}; pass a value for each row, or the name of a column of {X}"
+        )
     if isinstance(y, np.ndarray) and y.dtype.names:
         # scikit-survival's form
         flags = [name for name in y.dtype.names if y.dtype[name].kind == "b"]
@@ -141,13 +143,17 @@ def as_response(columns: list[Column], kind: str) -> Response:
     """What `find_response` found, once its missing rows are gone. `kind` is the user's option."""
     if len(columns) == 2:
         if kind == "classes":
-            raise InputError('{y} is censored, so it cannot be {response}="classes"; leave that out')
+            raise InputError(
+                '{y} is censored, so it cannot be {response}="classes"; leave that out'
+            )
         return _censored(*columns)
     (column,) = columns
     values, levels = column.values, column.levels
     if values.min() == values.max():
         only = values[0].item() if levels is None else levels[values[0]]
-        raise InputError("{y} is constant (always {only!r}), so nothing can predict it; check {y}", only=only)
+        raise InputError(
+            "{y} is constant (always {only!r}), so nothing can predict it; check {y}", only=only
+        )
     if levels is None and kind != "classes":
         return Response("ordered", values, is_guessed=kind == "auto")
     if kind != "classes" and len(levels or ()) > 2:

@@ -29,6 +29,7 @@ class Xi(RankMeasure):
 
     def score_chunk(self, kernels: Neighbours, chunk: Chunk, nominal: Bools, out: Array) -> None:
         kernels.score(chunk, out["score"], out["strength"], out["log_p"])
+        out["effect"] = out["score"]
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranking = self.response.ranking
@@ -44,7 +45,9 @@ class Xi(RankMeasure):
 class XiWithSd(Xi):
     """ξ with its standard deviation under permutation."""
 
-    record = np.dtype([*((name, SCORES[name]) for name in SCORES.names or ()), ("sd", np.float64)], align=True)
+    record = np.dtype(
+        [*((name, SCORES[name]) for name in SCORES.names or ()), ("sd", np.float64)], align=True
+    )
 
     def score_chunk(self, kernels: Neighbours, chunk: Chunk, nominal: Bools, out: Array) -> None:
         kernels.score(chunk, out["score"], out["strength"], out["log_p"], sd=out["sd"])

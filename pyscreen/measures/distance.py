@@ -29,6 +29,7 @@ class DistanceCorrelation(Measure):
         for chunk in tie_blocks(block, self.response.ranking, levels=True):
             part = scores[chunk.columns]
             scanner.score(chunk, part["score"], part["strength"], part["log_p"])
+            part["effect"] = part["score"]
             part["observed"] = chunk.header[:, OBSERVED]
         return scores
 

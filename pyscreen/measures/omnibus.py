@@ -85,11 +85,11 @@ class Spearman(RankMeasure):
 
     def score_chunk(self, kernels: Kernels, chunk: Chunk, nominal: Bools, out: Array) -> None:
         scanner, neighbours = kernels
-        r, log_p, xi = out["score"], out["log_p"], _xi_term(neighbours, chunk, nominal)
+        r, log_p, xi = out["effect"], out["log_p"], _xi_term(neighbours, chunk, nominal)
         scanner.score(chunk, nominal.view(np.uint8), xi, r, log_p, out["terms"], out["pattern"])
         out["strength"] = -log_p
         np.minimum(log_p, 0, out=log_p)
-        np.abs(r if self.tiers == 1 else log_p / math.log(10), out=r)
+        np.abs(r if self.tiers == 1 else log_p / math.log(10), out=out["score"])
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranks = np.ascontiguousarray(self.response.ranking.ranks[permutations].T)

@@ -38,7 +38,7 @@ class AllTerms(Measure):
         self.response, self.seed = ranks.response, ranks.seed
         self.ranks, self.tests_gaps = ranks, tests_gaps
         self.parts = [ranks] if classes is None else [ranks, classes]
-        self.cost = sum(part.cost for part in self.parts)  # type: ignore[misc]
+        self.cost = sum(part.cost for part in self.parts)
 
     def score(self, block: Block) -> Array:
         scores, *by_class = score_together(self.parts, block)

@@ -73,7 +73,7 @@ def clump_leaders(
 def _batches(features: Features, ranked: Positions, memory: int) -> Iterator[Positions]:
     size = _BATCH
     if len(ranked) and not features.read(ranked[:1]).is_sparse:
-        size = min(size, max(1, memory // (32 * features.n_rows)))
+        size = min(size, max(4, memory // (32 * features.n_rows)))
     for first in range(0, len(ranked), size):
         batch = ranked[first : first + size]
         widths = np.cumsum([len(features.classes.get(j, ())) for j in batch.tolist()])

@@ -19,8 +19,8 @@ from pyscreen.screening.bandit import Bandit, Round, race
 from pyscreen.screening.methods import METHODS, check_suits
 from pyscreen.screening.resolution import resolution_notes
 from pyscreen.screening.rules import kept_columns
-from pyscreen.screening.whole_test import missingness_for, whole_test
 from pyscreen.screening.ties import untied
+from pyscreen.screening.whole_test import missingness_for, whole_test
 from pyscreen.stats.significance import adjusted
 
 _RANK_METHODS = ("omnibus", "spearman", "xi", "cr-sis")
