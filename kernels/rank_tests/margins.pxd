@@ -62,6 +62,18 @@ cdef inline double log_correlation_tail(double r, Margin* x, Margin* y) noexcept
     return log_linear_tail(r, condensed(x), condensed(y))
 
 
+cdef inline double log_one_class_tail(double r, Margin* x, double size) noexcept nogil:
+    """For x's correlation with the indicator of a class of that many rows."""
+    cdef double levels[2]
+    cdef double sizes[2]
+    cdef Scores member
+    levels[0], levels[1], sizes[0], sizes[1] = 0, 1, x.side.n - size, size
+    describe_scores(&member, levels, sizes, 2)
+    if not needs_values(r, &x.shape, &member):
+        return log_linear_tail(r, &x.shape, &member)
+    return log_linear_tail(r, condensed(x), &member)
+
+
 cdef inline double log_chance(Margin* y) noexcept nogil:
     cdef Py_ssize_t k
     if not y.log_chance:

@@ -1,6 +1,6 @@
 # pyscreen: vectorised
 """Correlations between scores of the ranks of x and of y, and the tests that are built on them."""
-from libc.math cimport INFINITY, M_LN2, NAN, log1p
+from libc.math cimport INFINITY, M_LN2, NAN, log, log1p, sqrt
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
 from kernels.nulls.special cimport log_skewed_tail
@@ -8,7 +8,8 @@ from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, RUNS, START, Chunk, Column, column_at, is_tie_free, open_chunk
 )
 from kernels.rank_tests.margins cimport (
-    Margin, log_chance, log_correlation_tail, new_margin, set_feature, set_response, set_tie_free
+    Margin, log_chance, log_correlation_tail, log_one_class_tail, new_margin, set_feature,
+    set_response, set_tie_free
 )
 from kernels.rank_tests.scores cimport TIERS, X_DEGREE, Y_DEGREE, Side, dimension
 from kernels.rank_tests.tables cimport (
@@ -42,6 +43,21 @@ cdef double log_tier_tail(Table* table, Side* x, Side* y, int tier, double far_t
         (x.n - 1) * squares, dimension(x, tier) * dimension(y, tier),
         observed_third_moment(table, x, y, tier) / squares,
     ))
+
+
+cdef double log_best_class_tail(const Table* table, Margin* x, const Side* y) noexcept nogil:
+    """The Wilcoxon test of the class that stands out most, with Bonferroni's factor."""
+    cdef Py_ssize_t k, best = 0
+    cdef double square, largest = 0, log_count = log(y.groups)
+    for k in range(y.groups):
+        square = table.sums[k][0] * table.sums[k][0] * y.sizes[k] / (y.n - y.sizes[k])
+        if square > largest * (1 + 1e-9) or (
+            square > largest * (1 - 1e-9) and y.sizes[k] > y.sizes[best]
+        ):
+            best, largest = k, square
+    if largest * (y.n - 1) < 2 * log_count + 1:  # the p-value is above 0.1
+        return 0
+    return min(log_one_class_tail(sqrt(largest), x, y.sizes[best]) + log_count, 0)
 
 
 cdef inline bint is_ordinary(
@@ -239,7 +255,9 @@ cdef class Scanner:
                 chi2 = min(self.table.exposed_squares[tier], 1 - 1e-9)
                 chi2 = -max(x.n - 2 - df / 2, 0) * log1p(-chi2)
                 tails[tier] = max(tails[tier], log_chi_square_tail(chi2, df))
-        if xi_skewness != xi_skewness:
+        if y.side.nominal and not x.nominal:  # classes have no ξ, and this takes its place
+            tails[XI] = log_best_class_tail(&self.table, &self.x, &y.side)
+        elif xi_skewness != xi_skewness:
             tails[XI] = NAN
         else:
             tails[XI] = log_skewed_tail(xi_z, xi_skewness) if xi_z > self.gates.xi_z else 0

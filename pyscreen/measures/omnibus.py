@@ -22,14 +22,15 @@ RANK_SCORES = np.dtype(
     [
         *((name, SCORES[name]) for name in SCORES.names or ()),
         ("terms", np.float32, 4),
-        ("further", np.float32, 2),
+        ("further", np.float32, 3),
     ],
     align=True,
 )
 _SPANNED_BLOCKS = 5  # the polynomials see any dependence on so few values, which leaves ξ no job
-# The monotone term's weight, where each other has 1. Censored data seldom show more than a trend.
-# Set by the "models" and "real" parts of benchmarks/study_screening.py.
-_MONOTONE_WEIGHT, _CENSORED_MONOTONE_WEIGHT = 7.0, 24.0
+# The terms' weights for each kind of y. Censored data seldom show more than a trend, and classes
+# have the test of one against the rest in place of ξ. Set by benchmarks/study_screening.py and the
+# "power" part of study_nulls.py.
+TERM_WEIGHTS = {"ordered": (7, 1, 1, 1), "censored": (24, 1, 1, 1), "classes": (7, 1, 1, 7)}
 # Within these a column is too ordinary to be worth an exact tail: see `Gates` in omnibus.pyx.
 _GATES = {
     "far_tail": -4,
@@ -41,11 +42,6 @@ _GATES = {
 }
 
 Kernels = tuple[Scanner, Neighbours | None]
-
-
-def term_weights(response: Response) -> tuple[float, ...]:
-    first = _CENSORED_MONOTONE_WEIGHT if response.kind == "censored" else _MONOTONE_WEIGHT
-    return first, 1, 1, 1
 
 
 class Spearman(RankMeasure):
@@ -78,8 +74,8 @@ class Spearman(RankMeasure):
             return scanner.levels()
 
     def new_kernels(self) -> Kernels:
-        kind, weights = self.response.kind, term_weights(self.response)
-        scanner = Scanner(*self._groups, kind == "classes", self.tiers, weights, _GATES)
+        kind = self.response.kind
+        scanner = Scanner(*self._groups, kind == "classes", self.tiers, TERM_WEIGHTS[kind], _GATES)
         uses_xi = self.tiers > 1 and kind == "ordered"
         return scanner, Neighbours(self.response.ranking) if uses_xi else None
 

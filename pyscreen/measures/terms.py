@@ -1,6 +1,6 @@
 """The whole omnibus test: the rank tests of a column's values, and the terms that join them.
 
-The rank tests may be plain or conditional. Two more terms guard against what they would miss: a y
+The rank tests may be plain or conditional. Further terms guard against what they would miss: a y
 of whole numbers may be codes of classes, and whether a cell is missing may depend on y.
 """
 
@@ -13,17 +13,19 @@ from pyscreen._kernels.omnibus import combine
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.measures.measure import PATTERNS, Measure
-from pyscreen.measures.omnibus import term_weights
+from pyscreen.measures.omnibus import TERM_WEIGHTS
 from pyscreen.measures.patterns import name_monotone
-from pyscreen.measures.ranked import score_together
+from pyscreen.measures.ranked import nominal_flags, score_together
 from pyscreen.stats.products import column_products, copied_columns
 from pyscreen.stats.significance import deflated, inflation
 
-# The weights of the rank tests together, of the classes term and of the missingness term. Set by
-# the "designs" part of benchmarks/study_screening.py.
-_WEIGHTS = 10.0, 3.0, 2.0
-_CLASSES, _MISSING = range(2)  # in a record's `further`
-_PATTERN_OF_TERM = PATTERNS.index("classes"), PATTERNS.index("missing")
+# The parts of the test, after the rank tests of the observed values: y's values as classes; whether
+# a cell is missing; and the values with missing cells lowest, as below a detection limit.
+_CLASSES, _MISSING, _BELOW_LIMIT = 1, 2, 3
+_PART_PATTERNS = np.array([0, *map(PATTERNS.index, ("classes", "missing", "missing"))])
+# Set by the "power" part of benchmarks/study_nulls.py.
+_WEIGHTS = 10, 4, 1, 3
+_LEAST_BELOW_LIMIT = 0.1  # with a smaller share of cells missing, the rest hold the evidence
 _FEWEST_TO_SHARE = 100  # columns, for their median to speak of the bulk
 _TAIL_QUANTILE = 0.1  # later terms are not worked out at their median, which never matters
 
@@ -34,7 +36,7 @@ class AllTerms(Measure):
     name = "omnibus"
 
     def __init__(self, ranks: Measure, classes: Measure | None, tests_gaps: bool) -> None:
-        """`classes` is Kruskal and Wallis's test with y's values as classes, in y's order."""
+        """`classes` is the first tier's test with y's values as classes, in y's order."""
         self.response, self.seed = ranks.response, ranks.seed
         self.ranks, self.tests_gaps = ranks, tests_gaps
         self.parts = [ranks] if classes is None else [ranks, classes]
@@ -45,14 +47,12 @@ class AllTerms(Measure):
         scores["further"] = np.nan
         gaps = self._incomplete(block, scores["observed"])
         if by_class or len(gaps):
-            log_p = np.full((len(scores), len(_WEIGHTS)), np.nan)
-            log_p[:, 0] = _log_p(scores["strength"])
-            if by_class:
-                log_p[:, 1 + _CLASSES] = _log_p(by_class[0]["strength"])
-            for columns, indicators in _gap_indicators(block, gaps):
-                found = [each["strength"] for each in score_together(self.parts, indicators)]
-                log_p[columns, 1 + _MISSING] = _log_p(_joined(found))
-            _add_further_terms(scores, log_p)
+            strengths = np.full((len(_WEIGHTS), len(scores)), -np.inf)
+            strengths[: len(self.parts)] = [each["strength"] for each in (scores, *by_class)]
+            for part, columns, recoded in _recoded_gaps(block, gaps, scores["observed"]):
+                found = score_together(self.parts, recoded)
+                strengths[part, columns] = _joined([each["strength"] for each in found])
+            _add_further_terms(scores, _log_p(strengths).T)
         name_monotone(scores, block, self.ranks)
         return scores
 
@@ -62,9 +62,9 @@ class AllTerms(Measure):
         gaps = self._incomplete(block, observed)
         if len(gaps):
             found += [np.full_like(found[0], -np.inf) for _ in range(len(_WEIGHTS) - len(found))]
-        for columns, indicators in _gap_indicators(block, gaps):
-            own = [part.permuted(indicators, permutations, best) for part in self.parts]
-            found[1 + _MISSING][columns] = _joined(own)
+        for part, columns, recoded in _recoded_gaps(block, gaps, observed):
+            own = [measure.permuted(recoded, permutations, best) for measure in self.parts]
+            found[part][columns] = _joined(own)
         return _joined(found)
 
     def _incomplete(self, block: Block, observed: Array) -> Positions:
@@ -114,7 +114,7 @@ class AllTerms(Measure):
         return self._recombined(*np.hsplit(log_p, [scores["terms"].shape[1]]))
 
     def _recombined(self, terms: Floats, further: Array) -> Floats:
-        ranks = combine(np.ascontiguousarray(terms), term_weights(self.response))
+        ranks = combine(np.ascontiguousarray(terms), TERM_WEIGHTS[self.response.kind])
         ranks[np.isnan(terms).all(axis=1)] = np.nan
         return combine(np.column_stack([ranks, further]), _WEIGHTS)
 
@@ -141,12 +141,13 @@ def _add_further_terms(scores: Array, log_p: Floats) -> None:
     scores["log_p"][columns], scores["strength"][columns] = combined, -combined
     scores["score"][columns] = np.abs(combined / math.log(10))
     winners = np.nanargmin(log_p[columns] - np.log(_WEIGHTS), axis=1)
-    for term, pattern in enumerate(_PATTERN_OF_TERM, 1):
-        scores["pattern"][columns[winners == term]] = pattern
+    scores["pattern"][columns[winners > 0]] = _PART_PATTERNS[winners[winners > 0]]
 
 
-def _gap_indicators(block: Block, columns: Positions) -> Iterator[tuple[Positions, Block]]:
-    """These columns, a few at a time, as 1 where a cell is missing and 0 elsewhere."""
+def _recoded_gaps(
+    block: Block, columns: Positions, observed: Array
+) -> Iterator[tuple[int, Positions, Block]]:
+    """These incomplete columns, a few at a time, as each part for missing cells reads them."""
     for chosen, copy in copied_columns(block, columns):
         values = copy.values
         if copy.is_sparse:
@@ -154,7 +155,13 @@ def _gap_indicators(block: Block, columns: Positions) -> Iterator[tuple[Position
             values.eliminate_zeros()
         else:
             values = np.isnan(values).view(np.uint8)
-        yield chosen, Block(values, copy.positions)
+        yield _MISSING, chosen, Block(values, copy.positions)
+    many = observed[columns] <= (1 - _LEAST_BELOW_LIMIT) * block.shape[0]
+    many &= ~nominal_flags(block)[columns]
+    for chosen, copy in copied_columns(block, columns[many]):
+        cells = copy.values.data if copy.is_sparse else copy.values
+        np.fmax(cells, -np.inf, out=cells)
+        yield _BELOW_LIMIT, chosen, copy
 
 
 def _shared_terms(scores: Array) -> list[int]:
