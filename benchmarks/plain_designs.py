@@ -13,6 +13,8 @@ from scipy import stats
 
 import pyscreen as ps
 
+LIMIT = -0.5  # of detection, for standard normal features
+
 
 class Design(NamedTuple):
     response: Callable[[Generator, int], Any]
@@ -100,7 +102,12 @@ def claims(rng: Generator, n: int) -> Any:
 
 
 def below_limit(X: Any) -> Any:
-    return np.where(X < -0.5, np.nan, X)
+    return np.where(X < LIMIT, np.nan, X)
+
+
+def tobit_test(X: Any, y: Any) -> Any:
+    """The score test, in which a cell below the limit counts as the mean of such cells."""
+    return t_test(np.where(X < LIMIT, -stats.norm.pdf(LIMIT) / stats.norm.cdf(LIMIT), X), y)
 
 
 def lost_plates(X: Any) -> Any:
@@ -126,7 +133,7 @@ DESIGNS = {
     "Genotypes": Design(normal, genotypes, t_test, "t"),
     "5% cases": Design(share_of_cases(0.05), shifted, t_test, "t"),
     "Clusters coded as integers": Design(cluster_codes, markers, anova, "F"),
-    "A detection limit": Design(share_of_cases(0.5), shifted, t_test, "t, no limit", below_limit),
+    "A detection limit": Design(share_of_cases(0.5), shifted, tobit_test, "Tobit", below_limit),
     "Failed plates": Design(normal, shifted, t_test_on_plates, "t", lost_plates),
     "Sparse counts, 20% cases": Design(share_of_cases(0.2), umi_counts, poisson_test, "Poisson"),
     "Few events, tied times": Design(

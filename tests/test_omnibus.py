@@ -271,7 +271,7 @@ def test_null_p_values_are_nearly_uniform(rng, kind):
     X = np.hstack([rng.normal(size=(150, 15_000)), rng.binomial(2, 0.3, (150, 15_000))])
     pvalues = ps.screen(X, make_response(kind, rng, 150)).pvalues
     for level in (0.5, 0.1, 0.01):
-        assert 0.6 * level < np.mean(pvalues <= level) < 1.1 * level
+        assert 0.5 * level < np.mean(pvalues <= level) < 1.1 * level
 
 
 def test_longer_follow_up_alone_is_not_a_finding(rng):

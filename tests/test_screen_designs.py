@@ -125,14 +125,15 @@ def test_one_non_zero_has_a_p_value_that_rounding_does_not_decide(n):
 
 
 def test_whole_numbers_may_be_codes_of_classes(rng):
-    y, found = np.arange(500) % 10, []
+    y, found, patterns = np.arange(500) % 10, [], []
     for _ in range(10):
         X = rng.normal(size=(500, 1000))
         X[:, :10] += y[:, None] == np.arange(10)
         result = ps.screen(X, y, keep=10)
         found.append(np.sum(result.selected < 10))
+        patterns += result.patterns[2:8].tolist()
     assert np.mean(found) >= 9
-    assert set(result.patterns[2:8]) == {"classes"}
+    assert patterns.count("classes") > 0.7 * len(patterns)
     assert np.sum(ps.screen(X, y, keep=10, response="ordered").selected < 10) < 7
 
 

@@ -10,7 +10,6 @@ from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._kernels.omnibus import Scanner, order_rows
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.data.response import Response
 from pyscreen.measures.chatterjee import permuted_xi
 from pyscreen.measures.measure import SCORES
 from pyscreen.measures.ranked import RankMeasure, nominal_flags

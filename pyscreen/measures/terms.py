@@ -5,7 +5,9 @@ of whole numbers may be codes of classes, and whether a cell is missing may depe
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +22,17 @@ from pyscreen.stats.products import column_products, copied_columns
 from pyscreen.stats.significance import deflated, inflation
 
 # The parts of the test, after the rank tests of the observed values: y's values as classes; whether
-# a cell is missing; and the values with missing cells lowest, as below a detection limit.
-_CLASSES, _MISSING, _BELOW_LIMIT = 1, 2, 3
+# a cell is missing; and the values with missing cells at one end, as beyond a detection limit.
+_CLASSES, _MISSING, _AT_LIMIT = 1, 2, 3
 _PART_PATTERNS = np.array([0, *map(PATTERNS.index, ("classes", "missing", "missing"))])
 # Set by the "power" part of benchmarks/study_nulls.py.
 _WEIGHTS = 10, 4, 1, 3
-_LEAST_BELOW_LIMIT = 0.1  # with a smaller share of cells missing, the rest hold the evidence
+_LEAST_AT_LIMIT = 0.1  # with a smaller share of cells missing, the rest hold the evidence
+_WORTH_LIMIT = -math.log(0.1)  # and so they do if the gaps alone have less strength than this
 _FEWEST_TO_SHARE = 100  # columns, for their median to speak of the bulk
 _TAIL_QUANTILE = 0.1  # later terms are not worked out at their median, which never matters
+
+Test = Callable[[Block], Floats]
 
 
 class AllTerms(Measure):
@@ -49,23 +54,40 @@ class AllTerms(Measure):
         if by_class or len(gaps):
             strengths = np.full((len(_WEIGHTS), len(scores)), -np.inf)
             strengths[: len(self.parts)] = [each["strength"] for each in (scores, *by_class)]
-            for part, columns, recoded in _recoded_gaps(block, gaps, scores["observed"]):
-                found = score_together(self.parts, recoded)
-                strengths[part, columns] = _joined([each["strength"] for each in found])
+            self._test_gaps(block, gaps, scores["observed"], self._strengths, strengths)
             _add_further_terms(scores, _log_p(strengths).T)
         name_monotone(scores, block, self.ranks)
         return scores
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
-        found = [part.permuted(block, permutations, best) for part in self.parts]
+        def shuffled(block: Block) -> list[Floats]:
+            return [part.permuted(block, permutations, best) for part in self.parts]
+
+        found = shuffled(block)
         observed = column_products(block, np.ones((block.shape[0], 1)), 0)["observed"]
         gaps = self._incomplete(block, observed)
         if len(gaps):
             found += [np.full_like(found[0], -np.inf) for _ in range(len(_WEIGHTS) - len(found))]
-        for part, columns, recoded in _recoded_gaps(block, gaps, observed):
-            own = [measure.permuted(recoded, permutations, best) for measure in self.parts]
-            found[part][columns] = _joined(own)
+            self._test_gaps(block, gaps, observed, lambda each: _joined(shuffled(each)), found)
         return _joined(found)
+
+    def _strengths(self, block: Block) -> Floats:
+        return _joined([each["strength"] for each in score_together(self.parts, block)])
+
+    def _test_gaps(
+        self, block: Block, gaps: Positions, observed: Array, test: Test, strengths: Any
+    ) -> None:
+        """Fill the `strengths` of the two parts for missing cells, in the columns with `gaps`."""
+        for columns, copy in copied_columns(block, gaps):
+            strengths[_MISSING][columns] = test(_recoded(copy, _is_missing))
+        many = observed[gaps] <= (1 - _LEAST_AT_LIMIT) * block.shape[0]
+        gaps = gaps[many & ~nominal_flags(block)[gaps]]
+        strengths[_AT_LIMIT][gaps] = 0
+        worth = strengths[_MISSING][gaps].T >= _WORTH_LIMIT
+        for columns, copy in copied_columns(block, gaps[np.atleast_2d(worth).any(axis=0)]):
+            lowest = test(_recoded(copy, partial(np.fmax, -np.inf)))
+            highest = test(_recoded(copy, partial(np.fmin, np.inf)))
+            strengths[_AT_LIMIT][columns] = np.maximum(np.maximum(lowest, highest) - math.log(2), 0)
 
     def _incomplete(self, block: Block, observed: Array) -> Positions:
         return np.flatnonzero((observed > 0) & (observed < block.shape[0]) & self.tests_gaps)
@@ -144,24 +166,18 @@ def _add_further_terms(scores: Array, log_p: Floats) -> None:
     scores["pattern"][columns[winners > 0]] = _PART_PATTERNS[winners[winners > 0]]
 
 
-def _recoded_gaps(
-    block: Block, columns: Positions, observed: Array
-) -> Iterator[tuple[int, Positions, Block]]:
-    """These incomplete columns, a few at a time, as each part for missing cells reads them."""
-    for chosen, copy in copied_columns(block, columns):
-        values = copy.values
-        if copy.is_sparse:
-            values.data = np.isnan(values.data).view(np.uint8)
-            values.eliminate_zeros()
-        else:
-            values = np.isnan(values).view(np.uint8)
-        yield _MISSING, chosen, Block(values, copy.positions)
-    many = observed[columns] <= (1 - _LEAST_BELOW_LIMIT) * block.shape[0]
-    many &= ~nominal_flags(block)[columns]
-    for chosen, copy in copied_columns(block, columns[many]):
-        cells = copy.values.data if copy.is_sparse else copy.values
-        np.fmax(cells, -np.inf, out=cells)
-        yield _BELOW_LIMIT, chosen, copy
+def _is_missing(cells: Array) -> Array:
+    return np.isnan(cells).view(np.uint8)
+
+
+def _recoded(copy: Block, recode: Callable[[Array], Array]) -> Block:
+    """`recode` must take 0 to 0."""
+    if not copy.is_sparse:
+        return Block(recode(copy.values), copy.positions)
+    values = copy.values.copy()
+    values.data = recode(values.data)
+    values.eliminate_zeros()
+    return Block(values, copy.positions)
 
 
 def _shared_terms(scores: Array) -> list[int]:

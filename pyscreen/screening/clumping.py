@@ -96,7 +96,7 @@ def _read(features: Features, columns: Positions) -> _Spans:
     """`columns` may come in any order."""
     ascending, order = np.unique(columns, return_inverse=True)
     block = features.read(ascending)
-    values = (block.values.astype(np.float64) if block.is_sparse else block.dense())[:, order]
+    values: Any = (block.values.astype(np.float64) if block.is_sparse else block.dense())[:, order]
     nominal = np.array([j in features.classes for j in columns.tolist()])
     numbers, means = (_unit_sparse if block.is_sparse else _unit_dense)(values[:, ~nominal])
     owners, df = np.flatnonzero(~nominal), np.ones(len(columns))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -211,7 +212,7 @@ def _screen(
         ranking = np.concatenate([candidates[ranking], np.delete(np.arange(p), candidates)])
     notes = (*problem.notes, *measure.notes(scores), *resolution_notes(problem, measure, qvalues))
     return ScreenResult(
-        **described(problem) | {"notes": notes},
+        **described(replace(problem, notes=notes)),
         method=measure.name,
         scores=in_column_order(scores["score"], 0),
         strengths=in_column_order(scores["strength"], -np.inf),

@@ -17,7 +17,9 @@ def whole_test(method: str, problem: Problem, *, seed: int, missingness: str) ->
     if method != AllTerms.name:
         return measure
     classes = problem.response.as_classes()
-    by_class = classes and measure_for("spearman", replace(problem, response=classes), seed)
+    by_class = None
+    if classes is not None:
+        by_class = measure_for("spearman", replace(problem, response=classes), seed)
     return AllTerms(measure, by_class, missingness == "test")
 
 
