@@ -42,7 +42,10 @@ class Candidates:
                 names=listing([problem.features.name(k) for k in problem.candidates[infinite]]),
             )
         self.limits = self.no_limits = Limits(np.empty(0, np.intp), np.empty((0, 2)))
-        heavy = problem.candidates[self.moments["kurtosis"] > HEAVY_KURTOSIS]
+        self.is_factor = np.zeros(self.p, bool)
+        if problem.features.classes:
+            self.is_factor = np.isin(problem.candidates, list(problem.features.classes))
+        heavy = problem.candidates[(self.moments["kurtosis"] > HEAVY_KURTOSIS) & ~self.is_factor]
         if robust and len(heavy):
             bounds = problem.features.map(find_bounds, execution, heavy)
             cut = np.isfinite(bounds).all(axis=1)

@@ -69,6 +69,8 @@ class LikelihoodModel(Model):
             return super().best(support, strengths, count)
         point, columns = self._refit(support)[0], self._columns(support)
         favoured = np.where(strengths > 0, self._score_tests(point, columns), 0)
+        factors = self.candidates.is_factor  # whose codes have no slope to test
+        favoured[factors] = strengths[factors] ** 2 / self.candidates.n**2
         shortlist = super().best(support, favoured, count + count // 2 + 5)
         deviances = [
             self.likelihood.refit(np.hstack([columns, new.values.T]), point.beta, _ROUGH)[0].value

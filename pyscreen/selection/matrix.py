@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from pyscreen._caching import cached_property
-from pyscreen._types import Bools, Floats
+from pyscreen._types import Array, Bools, Floats
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.stats.projection import IN_SPAN
 
@@ -84,7 +84,7 @@ def _inverse(gram: Floats) -> tuple[Floats, Bools | None]:
     Each column had a mean square of 1 before any projection.
     """
     try:
-        precision = np.linalg.inv(gram)
+        precision: Array = np.linalg.inv(gram)
         if all(0 < each < 1 / IN_SPAN for each in precision.diagonal().tolist()):
             return precision, None
     except np.linalg.LinAlgError:

@@ -64,5 +64,5 @@ def penalised_path(
         warn_unconverged(f"at {failed} of {len(knots)} values of λ")
     coef = np.reshape([knot.beta for knot in knots], (len(knots), candidates.p))
     coef /= [column.scale for column in fetched]
-    offsets = coef.dot([column.centre for column in fetched]) * kind.has_intercept
+    offsets = coef.dot(np.hstack([column.centre for column in fetched])) * kind.has_intercept
     return PenalisedPath(lambdas[: len(knots)], [knot.intercept for knot in knots] - offsets, coef)

@@ -1,6 +1,7 @@
 """Finding the support: one whole search, and what it hands to the final fit."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ class Evidence(NamedTuple):
     n_tests: float  # how many candidates the threshold allows for
 
 
-class Fitted(NamedTuple):
+@dataclass(frozen=True)
+class Fitted:
     coef: Floats  # of the terms' columns, side by side, in their units
     given_coef: Floats
     intercept: Any
