@@ -115,9 +115,11 @@ def _xi_term(neighbours: Neighbours | None, chunk: Chunk, nominal: Bools) -> Flo
     """ξ, its standard score and its null skewness, in rows. A NaN skewness means no term."""
     xi = np.full((3, len(nominal)), np.nan)
     if neighbours is not None:
-        header = chunk.header.copy()
-        header[(header[:, BLOCKS] <= _SPANNED_BLOCKS) | nominal, BLOCKS] = 0  # as if empty
-        neighbours.score(chunk._replace(header=header), xi[0], xi[1], skew=xi[2])
+        spanned = (chunk.header[:, BLOCKS] <= _SPANNED_BLOCKS) | nominal
+        if spanned.any():
+            chunk = chunk._replace(header=chunk.header.copy())
+            chunk.header[spanned, BLOCKS] = 0  # as if empty
+        neighbours.score(chunk, xi[0], xi[1], skew=xi[2])
     return xi
 
 

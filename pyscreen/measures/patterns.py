@@ -12,26 +12,28 @@ from pyscreen._kernels.isotonic import isotonic_fits
 from pyscreen._types import Array
 from pyscreen.data.block import Block
 from pyscreen.measures.measure import PATTERNS, Measure
+from pyscreen.measures.ranked import nominal_flags
 from pyscreen.measures.tie_blocks import tie_blocks
 from pyscreen.stats.products import picked_columns
 
-_WORTH_NAMING = math.log(0.01)
+_WORTH_NAMING = math.log(0.001)
 _INCREASING, _DECREASING, _MISSING = map(PATTERNS.index, ("increasing", "decreasing", "missing"))
 # As χ² statistics: the least share of all the evidence that the isotonic fit must hold, and the
-# most that may be left in its residuals. Set by the "patterns" part of study_screening.py.
+# most that may be left in its residuals. A weak U-shape leaves about as much as it fits.
 _LEAST_FITTED = 0.3
 _MOST_LEFT = 0.15
 
 
 def name_monotone(scores: Array, block: Block, measure: Measure) -> None:
     """Correct the patterns in the block's records. `measure.trend` is y's score, by place."""
-    patterns = scores["pattern"]
-    doubted = (scores["log_p"] < _WORTH_NAMING) & (patterns > _DECREASING) & (patterns != _MISSING)
-    if block.nominal is not None:
-        doubted &= ~block.nominal
-    if measure.response.kind == "classes" or not doubted.any():
+    columns = np.flatnonzero(scores["log_p"] < _WORTH_NAMING)
+    if not len(columns) or measure.response.kind == "classes":
         return
-    columns = np.flatnonzero(doubted)
+    patterns = scores["pattern"]
+    doubted = (patterns[columns] > _DECREASING) & (patterns[columns] != _MISSING)
+    columns = columns[doubted & ~nominal_flags(block)[columns]]
+    if not len(columns):
+        return
     for chunk in tie_blocks(picked_columns(block, columns), measure.response.ranking):
         fitted, left = isotonic_fits(chunk, measure.trend)  # type: ignore[attr-defined]
         at, size = columns[chunk.columns], np.abs(fitted)

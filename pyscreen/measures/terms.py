@@ -90,7 +90,8 @@ class AllTerms(Measure):
             strengths[_AT_LIMIT][columns] = np.maximum(np.maximum(lowest, highest) - math.log(2), 0)
 
     def _incomplete(self, block: Block, observed: Array) -> Positions:
-        return np.flatnonzero((observed > 0) & (observed < block.shape[0]) & self.tests_gaps)
+        columns = np.flatnonzero(observed < block.shape[0] * self.tests_gaps)
+        return columns[observed[columns] > 0]
 
     def conclude(self, scores: Array) -> Array:
         """Where most columns share a dependence that is not monotone, rank by what exceeds it."""

@@ -10,7 +10,7 @@ from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import Measure
 
 _LEVEL = 0.05
-_FEW_ROWS = 40
+_FEW_ROWS = 30
 
 
 def resolution_notes(problem: Problem, measure: Measure, qvalues: Floats) -> list[str]:

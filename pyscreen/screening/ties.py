@@ -12,17 +12,19 @@ from pyscreen.data.problem import Problem
 from pyscreen.data.ranking import best_first
 from pyscreen.stats.products import column_products
 
-# Other ties, which are rare and among noise, are not worth reading X again.
+# With more rows, ties that are neither first nor notable are not worth reading X again.
 _FEW_ROWS = 20
-_NOTABLE = math.log(0.01)
+_NOTABLE = math.log(0.001)
 _MOST_CLASSES = 64
 
 
 def untied(problem: Problem, scores: Array, ranked: Positions, execution: Execution) -> Positions:
     """`ranked` holds candidates by descending strength; runs of equal strength are reordered."""
     notable = len(ranked)
-    if len(problem.response) > _FEW_ROWS:
-        notable = int(np.count_nonzero(scores["log_p"] <= _NOTABLE))
+    if notable and len(problem.response) > _FEW_ROWS:
+        notable = int(
+            np.count_nonzero(scores["log_p"] <= max(scores["log_p"][ranked[0]], _NOTABLE))
+        )
     strengths = scores["strength"][ranked[:notable]]
     same = strengths[1:] == strengths[:-1]
     if not same.any() or len(problem.response.labels or ()) > _MOST_CLASSES:
