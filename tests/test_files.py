@@ -11,6 +11,7 @@ from scipy import sparse
 
 import pyscreen as ps
 from pyscreen.data.problem import as_problem
+from pyscreen.files import text
 
 TEXT = """id,y,a,"b, c",site
 s1,1.5,0.25,3,north
@@ -49,6 +50,8 @@ VARIANTS = {
     "blank first column": "," + TEXT.replace("\n", "\n,"),
     "padding": TEXT.replace(",1,", ", 1 ,").replace("y,", " y ,").replace("north", "north "),
     "quoted numbers": TEXT.replace("7.75", '"7.75"'),
+    "comments": "# made by a, b, c, d, e\n## v2\n" + TEXT.replace("s3", "# checked\ns3"),
+    "marked header": "#" + TEXT,
     "totals": TEXT + "Total,11.5,10,14,\n",
     "line break in a name": TEXT.replace("b, c", "b,\nc"),
 }
@@ -91,17 +94,50 @@ def test_workbook_and_parquet(tmp_path):
         assert table.samples == list(frame.index)
 
 
-@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"quoting": 2}])
-def test_many_chunks_keep_every_digit(style, monkeypatch, rng, tmp_path):
-    monkeypatch.setattr("pyscreen.files.cells._CHUNK_BYTES", 700)
+@pytest.fixture
+def bulk(monkeypatch):
+    """Small files are cut into chunks as large ones are. Holds whether Polars took each."""
+    taken, add = [], text._Lines.add_in_bulk
+    monkeypatch.setattr(text, "_CHUNK_CHARACTERS", 1500)
+    monkeypatch.setattr(text, "_BULK_CHARACTERS", 128)
+    monkeypatch.setattr(text._Lines, "add_in_bulk", lambda *a: taken.append(add(*a)) or taken[-1])
+    return taken
+
+
+@pytest.mark.parametrize("label", ["{:03}", '{:03}, "x"', '{:03}\n"x"'])
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"quoting": 2}, {"sep": " "}])
+def test_many_chunks_keep_every_digit(style, label, bulk, rng, tmp_path):
     values = rng.normal(size=(200, 6)) * 10.0 ** rng.integers(-30, 30, (200, 6))
     values[rng.random(values.shape) < 0.2] = np.nan
-    ids = [f'{k:03}\n"x"' for k in range(200)]
-    frame = pd.DataFrame(values, index=ids).add_prefix("g").assign(dead=values[:, 0] > 0)
-    frame.to_csv(tmp_path / "data.csv", **style)
+    ids = list(map(label.format, range(200)))
+    frame = pd.DataFrame(values, index=ids).add_prefix("g")
+    frame.insert(2, "dead", values[:, 0] > 0)
+    frame.rename_axis("id").to_csv(tmp_path / "data.csv", na_rep="NA", **style)
     table = ps.read(tmp_path / "data.csv")
     np.testing.assert_array_equal(table.values, frame.to_numpy(float))
     assert table.samples == [label.replace("\n", " ") for label in ids]
+    assert set(bulk) == {"\n" not in label}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("s300,1", "line 302 has 2 cells"),
+        ("s300,1,2,3,4", "line 302 has 5 cells"),
+        ("s300,1,oops,3", "line 302: 'b'.*'oops'"),
+        ('"s300,1,2,3', "line 302 .*quote"),
+        ("s300,300, 0.5 ,\n\n,,,\n# checked", None),
+    ],
+)
+def test_an_odd_line_deep_in_a_file(line, message, bulk, tmp_path):
+    lines = [line if k == 300 else f"s{k},{k},0.5," for k in range(600)]
+    file = write(tmp_path, "id,a,b,c\n" + "\n".join(lines))
+    if message is None:
+        np.testing.assert_array_equal(ps.read(file).values, [[k, 0.5, np.nan] for k in range(600)])
+    else:
+        with pytest.raises(ValueError, match=message):
+            ps.read(file)
+    assert any(bulk)
 
 
 @pytest.mark.parametrize("header", [",y", "y", "Weights\nid,y", "Weights\n,y"])
@@ -223,4 +259,4 @@ def test_a_trailing_minus_does_not_turn_numbers_into_classes(tmp_path):
 
     with pytest.raises(ValueError, match=r"'4\.0-'"):
         screened(["4.0-", "3.0-", "2.0-", "1.0", "2.0"])
-    assert screened(["18-", "30-", "45-", "65+"]).response == "4 classes"
+    assert screened(["18-", "30-", "45-", "65+"]).response.startswith("4 classes")

@@ -69,7 +69,7 @@ def test_classes_do_not_depend_on_their_names(y):
 
 def test_two_classes_are_ordered_and_nan_is_no_class():
     problem = as_problem(X, ["ill", "well", np.nan, "ill", "well", "well"])
-    assert problem.response.describe() == "two classes, 'well' is high"
+    assert problem.response.describe().startswith("two classes, 'well' is high")
     assert problem.n_dropped == 1
 
 

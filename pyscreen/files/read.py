@@ -8,28 +8,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from pyscreen._messages import InputError
 from pyscreen._options import choice, flag, whole_number
-from pyscreen.data.sources import as_features
+from pyscreen.data.column import is_a
 from pyscreen.data.table import Table
-from pyscreen.files.annotations import annotated
-from pyscreen.files.formats import Request, format_of, read_table
-from pyscreen.files.sheet import Roles
+from pyscreen.files.annotations import identifiers_of, joined_columns, merged
+from pyscreen.files.formats import read_table
+from pyscreen.files.matrices import companions, from_anndata
+from pyscreen.files.request import Request
 
 
 def read(
     path: str | os.PathLike[str],
     *,
-    annotations: str | os.PathLike[str] | None = None,
+    annotations: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
     id: str | None = None,
     annotation_id: str | None = None,
     by_position: bool = False,
     features_in_rows: bool = False,
+    layer: str | None = None,
     nominal: Sequence[str] = (),
     exclude: Sequence[str] = (),
     missing: Sequence[str] = (),
     separator: str | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
     skip: int = 0,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -39,18 +44,23 @@ def read(
     Parameters
     ----------
     path : path
-        Delimited text (.csv, .tsv, .gct, also compressed), .xlsx, .parquet, .npy, .h5ad or .bed.
-    annotations : path
-        A second file with the response and covariates, matched by sample identifier.
+        Delimited text, GCT or GEO (also compressed), a workbook, Parquet, Arrow, .npy, .mat, ARFF,
+        LIBSVM, Matrix Market, .h5ad, or PLINK's .bed or .raw; a folder from 10x Genomics or of
+        Parquet parts; or an AnnData in memory.
+    annotations : list of path
+        One or more further files with the response and covariates, matched by sample identifier.
     id : str
         The column that identifies the samples, or that names the features if those are in rows.
         It is usually found unaided.
     annotation_id : str
-        The column that identifies the samples in the second file.
+        The column that identifies the samples in the annotations.
     by_position : bool
-        Pair the rows of the two files in order, without identifiers.
+        Pair the rows of the files in order, without identifiers.
     features_in_rows : bool
         The file has a line for each feature and a column for each sample, as a .gct always has.
+        The samples are the columns that the annotations name; the others describe the features.
+    layer : str
+        The layer of an AnnData to read in place of its X, or "raw"; or the matrix in a .mat file.
     nominal : list of str
         Columns that hold unordered classes although they look like numbers.
     exclude : list of str
@@ -60,13 +70,20 @@ def read(
     separator : str
         The character between cells. It is usually found unaided.
     decimal : {".", ","}
-        The decimal mark. It is usually found unaided.
+        The decimal mark. It is usually found unaided. If it is stated, the other may group digits.
+    header : bool
+        Whether a line names the columns. It is usually found unaided.
     skip : int
         Lines to pass over before looking for the header.
     sheet : str
         The sheet of a workbook; by default, the largest.
     encoding : str
         That of text files, if it is not UTF-8; Excel often writes "cp1252" or "utf-16".
+
+    Returns
+    -------
+    Table
+        A row for each sample. Its `notes` say what was set aside, and are repeated in each result.
 
     Examples
     --------
@@ -77,48 +94,99 @@ def read(
     ...     ps.read(file)
     Table of 2 samples and 2 columns: 'dose', 'weight'; annotated with 'mouse'
     """
-    path, nominal, exclude = Path(path), _strings(nominal), _strings(exclude)
     separator = "\t" if separator in ("\\t", "tab") else separator
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise ValueError(
             f'separator must be one character, such as "," or "\\t", not {separator!r}'
         )
-    if encoding is not None:
-        try:
-            codecs.lookup(encoding)
-        except LookupError:
-            raise ValueError(
-                f'encoding must be a name such as "cp1252", not {encoding!r}'
-            ) from None
-    dialect = {
-        "separator": separator,
-        "decimal": None if decimal is None else choice("decimal", decimal, (".", ",")),
-        "skip": whole_number("skip", skip),
-        "missing": _strings(missing),
-    }
-    turned = flag("features_in_rows", features_in_rows) or format_of(path) == ".gct"
-    with _blaming(path):
-        # Anything goes in a nominal column, as it must in one that is excluded.
-        table = read_table(
-            Request(path, Roles(id, nominal + exclude), turned, sheet, encoding, dialect)
+    request = Request(
+        Path("AnnData" if is_a(path, "anndata", "AnnData") else path),
+        id=id,
+        nominal=_strings(nominal),
+        exclude=_strings(exclude),
+        missing=_strings(missing),
+        features_in_rows=flag("features_in_rows", features_in_rows),
+        header=None if header is None else flag("header", header),
+        separator=separator,
+        decimal=None if decimal is None else choice("decimal", decimal, (".", ",")),
+        skip=whole_number("skip", skip),
+        sheet=sheet,
+        layer=layer,
+        encoding=_encoding(encoding),
+    )
+    others = [annotations] if isinstance(annotations, str | os.PathLike) else annotations or ()
+    seconds = [
+        Request(
+            Path(other),
+            id=annotation_id,
+            nominal=request.nominal,
+            missing=request.missing,
+            encoding=request.encoding,
+            annotates=True,
+            other_id=id,
         )
-    if annotations is not None:
-        second = Path(annotations)
-        roles = Roles(annotation_id, nominal, hint=id, lenient=True)
+        for other in others
+    ]
+    # Either file may be needed to make sense of the other.
+    if request.features_in_rows:
+        extras = list(map(_read, seconds))
+        table = _read(request if by_position else _beside(request, extras), path)
+    else:
+        table = _read(request, path)
+        extras = [_read(_beside(second, [table])) for second in seconds]
+    columns: dict[str, Any] = {}
+    notes = [*table.notes]
+    for second, extra in zip(seconds, extras, strict=True):
         # A .cls has no identifiers: the format itself pairs by position.
-        in_order = flag("by_position", by_position) or format_of(second) == ".cls"
-        with _blaming(second):
-            extra = read_table(
-                Request(second, roles, False, None, encoding, {"missing": dialect["missing"]})
-            )
-            table = annotated(table, extra, in_order, annotation_id)
-    if not nominal and not exclude:
-        return table
-    features = as_features(table)
-    for name in nominal:
+        in_order = flag("by_position", by_position) or second.format == ".cls"
+        keys = None if request.features_in_rows else id, annotation_id
+        with _blaming(second.path):
+            found, more = joined_columns(table, extra, in_order, keys)
+        columns, notes = merged(columns, found), notes + more
+    table = replace(table, annotations={**table.annotations, **columns}, notes=notes)
+    return _with_exclusions(table, request) if request.nominal or request.exclude else table
+
+
+def files_of(path: Path) -> list[Path]:
+    """Every file that reading `path` may open."""
+    if path.is_dir():
+        return [path, *(each for each in path.rglob("*") if each.is_file())]
+    if path.suffix.lower() == ".bed":
+        return [path, path.with_suffix(".bim"), path.with_suffix(".fam")]
+    return [path, *companions(path)]
+
+
+def _read(request: Request, source: Any = None) -> Table:
+    if is_a(source, "anndata", "AnnData"):
+        return from_anndata(source, request)
+    with _blaming(request.path):
+        return read_table(request)
+
+
+def _beside(request: Request, others: list[Table]) -> Request:
+    ways = [identifiers_of(other) for other in others]
+    samples = {label for way in ways for labels in way.values() for label in labels} - {""}
+    is_plink = request.annotates and any("IID" in way for way in ways)
+    return replace(request, other_samples=samples, is_plink=is_plink)
+
+
+def _with_exclusions(table: Table, request: Request) -> Table:
+    features = table.features()
+    for name in request.nominal:
         features.find(name, "nominal")
-    positions = [features.find(name, "exclude") for name in exclude]
-    return replace(table, exclude=[position for position in positions if position is not None])
+    names = [name for name in request.exclude if name not in features.descriptions]
+    positions = {features.find(name, "exclude") for name in names} - {None}
+    return replace(table, exclude=sorted({*table.exclude, *positions}))  # type: ignore[type-var]
+
+
+def _encoding(name: str | None) -> str:
+    try:
+        known = codecs.lookup(name or "utf-8").name
+    except LookupError:
+        raise InputError(
+            '{encoding} must be a name such as "cp1252", not {name!r}', name=name
+        ) from None
+    return "utf-8-sig" if known == "utf-8" else known
 
 
 def _strings(values: str | Sequence[str]) -> list[str]:
@@ -132,13 +200,15 @@ def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise ValueError(
-            f"{path}: it is not text in the expected encoding; save it as UTF-8, or pass an "
-            'encoding such as "cp1252" or "utf-16"'
+        raise InputError(
+            "{path}: it is not text in the expected encoding; save it as UTF-8, or pass an "
+            '{encoding} such as "cp1252" or "utf-16"',
+            path=path,
         ) from error
     except (EOFError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{path}: it is damaged or cut short ({error})") from error
     except (ValueError, OSError) as error:
         if getattr(error, "filename", None):
             raise
-        raise ValueError(f"{path}: {error}") from error
+        cause = error.args[0] if isinstance(error, InputError) else str(error)
+        raise InputError("{path}: {cause}", path=path, cause=cause) from error
