@@ -2,6 +2,7 @@
 
 import csv
 import inspect
+import io
 import json
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 import pyscreen as ps
 from pyscreen.cli import main, make_parser
+from pyscreen.cli.commands import COMMANDS
 from pyscreen.results.record import Record
 
 
@@ -33,18 +35,23 @@ def file(frame, tmp_path):
     return tmp_path / "data.csv"
 
 
-@pytest.mark.parametrize("command", ["screen", "select"])
-def test_every_option_is_offered(command):
-    text = make_parser(command)._subparsers._group_actions[0].choices[command].format_help()
-    for function in (getattr(ps, command), ps.read):
-        for name in inspect.signature(function).parameters.keys() - {"X", "y", "path"}:
-            assert f"--{name.replace('_', '-')}" in text
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"demo", "predict"}))
+def test_every_option_is_offered_and_explained(command):
+    parser = make_parser(command)._subparsers._group_actions[0].choices[command]
+    explained = {a.dest for a in parser._actions if a.help and not a.help.startswith(" Default")}
+    functions = [getattr(ps, command.replace("-", "_")), ps.read]
+    if command in ("cross-validate", "stability"):
+        functions.append(ps.select)
+    for function in functions:
+        names = inspect.signature(function).parameters.keys()
+        assert names - explained <= {"X", "Y", "y", "classes", "path", "options"}
+    assert "--output" in parser.format_help()
 
 
-def test_help_does_not_import_numpy():
-    command = [sys.executable, "-X", "importtime", "-m", "pyscreen", "screen", "--help"]
+def test_the_list_of_commands_does_not_import_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "pyscreen", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--keep" in done.stdout
+    assert "cross-validate" in done.stdout
     assert "argparse" in done.stderr
     assert "numpy" not in done.stderr
 
@@ -72,6 +79,42 @@ def test_select_writes_a_fit_that_predicts(frame, file, tmp_path):
     assert "g5" in pd.read_csv(tmp_path / "fit.tsv", sep="\t")["feature"].tolist()
 
 
+def test_predict_needs_only_the_models_columns(frame, file, tmp_path, capsys):
+    assert run("select", file, "-y", "y", "-o", tmp_path / "fit.json") == 0
+    new = frame[["g5", "=SUM(A1)"]].set_axis([f"s{k}" for k in range(80)])
+    new.to_csv(tmp_path / "new.csv")
+    capsys.readouterr()
+    assert run("predict", tmp_path / "fit.json", tmp_path / "new.csv", "--type", "risk") == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert printed["sample"].tolist() == new.index.tolist()
+    np.testing.assert_allclose(printed["risk"], -ps.select(frame, "y").predict(frame))
+    assert run("predict", tmp_path / "fit.json", file, "-o", tmp_path / "fit.json") == 1
+    assert run("predict", file, file) == 1
+    assert "a model is what" in capsys.readouterr().err
+
+
+def test_resampling_takes_groups_and_the_options_of_select(frame, tmp_path):
+    frame = frame.assign(cage=np.arange(80) // 2)
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    words = [tmp_path / "data.csv", "-y", "y", "--groups", "cage", "--max-features", "1"]
+    folds = saved(tmp_path, "cross-validate", *words, "--folds", "3")
+    expected = ps.cross_validate(frame, "y", groups="cage", max_features=1, folds=3)
+    assert folds.concordance == pytest.approx(expected.concordance)
+    assert saved(tmp_path, "stability", *words, "--subsamples", "3").sizes.tolist() == [1, 1, 1]
+
+
+def test_each_annotations_file_is_joined_and_protected(frame, tmp_path):
+    frame = frame.set_axis([f"s{k}" for k in range(80)])
+    frame.drop(columns=["y", "g5"]).to_csv(tmp_path / "data.csv")
+    frame["y"][::-1].to_csv(tmp_path / "y.csv")
+    frame["g5"].to_csv(tmp_path / "g5.csv")
+    words = ["screen", tmp_path / "data.csv", "-y", "y", "--given", "g5"]
+    words += ["--annotations", tmp_path / "y.csv", "--annotations", tmp_path / "g5.csv"]
+    expected = ps.screen(frame, "y", given=["g5"])
+    assert saved(tmp_path, *words).selected_names == expected.selected_names
+    assert run(*words, "-o", tmp_path / "y.csv") == 1
+
+
 @pytest.mark.parametrize("command", ["screen", "select"])
 def test_plot(command, file, tmp_path):
     assert run(command, file, "-y", "y", "--plot", tmp_path / "plot.png") == 0
@@ -82,7 +125,7 @@ def test_plot(command, file, tmp_path):
     ("words", "message"),
     [
         (["-y", "G15"], "did you mean 'g15'"),
-        (["-y", "y", "--keep", "20.5"], "keep must be a whole number"),
+        (["-y", "y", "--keep", "20.5"], "--keep must be a whole number"),
         (["-y", "y", "--method", "best"], "'xi'"),
         (["-y", "y", "-o", "data.csv"], "would overwrite"),
         (["-y", "y", "-o", "link.csv"], "would overwrite"),

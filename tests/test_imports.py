@@ -16,7 +16,7 @@ for method in METHODS:
 HELP = """
 import contextlib, pyscreen.cli
 with contextlib.suppress(SystemExit):
-    pyscreen.cli.main(["screen", "--help"])
+    pyscreen.cli.main(["select", "--help"])
 """
 
 
@@ -27,7 +27,7 @@ def run(code):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        (HELP, {"numpy", *OPTIONAL}),
+        (HELP, OPTIONAL),
         (SCREENS, OPTIONAL),
         (f"{SCREENS}repr(ps.select(X, X[:, 0] + X[:, 1]))", {"scipy.stats", *OPTIONAL} - {"scipy"}),
     ],

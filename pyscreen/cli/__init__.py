@@ -4,17 +4,14 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
-from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 from pyscreen._version import __version__
-from pyscreen.cli.signatures import add_options, number
-
-_JOBS = {
-    "screen": "Score each feature against the target, and keep the best.",
-    "select": "Find the few features that together predict the target.",
-}
+from pyscreen.cli.commands import COMMANDS
+from pyscreen.cli.wording import in_flags
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,63 +20,17 @@ class _Parser(argparse.ArgumentParser):
 
 
 def make_parser(command: str | None) -> argparse.ArgumentParser:
-    """Only `command` gets its options, since only one can be run."""
+    """Only `command` gets its options, since they come from a function that has to be imported."""
     parser = _Parser(
         prog="pyscreen", description="Model-free feature screening and variable selection."
     )
     parser.add_argument("--version", action="version", version=f"pyscreen {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    about = "Screen and select on simulated data with 20,000 features."
-    demo = commands.add_parser("demo", help=about, description=about)
-    demo.add_argument("--seed", type=number, default=0, metavar="N", help="Of the simulation.")
-    for name, about in _JOBS.items():
-        job = commands.add_parser(name, help=about, description=about)
+    for name, each in COMMANDS.items():
+        subparser = commands.add_parser(name, help=each.about, description=each.about)
         if name == command:
-            _add_job_options(job, name)
+            each.add_arguments(subparser, name)
     return parser
-
-
-def _add_job_options(job: argparse.ArgumentParser, name: str) -> None:
-    job.add_argument(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="CSV, TSV or GCT (also compressed), xlsx, Parquet, .npy, .h5ad or PLINK .bed.",
-    )
-    add = job.add_argument_group("response").add_argument
-    add(
-        "-y",
-        "--target",
-        "--time",
-        required=True,
-        metavar="COLUMN",
-        help="The response, or its time if it is censored.",
-    )
-    add("--event", metavar="COLUMN", help="1 where the time is an event, 0 where it is censored.")
-    add("--given", nargs="+", action="extend", metavar="COLUMN", help="Covariates to condition on.")
-    add_options(job.add_argument_group("method"), name, ("given", "progress"))
-    add_options(job.add_argument_group("input"), "read", ())
-    add = job.add_argument_group("output").add_argument
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="Write the table to a .csv or .tsv, or the whole result to a .json.",
-    )
-    add("--plot", type=Path, metavar="FILE", help="Draw the result in a .png, .pdf or .svg.")
-    add(
-        "--plot-kind",
-        metavar="KIND",
-        help="What to draw, if not the default.",
-    )
-    if name == "screen":
-        add("--top", type=number, default=20, metavar="N", help="Features to print. Default: 20.")
-    add(
-        "--progress",
-        action=argparse.BooleanOptionalAction,
-        help="Show progress; by default, on a terminal.",
-    )
 
 
 def _stop(*_: Any) -> NoReturn:
@@ -95,14 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, _stop)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        if options["command"] == "demo":
-            from pyscreen.cli.demo import demo
-
-            demo(options["seed"])
-        else:
-            from pyscreen.cli.job import run
-
-            run(**options)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            resolve_name(COMMANDS[options["command"]].run)(**options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader has had enough
@@ -115,7 +61,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"pyscreen: warning: {_one_line(message)}", file=sys.stderr)
+
+
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).split()) or type(error).__name__
+    return " ".join(in_flags(error).split()) or type(error).__name__

@@ -17,7 +17,7 @@ _SCREENS: dict[str, dict[str, Any]] = {
 }
 
 
-def demo(seed: int) -> None:
+def demo(command: str, seed: int) -> None:
     data = screening_model("oscillation", n=15_000, p=2_000, seed=seed)
     story = [
         f"1. Screening {_size(data)}, where",

@@ -1,64 +1,62 @@
-"""Command-line options, made from a public function's signature and docstring.
-
-They are read from its source, because importing it would keep `--help` waiting for NumPy.
-"""
+"""Command-line options, made from a public function's signature and docstring."""
 
 import argparse
-import ast
+import inspect
 import re
-from collections.abc import Collection
-from importlib.resources import files
-from typing import Any
-
-import pyscreen
+from collections.abc import Callable, Collection
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args
 
 _ENTRY = re.compile(r"^(\w+(?:, \w+)*) : (.*)\n((?: {4}.*\n?)+)", re.MULTILINE)
+_SECTION = re.compile(r"^\w+\n-+\n", re.MULTILINE)
 
 
-def add_options(group: Any, function: str, skipped: Collection[str]) -> None:
+def optional_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(function).parameters.items()
+    return {name: each for name, each in parameters if each.default is not each.empty}
+
+
+def add_options(group: Any, function: Callable[..., Any], skipped: Collection[str]) -> None:
     """An option for each parameter. One that is not given is absent, so its default applies."""
-    package, _, module = pyscreen._HOMES[function].rpartition(".")
-    source = files(package).joinpath(f"{module}.py").read_text(encoding="utf-8")
-    definition = next(
-        node
-        for node in ast.parse(source).body
-        if isinstance(node, ast.FunctionDef) and node.name == function
-    )
-    described = {
+    described = _described(function)
+    for name, parameter in optional_parameters(function).items():
+        if name in skipped:
+            continue
+        kind, text = described.get(name, ("", ""))
+        if parameter.default is not False and parameter.default not in (None, ()):
+            text += f" Default: {parameter.default}."
+        form = {"help": text.replace("%", "%%"), **_form(parameter, kind), **_FORMS.get(name, {})}
+        group.add_argument(flag_of(name), default=argparse.SUPPRESS, **form)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _described(function: Callable[..., Any]) -> dict[str, tuple[str, str]]:
+    """The type and the text of each entry under Parameters."""
+    after = (inspect.getdoc(function) or "").partition("Parameters\n----------\n")[2]
+    return {
         name: (kind, " ".join(text.split()))
-        for names, kind, text in _ENTRY.findall(ast.get_docstring(definition) or "")
+        for names, kind, text in _ENTRY.findall(_SECTION.split(after)[0])
         for name in names.split(", ")
     }
-    arguments = definition.args
-    optional = arguments.args[len(arguments.args) - len(arguments.defaults) :]
-    for parameter, default in zip(
-        optional + arguments.kwonlyargs, [*arguments.defaults, *arguments.kw_defaults], strict=True
-    ):
-        if parameter.arg in skipped:
-            continue
-        assert parameter.annotation is not None and default is not None
-        kind, text = described[parameter.arg]
-        if isinstance(default, ast.Constant) and ast.unparse(default) not in ("None", "False"):
-            text += f" Default: {default.value!s}."
-        group.add_argument(
-            "--" + parameter.arg.replace("_", "-"),
-            default=argparse.SUPPRESS,
-            help=text.replace("%", "%%"),
-            **_form(ast.unparse(parameter.annotation), kind, ast.unparse(default)),
-        )
 
 
-def _form(annotation: str, kind: str, default: str) -> dict[str, Any]:
-    types = set(annotation.split(" | ")) - {"None"}
-    if types == {"bool"}:
-        return {"action": "store_true" if default == "False" else argparse.BooleanOptionalAction}
+def _form(parameter: inspect.Parameter, kind: str) -> dict[str, Any]:
+    types = set(get_args(parameter.annotation) or [parameter.annotation]) - {NoneType}
+    if types == {bool}:
+        return {
+            "action": "store_true" if parameter.default is False else argparse.BooleanOptionalAction
+        }
     if kind.startswith("list"):
         return {"nargs": "+", "action": "extend", "metavar": "NAME"}
     if kind.startswith("{"):
         return {"metavar": "{" + "|".join(re.findall(r'"([^"]*)"', kind)) + "}"}
-    if types <= {"int", "float"}:
-        return {"type": number, "metavar": "N" if types == {"int"} else "X"}
-    if types & {"int", "float"}:
+    if types <= {int, float}:
+        return {"type": number, "metavar": "N" if types == {int} else "X"}
+    if types & {int, float}:
         return {"type": _number_or_text, "metavar": "VALUE"}
     return {"metavar": "FILE" if kind == "path" else "TEXT"}
 
@@ -72,3 +70,28 @@ def _number_or_text(text: str) -> int | float | str:
         return number(text)
     except ValueError:
         return text
+
+
+# Parameters that take data in Python, and here the name of a column or of a file.
+_FORMS: dict[str, dict[str, Any]] = {
+    "given": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "COLUMN",
+        "help": "Covariates to condition on.",
+    },
+    "groups": {
+        "metavar": "COLUMN",
+        "help": "Rows that share a value of this column, such as a donor, are not independent.",
+    },
+    "annotations": {"action": "append", "metavar": "FILE"},
+    "kinship": {
+        "nargs": "?",
+        "const": True,
+        "type": Path,
+        "metavar": "FILE",
+        "help": "Allow for relatedness, estimated from the features or read from a square matrix "
+        "in the order of the samples (.npy, or text without names, as PLINK and GEMMA write).",
+    },
+    "times": {"nargs": "+", "action": "extend", "type": number, "metavar": "TIME"},
+}

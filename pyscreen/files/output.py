@@ -48,14 +48,18 @@ def write_table(path: Path, table: Mapping[str, Any], run: Mapping[str, Any]) ->
 
     Comment lines would hold them too, but no CSV reader skips those unasked.
     """
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        write_rows(file, "excel-tab" if path.suffix.lower() == ".tsv" else "excel", table, run)
+
+
+def write_rows(stream: Any, dialect: Any, table: Mapping[str, Any], run: Mapping[str, Any]) -> None:
     columns = [_cells(values) for values in table.values()]
     about = [json.dumps(v, ensure_ascii=False) if isinstance(v, dict) else v for v in run.values()]
     blank = [""] * len(about)
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, "excel-tab" if path.suffix.lower() == ".tsv" else "excel")
-        writer.writerow([*table, *run])
-        rows = enumerate(zip(*columns, strict=True))
-        writer.writerows([*row, *(blank if k else about)] for k, row in rows)
+    writer = csv.writer(stream, dialect)
+    writer.writerow(_cells([*table, *run]))
+    rows = enumerate(zip(*columns, strict=True))
+    writer.writerows([*row, *(blank if k else about)] for k, row in rows)
 
 
 def _cells(values: Any) -> list[Any]:
