@@ -78,7 +78,8 @@ def _fit(fit: Any) -> dict[str, Any]:
 
 
 _PARTS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "screen": lambda result: {},  # a row for every feature, which R makes only when it is asked
+    # A row for every feature, which R puts together only when it is asked.
+    "screen": lambda result: {"columns": _strings(result.table(0))},
     "select": _fit,
 }
 

@@ -44,7 +44,7 @@ def draw_features(axes: Array, result: Any, request: Request) -> None:
     columns = leading_columns(result, len(axes))
     if not len(columns):
         return say(axes[0], "No feature was selected")
-    reading = "classes" if result.response.endswith(" classes") else "auto"
+    reading = "classes" if result.response_kind == "classes" else "auto"
     problem = as_problem(request.X, request.y, response=reading)
     features, response = problem.features, problem.response
     rng = np.random.default_rng(0)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
@@ -11,6 +12,7 @@ from pyscreen._types import Array, Positions
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY, PALE = "#0072b2", "#d55e00", "#6e7781", "#b4bcc4"
+_CLASSES = [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "black"]
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a $ in a name is just a $
 RULE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--"}
 
@@ -105,18 +107,20 @@ def name_points(
                 break
 
 
-def legend(ax: Axes) -> None:
-    """In a row above the axes, where it hides no data."""
-    ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1.02),
-        ncols=4,
-        frameon=False,
-        fontsize="small",
-        borderaxespad=0,
-        handletextpad=0.4,
-        columnspacing=1.2,
-    )
+def legend(ax: Axes, inside: bool = False) -> None:
+    """In a row above the axes, where it hides no data, or `inside` them where a title is there."""
+    above = {"loc": "lower left", "bbox_to_anchor": (0, 1.02), "ncols": 4, "borderaxespad": 0}
+    style: dict[str, Any] = {"fontsize": "x-small"} if inside else {"fontsize": "small", **above}
+    box = ax.legend(frameon=False, handletextpad=0.4, columnspacing=1.2, **style)
+    for text in box.get_texts():
+        text.set(**PLAIN)
+
+
+def palette(count: int) -> list[Any]:
+    """Colours for this many classes."""
+    if count <= len(_CLASSES):
+        return _CLASSES[:count]
+    return list(colormaps["turbo"](np.linspace(0.05, 0.95, count)))
 
 
 def names_of(result: Any, positions: Positions) -> list[str]:

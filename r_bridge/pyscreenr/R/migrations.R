@@ -12,6 +12,8 @@ upgraded <- function(result) {
 }
 
 screen_from_format_1 <- function(result) {
+  result$columns <- c("rank", "feature", "position", "score", "pvalue", "qvalue",
+                      if (any(result$pattern_codes > 0)) "pattern", "n_observed", "selected")
   shown <- screen_table(result, best_features(result, Inf))
   shown$selected <- NULL
   if (all(shown$n_observed == result$n_samples)) shown$n_observed <- NULL

@@ -10,24 +10,22 @@ screen_features <- function(x, y = NULL, method = "omnibus", keep = NULL, fdr = 
 }
 
 as.data.frame.pyscreen_screen <- function(x, row.names = NULL, optional = FALSE, ...) {
-  screen_table(x, tested(x), row.names)
+  screen_table(upgraded(x), tested(x), row.names)
 }
 
 tested <- function(result) result$ranking[seq_len(result$n_tested)]
 
+# The columns of Python's table. One such as "score" comes from the field "scores".
 screen_table <- function(result, at, row_names = NULL) {
-  data.frame(
+  columns <- sapply(result$columns, simplify = FALSE, function(name) switch(name,
     rank = match(at, result$ranking),
     feature = names_at(result, at),
     position = at,
-    score = unname(result$scores[at]),
-    pvalue = unname(result$pvalues[at]),
-    qvalue = unname(result$qvalues[at]),
     pattern = result$pattern_labels[result$pattern_codes[at] + 1L],
-    n_observed = result$n_observed[at],
     selected = at %in% result$selected,
-    row.names = row_names
-  )[c(rep(TRUE, 6), any(result$pattern_codes > 0), TRUE, TRUE)]
+    unname(result[[intersect(c(paste0(name, "s"), name), names(result))[1]]][at])
+  ))
+  data.frame(columns, row.names = row_names)
 }
 
 # The kept features, or the nearest misses.
