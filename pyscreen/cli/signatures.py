@@ -84,7 +84,7 @@ _FORMS: dict[str, dict[str, Any]] = {
         "metavar": "COLUMN",
         "help": "Rows that share a value of this column, such as a donor, are not independent.",
     },
-    "annotations": {"action": "append", "metavar": "FILE"},
+    "annotations": {"nargs": None, "action": "append", "metavar": "FILE"},
     "kinship": {
         "nargs": "?",
         "const": True,
