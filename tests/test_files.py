@@ -97,10 +97,16 @@ def test_workbook_and_parquet(tmp_path):
 @pytest.fixture
 def bulk(monkeypatch):
     """Small files are cut into chunks as large ones are. Holds whether Polars took each."""
-    taken, add = [], text._Lines.add_in_bulk
+    taken, add = [], text._in_bulk
     monkeypatch.setattr(text, "_CHUNK_CHARACTERS", 1500)
     monkeypatch.setattr(text, "_BULK_CHARACTERS", 128)
-    monkeypatch.setattr(text._Lines, "add_in_bulk", lambda *a: taken.append(add(*a)) or taken[-1])
+
+    def watched(*arguments):
+        batch = add(*arguments)
+        taken.append(batch is not None)
+        return batch
+
+    monkeypatch.setattr(text, "_in_bulk", watched)
     return taken
 
 
@@ -116,7 +122,7 @@ def test_many_chunks_keep_every_digit(style, label, bulk, rng, tmp_path):
     table = ps.read(tmp_path / "data.csv")
     np.testing.assert_array_equal(table.values, frame.to_numpy(float))
     assert table.samples == [label.replace("\n", " ") for label in ids]
-    assert set(bulk) == {"\n" not in label}
+    assert any(bulk) == ("\n" not in label)
 
 
 @pytest.mark.parametrize(

@@ -208,7 +208,7 @@ def _from_times(values: Array) -> Column:
     if np.datetime_data(values.dtype)[0] in ("Y", "M", "generic"):  # no whole number of days
         values = values.astype(f"{kind}8[s]")
     name, count = np.datetime_data(values.dtype)
-    per_day = float(np.timedelta64(1, "D") / np.timedelta64(count, name))
+    per_day = float(np.timedelta64(1, "D") / np.ones(1, f"m8[{count}{name}]")[0])
     column = time_column(values.astype(np.int64), "date" if kind == "M" else "duration", per_day)
     return column.without(np.isnat(values))
 

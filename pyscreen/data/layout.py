@@ -66,10 +66,10 @@ def read_layout(layout: dict[str, Any], X: Any, given: Any = None) -> tuple[Floa
         values[:, k] = _as_in_fit(column, levels, unit, what).numbers()
     parts = [np.empty((features.n_rows, 0))]
     covariates = _covariates(layout, features, given)
-    for entry, (column, position) in zip(layout["given"], covariates, strict=True):
+    for entry, (column, source) in zip(layout["given"], covariates, strict=True):
         what = Text("column {column!r} of {given}", column=entry["name"])
         levels = None if entry["levels"] is None else tuple(entry["levels"])
-        column = _counted(column, entry.get("alleles"), _alleles(features, position), what)
+        column = _counted(column, entry.get("alleles"), _alleles(features, source), what)
         column = _as_in_fit(column, levels, entry.get("unit", _AS_STORED), what)
         part = encoded(column, levels, entry["name"])[:, list(entry["kept"])]
         parts.append(np.where(np.isnan(part), entry["means"], part))

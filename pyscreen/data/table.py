@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from pyscreen._options import choice
+from pyscreen._types import Array
 from pyscreen.data.column import listing
 from pyscreen.data.features import Features, Source
 from pyscreen.data.labels import as_descriptions
@@ -65,8 +66,8 @@ class Table(Source):
     annotations: Mapping[str, Any] = field(default_factory=dict)
     descriptions: Mapping[str, Any] = field(default_factory=dict)
     exclude: Collection[int] = ()
-    chromosomes: Sequence[Any] | None = None
-    base_pairs: Sequence[int] | None = None
+    chromosomes: Sequence[Any] | Array | None = None
+    base_pairs: Sequence[int] | Array | None = None
     notes: Sequence[str] = ()
 
     def features(self) -> Features:

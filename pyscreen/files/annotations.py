@@ -30,7 +30,9 @@ def columns_of(table: Table) -> dict[str, Any]:
 
 def identifiers_of(table: Table) -> dict[str, list[str]]:
     """Each way in which `table` names its samples. Under "" is the best."""
-    ways = {k: v for k, v in table.annotations.items() if isinstance(v, Identifiers)}
+    ways: dict[str, Any] = {
+        k: v for k, v in table.annotations.items() if isinstance(v, Identifiers)
+    }
     ways = ways if table.samples is None else {"": table.samples, **ways}
     return {k: ["" if x is None else str(x) for x in labels] for k, labels in ways.items()}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,6 +59,12 @@ def is_remark(row: Row, width: int) -> bool:
     return row[0].startswith(("# ", "#q2:")) or len(row) < width or not any(row[1:])
 
 
+class Batch(NamedTuple):
+    values: Floats
+    words: dict[int, Array]
+    exact: dict[int, list[str]]
+
+
 class GridBuilder:
     """Takes rows in batches. The numbers grow in place, so that they are never held twice."""
 
@@ -77,30 +84,37 @@ class GridBuilder:
         if not kept:
             return
         lines, rows = zip(*kept, strict=True)
-        values, words = self.notation.read_all(list(chain.from_iterable(rows)))
-        values = values.reshape(len(rows), -1)
-        words = None if words is None else words.reshape(values.shape)
+        cells, shape = list(chain.from_iterable(rows)), (len(rows), len(self.header))
+        exact = {k: cells[k :: shape[1]] for k in self.labelled}
+        everywhere = np.divmod(np.arange(len(cells)), shape[1])
+        batch = self.batch(np.empty(shape), everywhere, cells, exact)
         for k, row in enumerate(rows if self.nominal_rows else ()):
             if any(row[at].strip() in self.nominal_rows for at in self.labelled):
-                words = np.full(values.shape, None) if words is None else words
-                for at in np.flatnonzero(~np.isnan(values[k])):
-                    words[k, at], values[k, at] = tidied(row[at]), np.nan
-        wordy = () if words is None else np.flatnonzero(words.astype(bool).any(axis=0)).tolist()
-        self.add(
-            values,
-            np.array(lines),
-            {k: words[:, k].copy() for k in wordy if words is not None},
-            {k: [row[k] for row in rows] for k in self.labelled},
-        )
+                for at in np.flatnonzero(~np.isnan(batch.values[k])).tolist():
+                    batch.words.setdefault(at, np.full(len(rows), None))[k] = tidied(row[at])
+                batch.values[k] = np.nan
+        self.add(batch, np.array(lines))
 
-    def add(
-        self, values: Floats, lines: Positions, words: dict[int, Array], cells: dict[int, list[str]]
-    ) -> None:
-        self.buffer += np.ascontiguousarray(values).data
+    def batch(
+        self, values: Floats, at: tuple[Array, Array], cells: list[str], exact: dict[int, list[str]]
+    ) -> Batch:
+        """`values`, with the `cells` `at` these rows and columns still to be read."""
+        values[at], found = self.notation.read_all(cells)
+        words = {}
+        if found is not None:
+            is_word = found.astype(bool)
+            columns, which = np.unique(at[1][is_word], return_inverse=True)
+            table = np.full((len(columns), len(values)), None)
+            table[which, at[0][is_word]] = found[is_word]
+            words = dict(zip(columns.tolist(), table, strict=True))
+        return Batch(np.ascontiguousarray(values), words, exact)
+
+    def add(self, batch: Batch, lines: Positions) -> None:
+        self.buffer += batch.values.data
         self.lines.append(lines)
-        for k, text in words.items():
+        for k, text in batch.words.items():
             self.words.setdefault(k, []).append((self.count, text))
-        for k, column in cells.items():
+        for k, column in batch.exact.items():
             self.exact[k] += map({cell: tidied(cell) for cell in set(column)}.__getitem__, column)
         self.count += len(lines)
 
@@ -132,18 +146,10 @@ class GridBuilder:
 def _label_columns(
     header: Row, head: Sequence[Row], request: Request, notation: Notation
 ) -> list[int]:
-    """The columns that are named like labels, or do not begin mostly with numbers."""
-    named = {*request.nominal, *request.exclude, "PAT", "MAT"}
-    rows = [row[: len(header)] for row in head if len(row) >= len(header)]
-    is_label = np.array([name in named or request.suggests(name) for name in header])
-    is_label[0] |= request.features_in_rows
-    if rows:
-        cells = list(chain.from_iterable(rows))
-        values, words = notation.read_all(cells)
-        leaning = np.isnan(values) - 1.0
-        if words is not None:
-            leaning += words.astype(bool)
-        is_label |= leaning.reshape(len(rows), -1).sum(axis=0) >= 0
-        truths = [cell.lower() in ("true", "false") for cell in rows[0]]
-        is_label |= truths
-    return np.flatnonzero(is_label).tolist()
+    """The columns that are named like labels, or begin with a word."""
+    named = {*request.nominal, "PAT", "MAT"}
+    rows = head[:1] if request.features_in_rows else head
+    cells = (each for row in rows for each in enumerate(row))
+    found = {k for k, cell in cells if cell.lower() != cell.upper() and notation.is_word(cell)}
+    found |= {k for k, name in enumerate(header) if name in named or request.suggests(name)}
+    return sorted(k for k in found | {0} if k < len(header))

@@ -47,6 +47,11 @@ class Notation:
         text = cell.strip()
         if text in self.missing:
             return math.nan
+        if self.decimal == "." and text[-1].isdigit() and "_" not in text:
+            try:
+                return float(text)
+            except ValueError:
+                pass
         number = text.translate(_SWAP_MARKS) if self.decimal == "," else text
         number = _TRUTH.get(number.lower(), number).replace("−", "-")
         if self.grouped and _GROUPS.fullmatch(number):
@@ -74,7 +79,7 @@ def find_decimal(rows: list[list[str]], separator: str) -> str | None:
     """The decimal mark in these rows, or None if they hold no fractions."""
     marked: dict[str, list[tuple[int, str]]] = {".": [], ",": []}
     for row in rows:
-        for k, cell in enumerate(row[:2000]):
+        for k, cell in enumerate(row[:500]):
             if match := _FRACTION.fullmatch(cell.strip()):
                 marked[match[1]].append((k, match[0]))
     mark = "," if len(marked[","]) > len(marked["."]) else "."

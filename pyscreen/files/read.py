@@ -175,8 +175,8 @@ def _with_exclusions(table: Table, request: Request) -> Table:
     for name in request.nominal:
         features.find(name, "nominal")
     names = [name for name in request.exclude if name not in features.descriptions]
-    positions = {features.find(name, "exclude") for name in names} - {None}
-    return replace(table, exclude=sorted({*table.exclude, *positions}))  # type: ignore[type-var]
+    positions = [k for name in names if (k := features.find(name, "exclude")) is not None]
+    return replace(table, exclude=sorted({*table.exclude, *positions}))
 
 
 def _encoding(name: str | None) -> str:

@@ -2,25 +2,27 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain
 from typing import IO
 
 import numpy as np
 
 from pyscreen import _forks
-from pyscreen.files.grid import MARKS, Grid, GridBuilder, Numbered, is_remark
+from pyscreen.data.execution import as_execution
+from pyscreen.files.grid import MARKS, Batch, Grid, GridBuilder, Numbered, is_remark
 from pyscreen.files.header import Row, find_header
 from pyscreen.files.notation import MISSING, Notation, find_decimal, refuse_late_groups
 from pyscreen.files.request import Request
 
 HEAD_LINES = 60  # in which the header and the notation are looked for
 _HEAD_CHARACTERS = 1 << 18  # or fewer, if they are long
-_CHUNK_CHARACTERS = 32 << 20
+_CHUNK_CHARACTERS = 2 << 20  # small enough that the allocator reuses its pages
 _BULK_CHARACTERS = 1 << 18  # less is read before Polars has been imported
-_BATCH_CELLS = 1 << 17  # that are held as Python strings at one time
+_END = "\x1e"  # ASCII's record separator
 _SEPARATORS = "\t;,|"  # the rarer in other roles, the earlier
 _QUOTED = re.compile(r'"[^"]*"')
 _PLINK_HEADER = re.compile(r"\s*#?(FID\s+)?IID\s", re.IGNORECASE)
@@ -34,16 +36,16 @@ def read_text(
     """The table in `first` and the rest of `stream`, which has `line` lines before these."""
     head = _head(chain([first], iter(stream.readline, "")))
     separator = request.separator or _find_separator(head, request)
-    lines = _Lines(stream, separator, line)
-    builder, is_unsure = started(list(lines.rows("".join(head))), request, separator, header)
-    while text := stream.read(_CHUNK_CHARACTERS):
-        # The last lines stay behind: they may be unfinished, or a footer.
-        cut = text.rfind("\n", 0, -_BULK_CHARACTERS // 64) + 1
-        if cut > _BULK_CHARACTERS and lines.add_in_bulk(text[:cut], builder):
-            text = text[cut:]
-        rows = lines.rows(text + stream.readline())
-        while batch := list(islice(rows, 1 + _BATCH_CELLS // builder.width)):
-            builder.add_rows(batch)
+    text = _with_closed_quotes("".join(head), stream)
+    builder, is_unsure = started(list(_rows(text, separator, line)), request, separator, header)
+    line += text.count("\n")
+    for text, batch in _chunks(stream, separator, builder):
+        if batch is None:
+            builder.add_rows(_rows(text, separator, line))
+            line += text.count("\n")
+        else:
+            builder.add(batch, line + 1 + np.arange(len(batch.values)))
+            line += len(batch.values)
     grid = builder.finished()
     if is_unsure and separator != ",":
         refuse_late_groups(grid.values)
@@ -87,7 +89,7 @@ def _head(source: Iterator[str]) -> list[str]:
         lines.append(line)
         if line.strip() and not line.startswith(MARKS):
             sizes.append(len(line))
-            is_long = sum(sizes[:-2]) > _HEAD_CHARACTERS
+            is_long = sum(sizes[:-1]) > _HEAD_CHARACTERS
             if is_long or len(sizes) == HEAD_LINES:
                 break
     return lines
@@ -112,67 +114,85 @@ def _find_separator(head: list[str], request: Request) -> str:
     return " " if " " in "".join(lines) and agreement(" ") > 2 * agreement(best) else best
 
 
-class _Lines:
-    def __init__(self, stream: IO[str], separator: str, count: int) -> None:
-        self.stream, self.separator, self.count = stream, separator, count
+def _with_closed_quotes(text: str, stream: IO[str]) -> str:
+    lines, is_open = [text], '"' in text and text.count('"') % 2
+    while is_open and (line := stream.readline()):
+        lines.append(line)
+        is_open ^= line.count('"') % 2
+    return "".join(lines)
 
-    def rows(self, text: str) -> Iterator[Numbered]:
-        """The rows that begin in `text`. A quoted cell may run on into the stream."""
-        lines = StringIO(text).readlines()
-        source: Iterator[str] = chain(lines, iter(self.stream.readline, ""))
-        if self.separator == " ":
-            source = (line.replace("\t", " ").strip() + "\n" for line in source)
-        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=True, strict=True)
-        while (done := reader.line_num) < len(lines):
-            try:
-                yield self.count + done + 1, next(reader)
-            except csv.Error as error:
-                if not lines[done].startswith(MARKS):
-                    raise ValueError(
-                        f"line {self.count + done + 1} is not delimited text, or leaves a quote "
-                        'open; within quotes, write " as ""'
-                    ) from error
-        self.count += reader.line_num
 
-    def add_in_bulk(self, text: str, builder: GridBuilder) -> bool:
-        """Add these lines if each is a full row, with numbers where the first rows had them."""
-        if _forks.polars_is_stranded or builder.nominal_rows:
-            return False
-        import polars as pl
-
-        notation, width, separator = builder.notation, len(builder.header), self.separator
-        schema: dict[str, type[pl.DataType]] = dict.fromkeys(map(str, range(width)), pl.Float64)
-        schema |= dict.fromkeys(map(str, builder.labelled), pl.String)
-        data = (text.replace("\t", " ") if separator == " " else text).encode()
+def _rows(text: str, separator: str, before: int) -> Iterator[Numbered]:
+    lines = StringIO(text).readlines()
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while (done := reader.line_num) < len(lines):
         try:
-            frame = pl.read_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                schema=schema,
-                null_values=[mark for mark in notation.missing if mark and mark.encode() in data],
-                decimal_comma=notation.decimal == ",",
-            )
-        except pl.exceptions.PolarsError:
-            return False
-        last = data[data.rfind(b"\n", 0, -1) :]
-        if len(frame) != data.count(b"\n") or last.count(b'"') % 2:
-            return False
-        cells = {k: frame.to_series(k).fill_null("").to_list() for k in builder.labelled}
-        if frame.to_series(width - 1).null_count():  # Polars fills up a short line
-            quoted = sum("".join(column).count(separator) for column in cells.values())
-            if data.count(separator.encode()) - quoted != len(frame) * (width - 1):
-                return False
-        words = {}
-        for k, column in cells.items():
-            numbers, found = notation.read_all(column)
-            frame.replace_column(k, pl.Series(str(k), numbers))
-            if found is not None:
-                words[k] = found
-        values = frame.to_numpy(order="c")
-        for k in np.flatnonzero(np.isnan(values).all(axis=1)):
-            if is_remark([column[k] for column in cells.values()], 0):
-                return False
-        builder.add(values, self.count + 1 + np.arange(len(frame)), words, cells)
-        self.count += len(frame)
-        return True
+            yield before + done + 1, next(reader)
+        except csv.Error as error:
+            if not lines[done].startswith(MARKS):
+                raise ValueError(
+                    f"line {before + done + 1} is not delimited text, or leaves a quote open; "
+                    'within quotes, write " as ""'
+                ) from error
+
+
+def _chunks(
+    stream: IO[str], separator: str, builder: GridBuilder
+) -> Iterator[tuple[str, Batch | None]]:
+    """Whole lines, in order, and only a few chunks ahead: the text is never in memory whole."""
+    threads = min(as_execution().threads, 8)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[tuple[str, Future[Batch | None]]] = deque()
+        while (text := stream.read(_CHUNK_CHARACTERS) + stream.readline()) or pending:
+            if text:
+                text = _with_closed_quotes(text, stream)
+                pending.append((text, pool.submit(_in_bulk, text, separator, builder)))
+            if not text or len(pending) > threads:
+                text, batch = pending.popleft()
+                yield text, batch.result()
+
+
+def _in_bulk(text: str, separator: str, builder: GridBuilder) -> Batch | None:
+    """These lines, if each is one full row.
+
+    A table costs Polars time for each column, so it is shown one column: the separator ends a line.
+    """
+    if len(text) < _BULK_CHARACTERS or _forks.polars_is_stranded or builder.nominal_rows:
+        return None
+    import polars as pl
+
+    data = (text.replace("\t", " ") if separator == " " else text).encode()
+    run = data.replace(b"\n", f"{separator}{_END}{separator}".encode())
+    n_lines, step = (len(run) - len(data)) // 2, len(builder.header) + 1
+    try:
+        cells = pl.read_csv(
+            run, has_header=False, schema={"": pl.String}, separator="\x1f", eol_char=separator
+        ).to_series()
+    except pl.exceptions.PolarsError:
+        return None
+    if (
+        len(cells) != n_lines * step
+        or not cells.gather_every(step, step - 1).eq_missing(_END).all()
+    ):
+        return None
+    plain = (
+        cells.str.replace_many([",", "."], [".", ","]) if builder.notation.decimal == "," else cells
+    )
+    numbers = plain.cast(pl.Float64, strict=False)
+    values = numbers.to_numpy(writable=True)
+    rest = numbers.is_null().arg_true().to_numpy().astype(np.intp)
+    rest = rest[rest % step < step - 1]
+    batch = builder.batch(
+        values.reshape(n_lines, step)[:, :-1],
+        np.divmod(rest, step),
+        cells.gather(rest).fill_null("").to_list(),
+        {k: cells.gather_every(step, k).fill_null("").to_list() for k in builder.labelled},
+    )
+    blank = np.flatnonzero(np.isnan(batch.values).all(axis=1))
+    if any(
+        is_remark(cells[k * step : (k + 1) * step - 1].fill_null("").to_list(), 0) for k in blank
+    ):
+        return None
+    return batch

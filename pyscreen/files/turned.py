@@ -79,7 +79,7 @@ def _may_be_sample(grid: Grid, k: int, request: Request) -> bool:
     if TOTAL.fullmatch(name) or (names_features(name, request) and "sample" not in name.lower()):
         return False
     words = np.count_nonzero(grid.words[k].astype(bool)) if k in grid.words else 0
-    return words <= np.count_nonzero(~np.isnan(grid.values[:, k]))
+    return not words or bool(words <= np.count_nonzero(~np.isnan(grid.values[:, k])))
 
 
 def _key(grid: Grid, request: Request, samples: list[int]) -> int | None:

@@ -116,7 +116,7 @@ def _turned(table: Any, index: dict[str, list[str]], request: Request) -> Table:
         else:
             exact[k] = np.array(_text(source.to_pylist()), dtype=object)
     values[:, list(exact)] = np.nan
-    words = {k: np.where(text == "", None, text) for k, text in exact.items()}
+    words = {k: np.array([x or None for x in text], dtype=object) for k, text in exact.items()}
     return features_in_rows(Grid(header, values, np.arange(len(table)) + 1, words, exact), request)
 
 
