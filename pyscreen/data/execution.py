@@ -1,6 +1,5 @@
 """How the blocks of one call are run: threads, memory and progress."""
 
-import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pyscreen._options import flag, whole_number
+from pyscreen.data.cores import serial_blas, usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -44,6 +44,7 @@ class Execution:
         self._feed(work, items, merge, ahead=2 * self.threads)
         return total[0]
 
+    @serial_blas
     def _feed(
         self,
         work: Callable[[Item], Outcome],
@@ -143,8 +144,7 @@ class _SharedPass(Generic[Item, Outcome]):
 def as_execution(n_jobs: Any = None, memory: Any = None, progress: bool = False) -> Execution:
     """The user's `n_jobs`, `memory` and `progress` options, checked."""
     if n_jobs is None or n_jobs == -1:
-        has_affinity = hasattr(os, "sched_getaffinity")
-        n_jobs = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        n_jobs = usable_cores()
     budget = Execution.memory if memory is None else _as_bytes(memory)
     return Execution(whole_number("n_jobs", n_jobs, 1), budget, flag("progress", progress))
 

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -25,6 +25,14 @@ BLOCK_CELLS = 1 << 22  # some 10 ms of sorting
 _COPY_BYTES = 8 << 20  # a copy this small stays in the cache, and the allocator reuses its pages
 _REDUCING_THREADS = 8  # a reduction cuts its blocks as for this many, however many there are
 _LANES = 16  # kernels take this many columns at once
+
+
+class Costs(NamedTuple):
+    """What a pass over some rows of some columns takes, in sorts of a cell of an array."""
+
+    density: float = 1  # the share of the cells that are worked on
+    fetch: float = 0  # for each cell of a column that is read, in whichever row
+    together: int = 1  # columns that are read if one of them is
 
 
 class Features(ABC):
@@ -52,6 +60,9 @@ class Features(ABC):
     @abstractmethod
     def read(self, columns: Positions) -> Block:
         """These columns, given in ascending order, on `self.rows`."""
+
+    def costs(self) -> Costs:
+        return Costs()
 
     def width(self, execution: Execution, cost: float) -> int:
         """How many columns make a good block. This one suits a `read` that copies."""

@@ -12,7 +12,7 @@ from typing import IO
 import numpy as np
 
 from pyscreen import _forks
-from pyscreen.data.execution import as_execution
+from pyscreen.data.cores import usable_cores
 from pyscreen.files.grid import MARKS, Batch, Grid, GridBuilder, Numbered, is_remark
 from pyscreen.files.header import Row, find_header
 from pyscreen.files.notation import MISSING, Notation, find_decimal, refuse_late_groups
@@ -142,7 +142,7 @@ def _chunks(
     stream: IO[str], separator: str, builder: GridBuilder
 ) -> Iterator[tuple[str, Batch | None]]:
     """Whole lines, in order, and only a few chunks ahead: the text is never in memory whole."""
-    threads = min(as_execution().threads, 8)
+    threads = min(usable_cores(), 8)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[tuple[str, Future[Batch | None]]] = deque()
         while (text := stream.read(_CHUNK_CHARACTERS) + stream.readline()) or pending:

@@ -12,6 +12,7 @@ import numpy as np
 
 from pyscreen._types import Array, Positions
 from pyscreen.data.execution import Execution
+from pyscreen.data.features import Costs
 from pyscreen.data.problem import Problem
 from pyscreen.data.ranking import best_first
 from pyscreen.measures.measure import Measure
@@ -24,6 +25,7 @@ _SHUFFLE_COST = 50  # for each row, once
 _SHORTEST_SORT = 256  # a shorter column takes as long
 _WORTHWHILE = 0.85  # of the full screen's cost, since all these are rough
 _FEWEST_ROWS = 30  # in an adaptive round
+_IN_MEMORY = Costs()
 
 
 class Round(NamedTuple):
@@ -47,8 +49,10 @@ class Bandit:
     eta: float
     adaptive: bool
 
-    def schedule(self, n: int, p: int, keep: int, cost: float) -> list[Round]:
-        """The rounds, of which the last has all the rows."""
+    def schedule(
+        self, n: int, p: int, keep: int, cost: float, costs: Costs = _IN_MEMORY
+    ) -> list[Round]:
+        """The rounds, of which the last has all the rows. `cost` is the measure's for a cell."""
         rounds, alpha = [], self.alpha
         while p > keep:
             rows = math.ceil(n * (alpha**2 + 1) / (alpha**2 * math.sqrt(n) + 1))
@@ -57,12 +61,20 @@ class Bandit:
         rounds.append(Round(n, p))
         if not self.adaptive:
             return rounds
+
         # Stop halving where one exact pass over the rest makes the whole cheapest.
+        def time_of(rows: int, features: int, pick_cost: float) -> float:
+            read = min(rounds[0].features, features * costs.together)
+            return (
+                costs.density * _round_cost(rows, features, cost, pick_cost)
+                + costs.fetch * n * read
+            )
+
         spent = float(_SHUFFLE_COST * n)
-        totals = [_WORTHWHILE * _round_cost(n, rounds[0].features, cost, 0)]
+        totals = [_WORTHWHILE * time_of(n, rounds[0].features, 0)]
         for this, following in itertools.pairwise(rounds):
-            spent += _round_cost(this.rows, this.features, cost, _PICK_COST) + _ROUND_COST + n
-            totals.append(spent + _round_cost(n, following.features, cost, _PICK_COST))
+            spent += time_of(this.rows, this.features, _PICK_COST) + _ROUND_COST + n
+            totals.append(spent + time_of(n, following.features, _PICK_COST))
         played = totals.index(min(totals))
         return [*rounds[:played], Round(n, rounds[played].features)]
 

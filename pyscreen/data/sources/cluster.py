@@ -10,9 +10,10 @@ from pyscreen._messages import InputError
 from pyscreen._types import Positions
 from pyscreen.data.block import Block
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import Features, Sweep
+from pyscreen.data.features import Costs, Features, Sweep
 from pyscreen.data.sources.arrays import from_matrix
 from pyscreen.data.sources.slab import SlabJob
+from pyscreen.data.sources.stored import DECODING_COST
 
 _FAN_IN = 8  # outcomes that one task merges
 
@@ -32,6 +33,9 @@ class DaskFeatures(Features):
         if self.rows is not None:
             few = few.with_rows(self.rows)
         return Block(few.read(np.arange(len(columns))).gathered(), columns)
+
+    def costs(self) -> Costs:
+        return Costs(fetch=DECODING_COST, together=max(self.array.chunks[1]))
 
     def sweep(self, sweep: Sweep, columns: Positions, execution: Execution) -> Any:
         client = _active_client()

@@ -11,7 +11,7 @@ from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import Column, as_column, column_of_frame, kernel_dtype, library_of
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import Features, as_index
+from pyscreen.data.features import Costs, Features, as_index
 from pyscreen.data.matching import alignment
 from pyscreen.data.sources.dense import DenseFeatures
 from pyscreen.data.sources.saved import Saved, as_saved
@@ -77,6 +77,9 @@ class MixedFeatures(Features):
         for group, part in parts.items():
             values[:, groups == group] = part
         return Block(values, columns, self.rows)
+
+    def costs(self) -> Costs:
+        return Costs(fetch=1)  # a block is copied before its rows are picked
 
     def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
         groups = self.groups[columns]

@@ -10,11 +10,12 @@ from pyscreen._types import Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import Features, as_index
+from pyscreen.data.features import Costs, Features, as_index
 
 _BLOCK_ENTRIES = 1 << 19
 _COLUMN_ENTRIES = 8  # a column's fixed cost, counted in entries
 _STRIPE_ENTRIES = 1 << 22  # transposed in one step, which Ctrl-C must wait for
+_PICK_COST = 8  # of an entry, in choosing rows (bench_inputs)
 _ENTRY_BYTES = 48  # a block's value and index, and the copies made on the way to it
 
 
@@ -37,6 +38,10 @@ class SparseFeatures(Features):
             values = values[self.rows]
             values.sort_indices()
         return Block(values.astype(kernel_dtype(values.dtype), copy=False), columns)
+
+    def costs(self) -> Costs:
+        density = float(self.counts.mean()) / self.n_rows
+        return Costs(density, _PICK_COST * (density + _COLUMN_ENTRIES / self.n_rows))
 
     def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
         """Blocks with equal numbers of entries."""

@@ -11,11 +11,12 @@ from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype
 from pyscreen.data.execution import Execution
-from pyscreen.data.features import BLOCK_CELLS, Features, Sweep, as_index
+from pyscreen.data.features import BLOCK_CELLS, Costs, Features, Sweep, as_index
 from pyscreen.data.sources.slab import SlabJob
 
 _MOST_REREADS = 3  # of each chunk in one pass; beyond that a copy by columns is cheaper
 _MOST_BYTES = 128 << 20  # in one read, whatever the budget, because Ctrl-C waits for it
+DECODING_COST = 30  # of a cell at worst, as with gzip (bench_inputs)
 _READAHEAD_BYTES = 128 << 10
 
 
@@ -36,6 +37,9 @@ class StoredFeatures(Features):
         if self.copy.stripes:
             return np.concatenate([stripe[:, columns] for stripe in self.copy.stripes])
         return np.asarray(self.source[:, columns])
+
+    def costs(self) -> Costs:
+        return Costs(fetch=DECODING_COST, together=self.n_columns)  # slabs are read whole
 
     def sweep(self, sweep: Sweep, columns: Positions, execution: Execution) -> Any:
         width = self.slab_width(sweep.plan)
