@@ -1,102 +1,115 @@
-"""Null p-values where a feature is tied to y only through a covariate, or only to the censoring.
+"""The level and the power of screens given covariates.
 
-python -m benchmarks.study_given [METHOD ...] [--draws 50000] [--rows 30 100 ...]
+python -m benchmarks.study_given [METHOD ...] [--draws 40000] [--rows 20 100 ...] [--only NAME ...]
+
+A cell has the share of null p-values below 0.01 and 0.001, over those levels; then the power at
+0.001 over that of the t or F test in the right linear model. Half of the null features are
+continuous, a quarter are genotypes and a quarter are mostly zero.
 """
 
 import argparse
-import itertools
-from collections.abc import Callable, Iterator
+import math
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy import stats
 from scipy.special import expit
 
 import pyscreen as ps
-from benchmarks.study_nulls import LEVELS, cell, censored
+from benchmarks.given_designs import DESIGNS, MOST_ROWS, Study, indicators
 from benchmarks.timing import print_table
-from pyscreen.screening.methods import CONDITIONAL, METHODS
+from pyscreen.screening.methods import METHODS
 
-WIDTH = 1000  # features that share one draw of the covariates
-COVARIATES: dict[str, Callable[[Generator, int], Any]] = {
-    "binary": lambda rng, n: np.where(rng.permutation(n) % 2, 1.0, -1.0)[:, None],
-    "normal": lambda rng, n: rng.standard_normal((n, 1)),
-    "3 normal": lambda rng, n: rng.standard_normal((n, 3)),
-}
-# Features and responses depend on u, the covariates' standardised sum.
-RESPONSES: dict[str, Callable[[Generator, Any], Any]] = {
-    "mean": lambda rng, u: 2 * u + u * u + rng.standard_normal(len(u)),
-    "spread": lambda rng, u: np.exp(u) * rng.standard_normal(len(u)),
-    "rare": lambda rng, u: rng.logistic(u).argsort().argsort() >= 0.95 * len(u) - 1,
-    "censored": lambda rng, u: censored(rng.exponential(np.exp(u)), rng.exponential(2, len(u))),
-}
+LEVELS = np.array([1e-2, 1e-3])
+LIMIT = 1.5
+NULLS, SIGNALS = 400, 50  # features that share one draw of y and the covariates
+RIGHT_POWER = 0.7
 
 
-def features(rng: Generator, u: Any, p: int) -> dict[str, Any]:
-    shape = p, len(u)
-    return {
-        "continuous": (u + np.exp(u / 2) * rng.standard_normal(shape)).T,
-        "0/1/2": (rng.random((2, *shape), np.float32) < expit(u - 1)).sum(axis=0, dtype=np.int8).T,
-        "99% zero": (rng.random(shape, np.float32) < expit(u - 5)).T,
-    }
+def level_cell(rates: Any, total: int) -> str:
+    """From each draw's share below each level. Starred where the limit is clearly exceeded."""
+    ratios = np.asarray(rates) / LEVELS
+    # Features that share a y move together, so the error is at least that between the draws.
+    errors = np.maximum(ratios.std(axis=0) / len(ratios) ** 0.5, (LIMIT / (LEVELS * total)) ** 0.5)
+    means = ratios.mean(axis=0)
+    return " ".join(
+        f"{m:.2f}{'*' * int(m > LIMIT + 2 * e)}" for m, e in zip(means, errors, strict=True)
+    )
 
 
-def given_rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]:
-    for seed, covariates in enumerate(COVARIATES):
-        counts: dict[tuple[str, str], dict[int, Any]] = {}
-        for n in sizes:
-            rng = np.random.default_rng([seed, n])
-            for _ in range(repeats(n, draws)):
-                given = COVARIATES[covariates](rng, n)
-                u = given.sum(axis=1) / given.shape[1] ** 0.5
-                for (kind, X), response in itertools.product(
-                    features(rng, u, WIDTH).items(), RESPONSES
-                ):
-                    if response != "censored" or METHODS[method].takes_censored:
-                        found = below(X, RESPONSES[response](rng, u), method, given)
-                        row = counts.setdefault((response, kind), {})
-                        row[n] = row.get(n, 0) + found
-        for design, row in sorted(counts.items()):
-            yield [covariates, *design, *(cell(row[n], WIDTH * repeats(n, draws)) for n in sizes)]
+def null_features(rng: Generator, study: Study) -> Any:
+    n, quarter = len(study.mean), NULLS // 4
+    u = stats.zscore(study.mean)
+    X = np.empty((NULLS, n), np.float32)
+    X[: 2 * quarter] = study.mean + study.sd * rng.standard_normal((2 * quarter, n), np.float32)
+    X[2 * quarter : -quarter] = (rng.random((2, quarter, n), np.float32) < expit(u - 1)).sum(axis=0)
+    X[-quarter:] = rng.random((quarter, n), np.float32) < expit(np.minimum(u, 3) - 4)
+    return X
 
 
-def follow_up_rows(method: str, sizes: list[int], draws: int) -> Iterator[list[str]]:
-    """One feature a draw, since all that set the length of follow-up would move together."""
-    for seed, share in enumerate((0.5, 0.1)):
-        cells = []
-        for n in sizes:
-            rng, counts = np.random.default_rng([seed, n]), 0
-            carrier = np.arange(n) < share * n
-            for _ in range(draws):
-                life, follow_up = rng.exponential(size=(2, n))
-                y = censored(life, follow_up * np.where(carrier, 10, 0.3))
-                counts += below(carrier, y, method) if y.event.any() else 0
-            cells.append(cell(counts, draws))
-        yield [f"{share:.0%} followed longer", *cells]
+def true_features(rng: Generator, study: Study) -> tuple[Any, Any]:
+    """Features that the right test finds with `RIGHT_POWER`, and its p-values."""
+    n = len(study.mean)
+    right = np.column_stack([study.mean, study.given]) if study.right is None else study.right
+    basis = np.linalg.qr(np.column_stack([np.ones(n), right]))[0]
+    is_classes = getattr(study.y, "dtype", np.dtype(float)).kind == "U"
+    tested = indicators(study.y) if is_classes else study.news[:, None]
+    tested = np.linalg.qr(tested - basis @ (basis.T @ tested))[0]
+    count, df = tested.shape[1], n - basis.shape[1] - tested.shape[1]
+    sizes = np.geomspace(5, 500, 200)
+    powers = stats.ncf.sf(stats.f.isf(LEVELS[-1], count, df), count, df, sizes)
+    size = math.sqrt(sizes[np.argmax(powers > RIGHT_POWER)])
+    slope = size / np.linalg.norm(tested.T @ study.news)
+    X = study.mean + slope * study.news + rng.standard_normal((SIGNALS, n))
+    left = X - X @ basis @ basis.T
+    explained = ((left @ tested) ** 2).sum(axis=1)
+    f = explained / count / (((left**2).sum(axis=1) - explained) / df)
+    return X.astype(np.float32), stats.f.sf(f, count, df)
 
 
-def repeats(n: int, draws: int) -> int:
-    return max(1, round(draws / WIDTH * min(1, (100 / n) ** 0.5)))
+def cell(method: str, name: str, n: int, draws: int) -> str:
+    fewest, draw = DESIGNS[name]
+    if not fewest <= n <= MOST_ROWS.get(name, n):
+        return ""
+    rng = np.random.default_rng([list(DESIGNS).index(name), n])
+    rates, found, right = [], 0, 0
+    for _ in range(max(2, round(draws / NULLS * min(1, (100 / n) ** 0.5)))):
+        study = draw(rng, n)
+        if not suits(method, study.y):
+            return ""
+        signals, right_pvalues = true_features(rng, study)
+        X = np.vstack([null_features(rng, study), signals])
+        if np.any(study.missing):
+            X[:NULLS][rng.random((NULLS, n)) < study.missing] = np.nan
+        pvalues = ps.screen(X.T, study.y, method, given=study.given, n_jobs=1).pvalues
+        rates.append((pvalues[:NULLS, None] <= LEVELS).mean(axis=0))
+        found += (pvalues[NULLS:] <= LEVELS[-1]).sum()
+        right += (right_pvalues <= LEVELS[-1]).sum()
+    return f"{level_cell(rates, NULLS * len(rates))}; {found / right:.2f}"
 
 
-def below(X: Any, y: Any, method: str, given: Any = None) -> Any:
-    pvalues = ps.screen(X, y, method, given=given, n_jobs=1).pvalues
-    return (pvalues[:, None] <= LEVELS).sum(axis=0)
+def suits(method: str, y: Any) -> bool:
+    if isinstance(y, ps.Survival):
+        return METHODS[method].takes_censored
+    return y.dtype.kind != "U" or METHODS[method].takes_classes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=list(CONDITIONAL))
-    parser.add_argument("--draws", type=int, default=50_000)
-    parser.add_argument("--rows", type=int, nargs="+", default=[30, 100, 500, 5000])
+    parser.add_argument(
+        "methods", nargs="*", default=["omnibus", "spearman", "concordance", "pearson"]
+    )
+    parser.add_argument("--draws", type=int, default=40_000)
+    parser.add_argument("--rows", type=int, nargs="+", default=[20, 50, 100, 600, 10_000, 100_000])
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the designs' names")
     options = parser.parse_args()
-    sizes = [f"n = {n}" for n in options.rows]
+    names = [name for name in DESIGNS if any(part in name for part in options.only)]
     for method in options.methods:
-        header = ["Given", "Response", "Features", *sizes]
-        print_table(method, header, given_rows(method, options.rows, options.draws))
-        if METHODS[method].takes_censored:
-            rows = follow_up_rows(method, options.rows, options.draws // 10)
-            print_table(f"{method}, censoring only", ["Features", *sizes], rows)
+        rows = (
+            [name, *(cell(method, name, n, options.draws) for n in options.rows)] for name in names
+        )
+        print_table(method, ["Design", *(f"n = {n:,}" for n in options.rows)], rows)
 
 
 if __name__ == "__main__":

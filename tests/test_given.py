@@ -147,8 +147,9 @@ def test_omnibus_finds_curves_spread_and_classes(rng):
 def test_degenerate_cases(rng, method):
     X, sex = rng.normal(size=(12, 4)), np.arange(12) % 2
     X[:, 1], X[:, 2], X[3:, 3] = 0.1, np.nan, np.nan
-    assert list(ps.screen(X, rng.normal(size=12), method, given=sex).selected) == [0]
-    explained = ps.screen(X, sex, method, given=sex)
+    kept = ps.screen(X, rng.normal(size=12), method, given=sex, missingness="ignore").selected
+    assert list(kept) == [0]
+    explained = ps.screen(X, sex, method, given=sex, missingness="ignore")
     assert not len(explained.selected)
     assert "explain y wholly" in explained.notes[-1]
     crowded = ps.screen(X, rng.normal(size=12), method, given=rng.normal(size=(12, 9)))

@@ -1,22 +1,16 @@
 from typing import Any
 
-from pyscreen._types import Array, Floats
+from pyscreen._types import Floats
 
-ORDINARY: float
-
-def tabulate(basis: Floats, residuals: Floats) -> tuple[Array, ...]: ...
+ROW_MULTIPLE: int
 
 class Projector:
     def __init__(
-        self, tables: tuple[Array, ...], variances: Floats | None, degree: int, kind: str
-    ) -> None: ...
-    def score(
         self,
-        chunk: Any,
-        nominal: Array,
-        correlation: Floats,
-        z: Floats,
-        log_p: Floats,
-        terms: Array,
-        pattern: Array,
+        table: Any,
+        variances: Floats | None,
+        gates: Floats,
+        negligible: float,
+        light_kurtosis: float,
     ) -> None: ...
+    def test(self, batch: Any, r: Floats, log_p: Floats, left: Floats, df: Floats) -> None: ...

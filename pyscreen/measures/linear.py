@@ -12,6 +12,7 @@ from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
 from pyscreen.measures.measure import SCORES, Measure
 from pyscreen.stats.products import column_products, copied_columns, picked_columns, rescale
+from pyscreen.stats.projection import as_doubles
 
 LINEAR_SCORES = np.dtype(
     [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", np.int8)], align=True
@@ -131,13 +132,6 @@ def centred_among(values: Floats, observed: Bools) -> Floats:
     shifted -= np.fmin.reduce(shifted, axis=0)
     shifted[~observed] = 0
     return (shifted - shifted.sum(axis=0) / observed.sum(axis=0)) * observed
-
-
-def as_doubles(values: Array) -> Floats:
-    """A copy with the same distances down each column, even between integers beyond 2^53."""
-    if values.dtype.kind in "iu" and values.dtype.itemsize == 8:
-        values = (values - values.min(axis=0)).view(np.uint64)
-    return values.astype(np.float64, order="F")
 
 
 def _near_one(copy: Block) -> Block:

@@ -36,6 +36,7 @@ class Measure(ABC):
     takes_censored: ClassVar[bool] = False
     takes_given: ClassVar[bool] = False
     takes_nominal: ClassVar[bool] = False
+    pools_features: bool = False  # `conclude` sets the p-values, and must see every feature
 
     def __init__(self, response: Response, given: Given | None, seed: int) -> None:
         self.response = response

@@ -6,16 +6,16 @@ from pyscreen._caching import cached_property
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.response import Response
-from pyscreen.measures.linear import LinearMeasure, as_doubles, centred_among
+from pyscreen.measures.linear import LinearMeasure, centred_among
 from pyscreen.stats.products import column_products
-from pyscreen.stats.projection import unit_columns
+from pyscreen.stats.projection import as_doubles, unit_columns
 
 
 class Pearson(LinearMeasure):
     name = "pearson"
 
     def weights_among(self, observed: Bools | None) -> tuple[Floats, None]:
-        values = finite_values(self.response, self.name)
+        values = as_doubles(self.response.values[:, None])
         if observed is None:
             return unit_columns(values), None
         return unit_columns(centred_among(values / (2 * len(values)), observed)) * observed, None

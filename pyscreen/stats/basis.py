@@ -21,11 +21,13 @@ _MOST_TERMS = 300
 _MOST_EXTRA_STRATA = 40
 _DF_PER_COMMON_BEND = 15
 _MOST_COMMON_BENDS = 12
+_FIRST_CURVES, _LEAST_DEGREE = 24, 5  # polynomials on offer at first: in all, and for each
 _ROUNDS = 6  # for y's first score, and as many again for all of them
+_LEAST_INDEX_CHI2 = 12
 _SHORTLIST = 48  # terms that one round weighs against one another
 _MOST_FACTORS = 64  # of products
 # For each kind of term, the share that may enter by chance when rows are plenty.
-_CHANCE_SHARES = {"bend": 1 / 8, "detail": 1 / 2, "product": 1 / 2}
+_CHANCE_SHARES = {"bend": 1 / 24, "detail": 1 / 3, "product": 1 / 2}
 _CHANCE_DF = 150  # with fewer df, chance terms would take over some 4% of y's variance
 
 
@@ -46,12 +48,15 @@ def condition_on(covariates: Floats, targets: Floats | None = None) -> Projectio
     The basis begins with the columns that it has without `targets`.
     """
     n, m = covariates.shape
+    if not m:
+        return Projection(covariates)
     budget = min((n - m) // _ROWS_PER_TERM, _MOST_TERMS)
     strata = _strata(covariates, m + 1 + min(budget // 2, _MOST_EXTRA_STRATA))
     if strata is not None:
         return Projection.linear((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
     projection, inputs = Projection.linear(covariates), unit_columns(covariates)
-    limit, variables = projection.rank + budget, [Variable(column) for column in inputs.T]
+    degree = max(_FIRST_CURVES // m, _LEAST_DEGREE)
+    limit, variables = projection.rank + budget, [Variable(each, degree) for each in inputs.T]
     projection = _with_common_bends(projection, variables)
     if targets is None:
         return projection
@@ -60,7 +65,8 @@ def condition_on(covariates: Floats, targets: Floats | None = None) -> Projectio
     variables = [variables[k] for k in np.argsort(-relevance, kind="stable")]
     # The first score goes alone, so that the others find its index ready.
     projection = _grown(projection, variables, targets[:, :1], limit)
-    if targets.shape[1] == 1:  # the basis is to describe y's variance too
+    # The basis is to describe y's variance too. That of a two-valued y follows from its mean.
+    if targets.shape[1] == 1 and ((targets.min() < targets) & (targets < targets.max())).any():
         targets = np.hstack([targets, unit_columns(np.abs(projection.residuals(targets)))])
     return _grown(projection, variables, targets, limit)
 
@@ -96,7 +102,8 @@ def _grown(
         if projection.rank >= limit or not (squares > IN_SPAN).any():
             break
         if len(variables) > 1:
-            indices = _indices((targets - residuals)[:, :2], indices)
+            is_fitted = _is_fitted(projection, squares[:2])
+            indices = _indices((targets - residuals)[:, :2][:, is_fitted], indices)
         residuals = residuals[:, squares > IN_SPAN] / np.sqrt(squares[squares > IN_SPAN])
         offers = _shortlist(indices, variables, residuals, projection.df)
         chosen = _forward(projection, offers, residuals, limit - projection.rank)
@@ -109,10 +116,15 @@ def _grown(
     return projection
 
 
+def _is_fitted(projection: Projection, squares: Floats) -> Array:
+    """Whether the χ² of a target's fit is beyond chance, which its choice of terms has helped."""
+    return (1 - squares) * projection.df > squares * (1.5 * projection.rank + _LEAST_INDEX_CHI2)
+
+
 def _indices(fitted: Floats, earlier: list[Variable]) -> list[Variable]:
     """The fitted values as variables, each as detailed as its forerunner had become."""
     # Rounding must not split rows that have the same covariates.
-    indices = [Variable(unit_columns(index.round(11))) for index in fitted.T]
+    indices = [Variable(unit_columns(index.round(11)), _LEAST_DEGREE) for index in fitted.T]
     for index, forerunner in zip(indices, earlier, strict=False):
         index.degree = forerunner.degree
     return indices
@@ -142,14 +154,14 @@ def _best(offers: list[Offer]) -> list[Offer]:
 
 def _curve_offers(variables: list[Variable], residuals: Floats, df: int) -> Iterator[Offer]:
     curved = [variable for variable in variables if variable.levels > 2]
-    bend = _penalty("bend", len(curved), df)
-    detail = _penalty("detail", sum(variable.degree for variable in curved), df)
+    bend = _penalty("bend", 3 * len(curved), df)
+    detail = _penalty("detail", 7 * len(curved), df)
     for variable in curved:
         curves, degrees = variable.curves()
         gains = df * ((curves @ residuals) ** 2).max(axis=1)
         # What the straight line takes of a curve is gone from the residuals already.
         gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
-        penalties = np.where(degrees == 0, bend, detail)
+        penalties = np.where(degrees == 0, bend, detail + 2 * np.log(np.maximum(degrees / 4, 1)))
         for k in np.flatnonzero(gains > penalties / 4):
             yield Offer(
                 gains[k] / penalties[k], penalties[k], curves[k].copy(), variable, degrees[k]

@@ -74,16 +74,19 @@ class PartialLikelihood:
             last = change
         return index
 
-    def martingale_residuals(self, index: Floats, *, by_follow_up: bool) -> tuple[Floats, Floats]:
+    def martingale_residuals(
+        self, index: Floats, *, by_follow_up: bool, power: float = 1
+    ) -> tuple[Floats, Floats]:
         """Expected less observed events, weighted by time, and their variances.
 
-        Each time counts by the share of rows still alive (Peto and Prentice), or if `by_follow_up`
-        by the share still at risk (Gehan), as in the concordance.
+        Each time counts by the share of rows still alive, to that `power` (Harrington and Fleming
+        1982): 0 gives the log-rank test and 1 Peto and Prentice's. With `by_follow_up` it counts by
+        the share still at risk (Gehan), as in the concordance.
         """
         weights = 1 - self.first_at_risk / self.n
         if not by_follow_up:
             alive = np.cumprod(np.append(1, 1 - 1 / (self.n - self.events)))
-            weights = alive[np.searchsorted(self.events, self.first_at_risk)]
+            weights = alive[np.searchsorted(self.events, self.first_at_risk)] ** power
         _, hazard, totals = self._risk(index)
         residuals = hazard * self._accrued(weights / totals)
         residuals[self.events] -= weights

@@ -5,7 +5,6 @@ import numpy as np
 from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats
 
-_FIRST_DEGREE = 5
 _HIGHEST_DEGREE = 48
 
 
@@ -40,11 +39,11 @@ def _normal_scores(counts: Array) -> Floats:
 class Variable:
     """A covariate or a fitted index, centred and of length 1, and how finely it is being fitted."""
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, degree: int) -> None:
         self.values = np.ascontiguousarray(values)
         _, self.codes, self.counts = np.unique(values, return_inverse=True, return_counts=True)
         self.levels = len(self.counts)
-        self.degree = _FIRST_DEGREE
+        self.degree = degree
         self.is_refined = False
 
     def refine(self, degree: int) -> None:

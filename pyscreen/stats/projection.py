@@ -12,6 +12,13 @@ from pyscreen.stats.products import column_products
 IN_SPAN = 1e-10
 
 
+def as_doubles(values: Array) -> Floats:
+    """A copy with the same distances down each column, even between integers beyond 2^53."""
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8:
+        values = (values - values.min(axis=0)).view(np.uint64)
+    return values.astype(np.float64, order="F")
+
+
 def unit_columns(values: Floats) -> Floats:
     """The columns centred and of length 1, whatever their magnitude; constant ones become 0."""
     scaled = np.ldexp(values, -np.frexp(np.abs(values).max(axis=0))[1])
@@ -103,14 +110,12 @@ class ConditionalScore:
     variance 1 over permutations of the projected w. Missing cells count as the column's mean.
     """
 
-    def __init__(self, covariates: Floats, weights: Floats) -> None:
-        basis = orthonormal_basis(covariates)
-        residuals = project_off(basis, unit_columns(weights))
-        squares = np.einsum("ij,ij->j", residuals, residuals)
-        residuals /= np.sqrt(np.where(squares > IN_SPAN**2, squares, np.inf))
-        self.rank = basis.shape[1]
-        self.freedom = len(basis) - 1 - self.rank
-        self.directions = np.hstack([basis, residuals])
+    def __init__(self, projection: Projection | Floats, weights: Floats) -> None:
+        if not isinstance(projection, Projection):
+            projection = Projection.linear(projection)
+        self.rank, self.df = projection.rank, projection.df
+        residuals = unit_columns(projection.residuals(unit_columns(weights)))
+        self.directions = np.hstack([projection.basis, residuals])
 
     def __call__(self, block: Block) -> Floats:
         """Columns by weights; 0 in the span of the covariates, and NaN for a column with ±inf."""
@@ -121,6 +126,5 @@ class ConditionalScore:
         records = column_products(block, self.directions)
         explained, products = np.split(records["products"], [self.rank], axis=1)
         squares = np.einsum("ij,ij->i", explained, explained)
-        return studentised(products, squares, records["observed"], self.freedom), records[
-            "observed"
-        ]
+        observed = records["observed"]
+        return studentised(products, squares, observed, self.df), observed

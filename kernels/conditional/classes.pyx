@@ -1,0 +1,283 @@
+# pyscreen: vectorised
+"""The joint test of each score of x over y's classes, given a basis: an analysis of covariance."""
+cimport cython
+from libc.math cimport M_LN2, expm1, log, log1p, sqrt
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from kernels.conditional.least_squares cimport (
+    Factor, Table, add_square, factorise, keep_listed, multiply_centred, open_table, set_gram,
+    solve, solve_back, subtract_fit
+)
+from kernels.conditional.scored cimport (
+    MOST_SCORES, Batch, Scored, dot, open_batch, scored_at, spread_out
+)
+from kernels.nulls.linear_tail cimport Scores, describe_scores, log_linear_tail
+from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
+from kernels.rank_tests.terms cimport log_chi_square_tail, log_deviance_tail
+
+import numpy as np
+
+
+@cython.final
+cdef class ClassProjector:
+    """One response's classes, with scratch space for one thread. Its table has the basis alone.
+
+    `labels` is each position's class. `doubts` is the chance, given the covariates, that it is of
+    another; None makes x's variance count as equal everywhere. Up to a log p-value of `gates[a]`
+    a score keeps the plain F test, but the first is corrected unless all the gates are -inf.
+    """
+
+    cdef object arrays
+    cdef Table table
+    cdef Factor factor, within  # of the basis, and of what the classes leave of it
+    cdef Scored x
+    cdef const int32_t[::1] labels
+    cdef const double[::1] doubts, gates
+    cdef double[:, ::1] products, gram, within_gram
+    cdef double[:, ::1] totals  # of the basis in each class, over the observed rows
+    cdef double[::1] sizes, sums, ones, scratch, cells, weights, class_variances
+    cdef double[::1] class_squares  # what the basis leaves of each class's indicator
+    cdef bint is_complete  # whether the factors and totals are those of all rows
+    cdef bint is_plain
+    cdef double df, class_df
+
+    def __init__(self, table, labels, doubts, gates):
+        self.arrays, self.table = table, open_table(table)
+        self.labels, self.doubts, self.gates = labels, doubts, gates
+        self.is_plain = np.isinf(gates).all()
+        classes, width = np.max(labels) + 1, self.table.width
+        self.products, self.totals = np.empty((MOST_SCORES, width)), np.empty((classes, width))
+        self.gram, self.within_gram = np.empty((2, self.table.size, width))
+        self.factor.cells, self.within.cells = &self.gram[0, 0], &self.within_gram[0, 0]
+        self.sizes, self.sums, self.weights, self.class_variances = np.empty((4, classes))
+        self.class_squares = np.empty(classes)
+        self.ones, self.scratch = np.ones((2, width))
+        self.cells = np.empty(self.table.n)
+
+    def test(
+        self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df,
+        double[:] class_df
+    ):
+        """As `Projector.test`, with the multiple correlation on `class_df` dimensions for r.
+
+        A second score of y, if there is room for it, is the class that stands out the most.
+        """
+        cdef Batch columns = open_batch(batch)
+        cdef Table* table = &self.table
+        cdef Py_ssize_t j, a
+        cdef double rest, share, joint
+        with nogil:
+            for j in range(columns.columns):
+                self.x = scored_at(&columns, j)
+                if not self.x.count:
+                    continue
+                if not (self.is_complete and self.x.observed == table.n):
+                    self.fit_observed()
+                df[j], class_df[j] = self.df, self.class_df
+                multiply_centred(table, &self.x, &self.products[0, 0])
+                for a in range(self.x.count if 0 < self.class_df < self.df else 0):
+                    joint = self.joint_squares(a)
+                    share = solve(table, &self.factor, &self.products[a, 0], table.size)
+                    rest = self.x.observed - share
+                    if joint > 0 and rest > table.in_span * self.x.observed:
+                        share = min(max(joint - share, 0) / rest, 1 - 1e-15)
+                        left[j, a], r[j, a, 0] = rest / self.x.observed, sqrt(share)
+                        log_p[j, a, 0] = self.log_tail(a, share / (1 - share))
+                        if a == 0 and r.shape[2] > 1:
+                            log_p[j, 0, 1] = self.log_best_class_tail(rest, &r[j, 0, 1])
+
+    cdef inline Py_ssize_t observed_at(self, Py_ssize_t i) noexcept nogil:
+        return i if self.x.observed == self.table.n else self.x.positions[i]
+
+    cdef void fit_observed(self) noexcept nogil:
+        cdef Table* table = &self.table
+        cdef Py_ssize_t i, k, c, at
+        self.totals[:, :], self.sizes[:] = 0, 0
+        for i in range(self.x.observed):
+            at = self.observed_at(i)
+            c = self.labels[at]
+            self.sizes[c] += 1
+            for k in range(table.size):
+                self.totals[c, k] += table.rows[at * table.width + k]
+        set_gram(table, &self.factor, &self.x, &self.ones[0])
+        memcpy(self.within.cells, self.factor.cells, table.size * table.width * sizeof(double))
+        self.class_df = 0
+        for c in range(self.sizes.shape[0]):
+            if self.sizes[c]:
+                add_square(table, &self.within, &self.totals[c, 0], -1 / self.sizes[c])
+                self.class_df += 1
+        factorise(table, &self.factor)
+        factorise(table, &self.within)
+        self.df = self.x.observed - self.factor.rank
+        self.class_df += self.within.rank - self.factor.rank
+        self.is_complete = self.factor.is_identity = self.x.observed == table.n
+        for c in range(self.sizes.shape[0]):
+            self.scratch[:] = self.totals[c]
+            self.class_squares[c] = (
+                self.sizes[c] - solve(table, &self.factor, &self.scratch[0], table.size)
+            )
+
+    cdef double joint_squares(self, Py_ssize_t a) noexcept nogil:
+        """What the classes explain of score a, and then the basis within the classes."""
+        cdef const double* values = self.x.values + a * self.x.stride
+        cdef double* products = &self.scratch[0]
+        cdef double between = 0, mean
+        cdef Py_ssize_t i, k, c
+        for c in range(self.sizes.shape[0]):
+            self.sums[c] = self.sizes[c] * self.x.zeros[a]
+        for i in range(self.x.listed):
+            self.sums[self.labels[self.x.positions[i]]] += values[i]
+        memcpy(products, &self.products[a, 0], self.table.size * sizeof(double))
+        for c in range(self.sizes.shape[0]):
+            if self.sizes[c]:
+                mean = self.sums[c] / self.sizes[c]
+                between += mean * self.sums[c]
+                for k in range(self.table.size):
+                    products[k] -= mean * self.totals[c, k]
+        return between + solve(&self.table, &self.within, products, self.table.size)
+
+    cdef inline double chi_square(self, double odds) noexcept nogil:
+        """Bartlett's form of the F test, where `odds` is R² / (1 − R²)."""
+        return (self.df - self.class_df / 2 - 1) * log1p(odds)
+
+    cdef double log_tail(self, Py_ssize_t a, double odds) noexcept nogil:
+        cdef double count = self.class_df, chi2 = self.chi_square(odds)
+        cdef double log_p = log_chi_square_tail(chi2, count), mean = 1, square = 1
+        if log_p > self.gates[a] and (a or self.is_plain):
+            return log_p
+        self.read_residuals(a)
+        cdef Moments x = self.moments()
+        if self.doubts is not None:
+            self.weigh_classes(&mean, &square)
+        # A sum of χ² variables with these weights, as one χ² (Satterthwaite 1946).
+        count *= mean * mean / square
+        chi2 = self.chi_square(odds / mean) * mean * mean / square
+        return log_shaped_tail(chi2, count, &x)
+
+    cdef void read_residuals(self, Py_ssize_t a) noexcept nogil:
+        spread_out(&self.x, a, 0, &self.cells[0], self.table.n)
+        solve_back(&self.table, &self.factor, &self.products[a, 0], &self.scratch[0])
+        subtract_fit(&self.table, &self.scratch[0], &self.cells[0])
+
+    cdef double log_best_class_tail(self, double rest, double* best) noexcept nogil:
+        """Bonferroni's p-value for the first score's largest partial correlation with a class."""
+        cdef double odds = 0, count = 0, n = self.x.observed, share, own, square, log_p
+        cdef Py_ssize_t c, winner = 0
+        for c in range(self.sizes.shape[0]):
+            if self.class_squares[c] > self.table.in_span * n:
+                share = min(self.sums[c] ** 2 / (self.class_squares[c] * rest), 1 - 1e-15)
+                own = share / (1 - share) / self.variance_ratio(c)
+                count += 1
+                if own >= odds:
+                    odds, winner, best[0] = own, c, sqrt(share)
+        square = (self.df - 1.5) * log1p(odds)  # see `Projector.log_tail`
+        log_p = M_LN2 + log_normal_tail(sqrt(square)) + log(count)
+        if log_p > self.gates[0]:
+            return min(log_p, 0)
+        cdef Scores x_shape, y_shape
+        cdef double[2] indicator = [0, 1]
+        cdef double[2] counts = [n - self.sizes[winner], self.sizes[winner]]
+        self.read_residuals(0)
+        if n < self.table.n:
+            keep_listed(&self.x, &self.cells[0])
+        describe_scores(&x_shape, &self.cells[0], NULL, self.x.observed)
+        describe_scores(&y_shape, indicator, counts, 2)
+        log_p = log_linear_tail(sqrt(-expm1(-square / (n - 2.5))), &x_shape, &y_shape)
+        return min(log_p + log(count), 0)
+
+    cdef inline double variance_ratio(self, Py_ssize_t c) noexcept nogil:
+        """Below 1 it is not trusted, as one class has few rows to speak for it."""
+        if self.doubts is None or not self.weights[c] > 0:
+            return 1
+        return max(self.class_variances[c] / self.weights[c], 1)
+
+    cdef Moments moments(self) noexcept nogil:
+        """Of the residuals in `cells`, which become their squares over the mean square.
+
+        `sums` becomes their sum in each class.
+        """
+        cdef Moments x = Moments(0, 0, 0, 0, 0, 0)
+        cdef double second = 0, n = self.x.observed, value, square, squares = 0, cubes = 0
+        cdef Py_ssize_t i, c, at
+        self.sums[:] = 0
+        for i in range(self.x.observed):
+            at = self.observed_at(i)
+            value = self.cells[at]
+            square = self.cells[at] = value * value
+            self.sums[self.labels[at]] += value
+            second += square
+            x.skewness += square * value
+            x.excess += square * square
+            x.sixth += square * square * square
+        second /= n
+        x.skewness /= n * second * sqrt(second)
+        x.excess = x.excess / (n * second * second) - 3
+        x.sixth = x.sixth / (n * second ** 3) - 15 * x.excess - 10 * x.skewness ** 2 - 15
+        for i in range(self.x.observed):
+            self.cells[self.observed_at(i)] /= second
+        for c in range(self.sizes.shape[0]):
+            if self.sizes[c]:
+                value = (1 - self.sizes[c] / n) ** 2 / self.sizes[c]
+                x.smallness += value
+                x.smallness_squares += value * value
+                square = self.sums[c] ** 2 / (self.sizes[c] * second)
+                squares += square
+                cubes += square * self.sums[c] / (self.sizes[c] * sqrt(second))
+        x.shift = x.skewness * cubes / squares if squares > 0 else 0
+        return x
+
+    cdef void weigh_classes(self, double* mean, double* square) noexcept nogil:
+        """The mean and mean square over the classes of x's variance, where each is in doubt."""
+        cdef Table* table = &self.table
+        cdef double* cells = &self.cells[0]
+        cdef double* products = &self.scratch[0]
+        cdef double total = 0, variance
+        cdef Py_ssize_t i, k, c, at, next_listed = 0
+        for i in range(table.n if self.x.observed < table.n else 0):
+            if next_listed < self.x.listed and self.x.positions[next_listed] == i:
+                next_listed += 1
+            else:
+                cells[i] = 0
+        for k in range(table.size):
+            products[k] = -dot(cells, table.vectors + k * table.n, table.n)
+        solve(table, &self.factor, products, table.size)
+        solve_back(table, &self.factor, products, products)
+        memset(cells, 0, table.n * sizeof(double))
+        subtract_fit(table, products, cells)
+        self.weights[:], self.class_variances[:] = 0, 0
+        for i in range(self.x.observed):
+            at = self.observed_at(i)
+            self.weights[self.labels[at]] += self.doubts[at]
+            self.class_variances[self.labels[at]] += self.doubts[at] * cells[at]
+        mean[0] = square[0] = 0
+        for c in range(self.sizes.shape[0]):
+            if self.weights[c] > 0:
+                variance = max(self.class_variances[c] / self.weights[c], 1e-3)
+                mean[0] += variance
+                square[0] += variance * variance
+                total += 1
+        mean[0], square[0] = mean[0] / total, square[0] / total
+
+
+cdef struct Moments:
+    double skewness, excess, sixth  # x's standardised cumulants
+    double smallness, smallness_squares  # Σ h and Σ h², with h about 1 / a class's size
+    double shift  # see `log_deviance_tail`
+
+
+cdef inline double log_shaped_tail(double chi2, double df, const Moments* x) noexcept nogil:
+    """With the cumulants that Σ (class sum)² / size has if the rows are independent.
+
+    Only what lengthens the tail is counted. Small classes and a skewed x do so most in the
+    direction in which the classes differ, which the deviance allows for.
+    """
+    cdef double excess = max(x.excess, 0), variance = 2 * df + excess * x.smallness
+    cdef double third = (
+        8 * df + (12 * excess + 4 * x.skewness ** 2) * x.smallness
+        + max(x.sixth, 0) * x.smallness_squares
+    )
+    return max(
+        log_skewed_tail((chi2 - df) / sqrt(variance), third / (variance * sqrt(variance))),
+        log_deviance_tail(chi2, df, x.shift),
+    )

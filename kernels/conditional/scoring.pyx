@@ -1,0 +1,205 @@
+# pyscreen: vectorised
+"""Turns columns into scores (see scored.pxd), and scores of rows into scores of other units."""
+cimport cython
+from libc.math cimport fabs, frexp, ldexp, sqrt
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from kernels.conditional.scored cimport (
+    MOST_SCORES, Batch, Scored, begun, finish, open_batch, scored_at, spread_out, standardise
+)
+from kernels.ordering.tie_blocks cimport (
+    BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, open_chunk
+)
+from kernels.rank_tests.oriented_column cimport OrientedColumn, allocate_column, orient
+from kernels.rank_tests.scores cimport Side, scores_at, set_scores
+from kernels.simd.vectors cimport PADDING, lanes, padded
+
+import numpy as np
+
+cdef enum:
+    ENOUGH_VALUES = 32  # so many distinct ones make a column continuous
+
+
+@cython.final
+cdef class RankScorer:
+    """Orthonormal polynomials in each column's midranks, with scratch space for one thread.
+
+    With `integrals`, the first score is instead a function of the rank whose integral up to the
+    share k / n of the rows is integrals[k]. Tied rows get its mean.
+    """
+
+    cdef OrientedColumn x
+    cdef object memory
+    cdef const double[::1] integrals
+    cdef double[:, ::1] table  # each score, by tie block
+    cdef Py_ssize_t tie_free_rows  # if the table is that of a tie-free column, its length
+
+    def __init__(self, Py_ssize_t n, integrals):
+        self.memory, self.integrals = allocate_column(&self.x, n), integrals
+        self.table = np.zeros((MOST_SCORES, n + PADDING))
+
+    def score(self, chunk, Py_ssize_t first, batch):
+        """Fill `batch` with as many columns as fit, from `first` on, and return how many."""
+        cdef Chunk columns = open_chunk(chunk)
+        cdef Batch out = open_batch(batch)
+        cdef Column column
+        cdef Scored x
+        cdef Py_ssize_t j = 0, cells = 0
+        with nogil:
+            while j < out.columns and first + j < columns.columns:
+                column = column_at(&columns, first + j)
+                cells += column.header[LISTED]
+                if cells + PADDING > out.stride:
+                    break
+                x = begun(&out, j)
+                x.observed = column.header[OBSERVED]
+                if column.header[BLOCKS] > 1:
+                    orient(&self.x, &column)
+                    self.tabulate(out.degree)
+                    self.look_up(&x)
+                finish(&out, j, &x)
+                j += 1
+        return j
+
+    cdef void tabulate(self, int degree) noexcept nogil:
+        cdef Side* side = &self.x.side
+        cdef lanes vectors[MOST_SCORES]
+        cdef Py_ssize_t k, a
+        if side.groups == side.n == self.tie_free_rows:
+            return
+        self.tie_free_rows = side.groups if side.groups == side.n else 0
+        set_scores(side, degree)
+        for k in range(padded(side.levels, side.groups)):
+            scores_at(&side.scores, (<lanes*>side.levels)[k], vectors)
+            for a in range(MOST_SCORES):
+                (<lanes*>&self.table[a, 0])[k] = vectors[a]
+        if self.integrals is not None:
+            self.replace_first_score()
+
+    cdef void replace_first_score(self) noexcept nogil:
+        cdef Side* side = &self.x.side
+        cdef const double* integrals = &self.integrals[0]
+        cdef double* scores = &self.table[0, 0]
+        cdef double below = 0, last = integrals[0], squares = 0, at, here
+        cdef double step = self.x.rows / side.n
+        cdef Py_ssize_t k, node
+        for k in range(side.groups):
+            below += side.sizes[k]
+            at = below * step
+            node = min(<Py_ssize_t>at, self.x.rows - 1)
+            here = integrals[node] + (at - node) * (integrals[node + 1] - integrals[node])
+            scores[k] = (here - last) / side.sizes[k]
+            squares += scores[k] * (here - last)
+            last = here
+        step = sqrt(side.n / squares)
+        for k in range(side.groups):
+            scores[k] *= step
+
+    cdef void look_up(self, Scored* x) noexcept nogil:
+        cdef const int32_t* blocks = self.x.blocks
+        cdef const double* scores
+        cdef double* values
+        cdef double zero
+        cdef Py_ssize_t i, a
+        x.listed, x.count = self.x.listed, self.x.side.scores.degree
+        x.sign = -1 if self.x.flipped else 1
+        x.is_continuous = self.x.side.groups >= min(ENOUGH_VALUES, 0.8 * x.observed)
+        for i in range(x.listed):
+            x.positions[i] = self.x.positions[i]
+        for a in range(x.count):
+            scores, values = &self.table[a, 0], x.values + a * x.stride
+            zero = x.zeros[a] = scores[self.x.zero_block] if self.x.unlisted else 0
+            for i in range(x.listed):
+                values[i] = scores[blocks[i]] - zero
+
+
+cdef inline void list_observed(Scored* x, Py_ssize_t n) noexcept nogil:
+    """Each of x's scores has n values, with NaN in the same places. Close those gaps."""
+    cdef Py_ssize_t i, a, listed = 0
+    cdef double* values = x.values
+    for i in range(n):
+        x.positions[listed] = <int32_t>i
+        listed += values[i] == values[i]
+    for a in range(x.count if listed < n else 0):
+        values = x.values + a * x.stride
+        for i in range(listed):
+            values[i] = values[x.positions[i]]
+    x.listed = x.observed = listed
+
+
+cdef inline void standardise_scores(Scored* x, double least, double* variances) noexcept nogil:
+    cdef Py_ssize_t a
+    if not x.listed:
+        x.count = 0
+    for a in range(x.count):
+        variances[a] = standardise(x.values + a * x.stride, x.listed, least)
+
+
+cdef inline bint is_continuous(const double* values, Py_ssize_t size) noexcept nogil:
+    """Whether enough values are distinct, which most columns show in their first few."""
+    cdef double seen[ENOUGH_VALUES]
+    cdef Py_ssize_t i, k, count = 0
+    for i in range(size):
+        k = 0
+        while k < count and seen[k] != values[i]:
+            k += 1
+        if k == count:
+            seen[count] = values[i]
+            count += 1
+            if count == ENOUGH_VALUES:
+                return True
+    return count >= 0.8 * size
+
+
+def score_values(const cython.floating[:, :, ::1] values, batch):
+    """Standardise values[a, j], score a of column j, which has NaN in its missing rows."""
+    cdef Batch out = open_batch(batch)
+    cdef Py_ssize_t i, j, a, n = values.shape[2]
+    cdef double variances[MOST_SCORES]
+    cdef double* cells
+    cdef double largest, scale, origin
+    cdef int exponent
+    cdef Scored x
+    with nogil:
+        for j in range(values.shape[1]):
+            x = begun(&out, j)
+            x.count = values.shape[0]
+            for a in range(x.count):
+                cells = x.values + a * x.stride
+                for i in range(n):
+                    cells[i] = values[a, j, i]
+            list_observed(&x, n)
+            x.is_continuous = is_continuous(x.values, x.listed)
+            for a in range(x.count):
+                # Near 1 first, so that no square overflows, and a constant leaves exact zeros.
+                cells, largest = x.values + a * x.stride, 0
+                for i in range(x.listed):
+                    largest = max(largest, fabs(cells[i]))
+                frexp(largest, &exponent)
+                scale = ldexp(1, -exponent // 2)
+                origin = cells[0] * scale * scale
+                for i in range(x.listed):
+                    cells[i] = cells[i] * scale * scale - origin
+            standardise_scores(&x, 0, variances)
+            finish(&out, j, &x)
+
+
+def expand(batch, cython.floating[:, :, ::1] out):
+    """Write score a of column j to out[a, j], with 0 for a missing row or an absent score."""
+    cdef Batch columns = open_batch(batch)
+    cdef Py_ssize_t i, j, a, n = out.shape[2]
+    cdef double[::1] cells = np.empty(n)
+    cdef double sign
+    cdef Scored x
+    with nogil:
+        for j in range(columns.columns):
+            x = scored_at(&columns, j)
+            for a in range(out.shape[0]):
+                if a >= x.count:
+                    memset(&out[a, j, 0], 0, n * sizeof(cython.floating))
+                    continue
+                spread_out(&x, a, 0, &cells[0], n)
+                sign = 1 if a else x.sign
+                for i in range(n):
+                    out[a, j, i] = <cython.floating>(sign * cells[i])

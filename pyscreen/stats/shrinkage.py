@@ -1,0 +1,74 @@
+"""Variances that borrow strength across features.
+
+Smyth (2004), Linear models and empirical Bayes methods for assessing differential expression in
+microarray experiments, Statistical Applications in Genetics and Molecular Biology 3(1), article 3.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pyscreen._types import Floats
+
+_FEWEST_VARIANCES = 3
+_LEAST_VARIANCE = 1e-5  # of the median: a residual variance of 0 would rule the logarithms
+
+
+class Prior(NamedTuple):
+    """1/σ² follows χ² on `df` degrees of freedom, over df × `variance`."""
+
+    df: float = 0.0
+    variance: float = 1.0
+
+    def posterior(self, variances: Floats, df: Floats) -> tuple[Floats, Floats]:
+        """The shrunken variances, and their degrees of freedom."""
+        total = df + self.df
+        return (self.df * self.variance + df * variances) / total, total
+
+
+def fitted_prior(variances: Floats, df: Floats) -> Prior:
+    """By the mean and variance of log s² (Smyth's section 6.2). NaN entries are passed over."""
+    from scipy.special import digamma, polygamma
+
+    known = np.isfinite(variances) & (df > 0)
+    variances, half = variances[known], df[known] / 2
+    if len(variances) < _FEWEST_VARIANCES or not variances.max() > 0:
+        return Prior()
+    floor = _LEAST_VARIANCE * (np.median(variances) or np.median(variances[variances > 0]))
+    halves, which = np.unique(half, return_inverse=True)
+    logs = np.log(np.maximum(variances, floor)) - (digamma(halves) - np.log(halves))[which]
+    excess = logs.var(ddof=1) - polygamma(1, halves)[which].mean()
+    # Equal variances have as many degrees of freedom as all the features together.
+    prior_half = min(_inverse_trigamma(excess) if excess > 0 else math.inf, half.sum())
+    return Prior(2 * prior_half, math.exp(logs.mean() + digamma(prior_half) - math.log(prior_half)))
+
+
+def _inverse_trigamma(value: float) -> float:
+    """By Newton's method on its reciprocal, which is nearly linear (Smyth's appendix)."""
+    from scipy.special import polygamma
+
+    root = 0.5 + 1 / value
+    for _ in range(50):
+        trigamma = float(polygamma(1, root))
+        step = trigamma * (1 - trigamma / value) / float(polygamma(2, root))
+        root += step
+        if -step < 1e-10 * root:
+            break
+    return root
+
+
+def log_f_tail(f: Floats, numerator_df: Floats | float, df: Floats) -> Floats:
+    """log P(F ≥ f), which for one numerator df is the two-sided p-value of t = √f."""
+    from scipy.special import betainc, betaln
+
+    a, b = np.broadcast_arrays(df / 2, numerator_df / 2 + 0 * f)
+    share = df / (df + numerator_df * f)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_p = np.log(betainc(a, b, share))
+        far = log_p < -700
+        # The first term of the incomplete beta function's continued fraction.
+        a, b, share = a[far], b[far], np.maximum(share[far], 1e-300)
+        log_p[far] = a * np.log(share) + b * np.log1p(-share) - np.log(a) - betaln(a, b)
+        log_p[far] -= np.log1p(-(a + b) / (a + 1) * share)
+    return log_p
