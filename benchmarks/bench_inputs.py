@@ -88,19 +88,24 @@ def frame_rows() -> Rows:
 
 
 def bandit_rows() -> Rows:
+    import h5py
     import zarr
 
     y = rng.normal(size=100_000)
-    with tempfile.TemporaryDirectory() as folder:
+    X = rng.normal(size=(300, len(y))).T
+    with tempfile.TemporaryDirectory() as folder, h5py.File(Path(folder, "X.h5"), "w") as file:
         stored = zarr.open_array(
-            folder, mode="w", shape=(len(y), 500), chunks=(len(y), 10), dtype=float
+            Path(folder, "X.zarr"), mode="w", shape=X.shape, chunks=(len(y), 10), dtype=float
         )
-        stored[:] = rng.normal(size=stored.shape)
-        for what, X in (
+        stored[:] = X
+        for what, data in (
             ("CSC 100,000 × 20,000, 0.1%", sparse.random(len(y), 20_000, 0.001, "csc", float, rng)),
-            ("Zarr 100,000 × 500", stored),
+            ("CSC 100,000 × 300, 20%", sparse.csc_array(np.where(X > 0.84, X, 0))),
+            ("Zarr 100,000 × 300", stored),
+            ("HDF5 in chunks, 100,000 × 300", file.create_dataset("a", data=X, chunks=(5000, 10))),
+            ("HDF5 in one piece, 100,000 × 300", file.create_dataset("b", data=X)),
         ):
-            full = partial(screen, X, y, keep=50)
+            full = partial(screen, data, y, keep=20)
             times = best_times(partial(full, bandit=True), full, budget=2)
             yield ratio(f"`bandit=True` on {what}", *times, "the full screen")
 
@@ -154,6 +159,18 @@ def csv_rows() -> Rows:
         yield ratio("`pyscreen screen` on a 500 × 50,000 CSV", ours, other, reader)
 
 
+def read_rows() -> Rows:
+    """Within this process. Polars stops at a frame of columns, and `read` at one matrix."""
+    pool = rng.normal(size=100_000).round(5).astype(str).astype(object)
+    for n, p in ((500, 20_000), (20_000, 500)):
+        with tempfile.TemporaryDirectory() as folder:
+            file, schema = Path(folder, "X.csv"), {f"g{k}": pl.Float64 for k in range(p)}
+            rows = (",".join(rng.choice(pool, p).tolist()) for _ in range(n))
+            file.write_text("\n".join([",".join(schema), *rows, ""]))
+            times = best_times(partial(ps.read, file), partial(pl.read_csv, file, schema=schema))
+        yield ratio(f"`read` on a {n:,} × {p:,} CSV", *times, "Polars, told the types")
+
+
 PARTS = {
     "sparse": sparse_rows,
     "genotypes": genotype_rows,
@@ -162,6 +179,7 @@ PARTS = {
     "bandit": bandit_rows,
     "dask": dask_rows,
     "csv": csv_rows,
+    "read": read_rows,
 }
 
 if __name__ == "__main__":

@@ -70,6 +70,11 @@ def test_summary_rows_are_no_features_but_may_be_covariates(groups, tmp_path):
     assert as_problem(table, "group", ["Total"]).given.values[0, 0] == 107
 
 
+def test_a_line_of_words_among_features_is_pointed_out(groups, tmp_path):
+    text = lines(["gene", *SAMPLES], ["unit", *["TPM"] * 6]) + gene_lines()
+    assert "hold words: 'unit'" in turned(tmp_path, text, groups).notes[0]
+
+
 def test_a_first_line_of_data_is_never_taken_for_names(groups, tmp_path):
     with pytest.raises(ValueError, match="add a header"):
         turned(tmp_path, gene_lines(), groups, by_position=True)

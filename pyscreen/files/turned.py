@@ -44,6 +44,8 @@ def features_in_rows(grid: Grid, request: Request, samples: list[int] | None = N
     notes = [*table.notes]
     if summaries:
         notes.append(f"Passed over as summaries, not features: {listing(list(summaries))}.")
+    if worded := [names[kept[k]] for k in table.classes if names[kept[k]] not in request.nominal]:
+        notes.append(f"Read as classes, as these lines hold words: {listing(worded)}.")
     if numeric := [name for name, values in about.items() if values.dtype != object]:
         notes.append(f"Read as descriptions of the features, not samples: {listing(numeric)}.")
     return replace(
