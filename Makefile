@@ -2,38 +2,61 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(wildcard kernels/*/*)
-TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen r_bridge tests
-KERNELS := from pyscreen._kernels import SUPPORTED, TARGET;
-KERNEL_TESTS := $(CURDIR)/$(BIN)/python -m pytest -q -m kernel
+TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen r_bridge tests benchmarks
+PY := $(CURDIR)/$(BIN)/python
+BUILD := $(PY) setup.py -q build_ext --inplace
+PYTEST := $(PY) -m pytest -q -n auto
+KERNEL_TESTS := $(PYTEST) -m kernel $(shell grep -l mark.kernel tests/*.py)
+# The instruction sets that this CPU runs, other than its widest and the one-lane fallback.
+NARROWER = $(shell $(PY) -c "from pyscreen._kernels import cpu; print(*cpu.runnable_targets()[1:-1])")
+# A checkout needs only its own CPU's kernels.
+NATIVE := PYSCREEN_TARGETS=$(or $(PYSCREEN_TARGETS),native)
+export PIP_DISABLE_PIP_VERSION_CHECK = 1
 CONDA ?= $(shell command -v micromamba || command -v conda || true)
 WITH_R := PATH="$(CURDIR)/.r-env/bin:$$PATH" RETICULATE_PYTHON="$(CURDIR)/.r-env/bin/python" R_LIBS_USER=NULL
 
 .PHONY: demo test test-checked test-install test-versions sanitize lint docs bench study clean
-.PHONY: test-r validate bench-r
+.PHONY: test-clang test-scalar test-avx512 test-arm test-windows test-r validate bench-r
 
 demo: .venv/built
 	$(BIN)/pyscreen demo
 
-test: .venv/built .venv/group-test
-	$(BIN)/python -m pytest -q
-	for target in $$($(BIN)/python -c "$(KERNELS) print(*SUPPORTED[:-1])"); do \
-	  PYSCREEN_KERNELS=$$target $(BIN)/python -m pytest -q -m kernel || exit; done
+test: .venv/built .venv/group-test .venv/group-build
+	$(PYTEST)
+	for target in $(NARROWER); do \
+	  PYSCREEN_TARGETS=$$target $(BUILD) && PYSCREEN_KERNELS=$$target $(KERNEL_TESTS) || exit; done
 
-test-checked: build/checked-tree
-	cd $< && $(KERNEL_TESTS)
+test-checked: build/checked-tree .venv/built .venv/group-test
+	cd $< && PYSCREEN_BUILD=checked $(NATIVE) $(BUILD) && $(KERNEL_TESTS)
 
 # Linux with GCC. The interpreter frees little at exit, so leaks are not looked for.
-sanitize: build/sanitized-tree
-	cd $< && ASAN_OPTIONS=detect_leaks=0 \
+sanitize: build/sanitized-tree .venv/built .venv/group-test
+	cd $< && PYSCREEN_BUILD=sanitized $(NATIVE) $(BUILD) && ASAN_OPTIONS=detect_leaks=0 \
 	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	  $(KERNEL_TESTS) --capture=sys
+	  $(KERNEL_TESTS) -n 0 --capture=sys
 
-# A copy of the project with its kernels built in another mode, for the widest instruction set.
-build/%-tree: .venv/built .venv/group-test .venv/group-build FORCE
-	mkdir -p $@ && tar cf - --exclude='*.so' $(TREE) | tar xf - -C $@
-	cd $@ && PYSCREEN_BUILD=$* \
-	  PYSCREEN_TARGETS=$$(cd $(CURDIR) && $(BIN)/python -c "$(KERNELS) print(TARGET)") \
-	  $(CURDIR)/$(BIN)/python setup.py -q build_ext --inplace
+test-scalar: build/scalar-tree .venv/built .venv/group-test
+	cd $< && PYSCREEN_TARGETS=scalar $(BUILD) && $(KERNEL_TESTS)
+
+test-clang: build/clang-tree .venv/built .venv/group-test
+	command -v clang || .ci/debian-packages clang
+	cd $< && CC=clang $(NATIVE) $(BUILD) && $(KERNEL_TESTS)
+
+# For a CPU with AVX2 only. The AVX-512 kernels are compiled, and then tested at their full width
+# in the place of the AVX2 ones, with SIMDe's plain C for each intrinsic.
+test-avx512: build/avx512-tree .venv/built .venv/group-test
+	.ci/debian-packages libsimde-dev
+	cd $< && PYSCREEN_TARGETS=avx512 $(BUILD) && PYSCREEN_TARGETS=avx2 \
+	  CPPFLAGS="-DPYSCREEN_AVX512 -DPYSCREEN_SIMDE -Wno-psabi" $(BUILD) && $(KERNEL_TESTS)
+
+# Other tests than the kernels': make test-windows ARGS=tests/test_cli.py
+test-arm test-windows: test-%: build/%-tree
+	.ci/$@ $(PY) $(ARGS)
+
+# A copy of the project, in which to build the kernels in another way.
+build/%-tree: .venv/group-build FORCE
+	mkdir -p $@ && cd $@ && find . -path ./build -prune -o -type f -exec rm {} +
+	tar cf - --exclude='*.so' --exclude=__pycache__ $(TREE) | tar xf - -C $@
 
 FORCE:
 
@@ -59,14 +82,14 @@ bench: .venv/built .venv/group-test .venv/group-bench
 study: .venv/built .venv/group-test .venv/group-bench
 	for file in benchmarks/study_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done
 
-test-r: .r-env/built-portable .r-env/pyscreenr
-	$(WITH_R) PYSCREEN_KERNELS=portable bash r_bridge/check.sh
+test-r: .r-env/built .r-env/pyscreenr
+	$(WITH_R) bash r_bridge/check.sh
 
 # On your own data: make validate ARGS="data.csv --target y"
-validate: .r-env/built-all
+validate: .r-env/built
 	$(WITH_R) python -m r_bridge.validate $(ARGS)
 
-bench-r: .r-env/built-all .r-env/pyscreenr
+bench-r: .r-env/built .r-env/pyscreenr
 	$(WITH_R) Rscript benchmarks/bench_r.R
 
 clean:
@@ -74,16 +97,16 @@ clean:
 
 .venv/created:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q "pip>=25.1"
 	touch $@
 
 .venv/built: .venv/created $(SOURCES)
-	@echo "Installing pyscreen and compiling its kernels, which takes a few minutes"
-	$(BIN)/python -m pip install -q -e .
+	@echo "Installing pyscreen and compiling its kernels for this CPU"
+	$(NATIVE) $(PY) -m pip install -q --no-compile -e .
 	touch $@
 
 .venv/group-%: .venv/created pyproject.toml
-	$(BIN)/python -m pip install -q --group $*
+	$(PY) -m pip install -q "pip>=25.1"
+	$(PY) -m pip install -q --no-compile --group $*
 	touch $@
 
 .r-env/created: r_bridge/environment.yml
@@ -92,9 +115,8 @@ clean:
 	"$(CONDA)" env create -q -y -p "$(CURDIR)/.r-env" -f $<
 	touch $@
 
-.r-env/built-portable: export PYSCREEN_TARGETS = portable
-.r-env/built-portable .r-env/built-all: .r-env/created $(SOURCES)
-	$(WITH_R) python -m pip install -q -e ".[r]" pytest
+.r-env/built: .r-env/created $(SOURCES)
+	$(WITH_R) $(NATIVE) python -m pip install -q -e ".[r]" pytest
 	touch $@
 
 .r-env/pyscreenr: .r-env/created $(wildcard r_bridge/pyscreenr/[DN]* r_bridge/pyscreenr/R/*)

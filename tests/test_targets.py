@@ -1,6 +1,7 @@
 """The choice among the builds of the kernels."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from pyscreen import _kernels
-from pyscreen._kernels import cpu, ordering
+from pyscreen._kernels import _runtime, cpu, ordering
 
 pytestmark = pytest.mark.kernel
 
@@ -25,7 +26,8 @@ def import_with(tmp_path):
     (root / "portable").mkdir(parents=True)
     (root.parent / "__init__.py").touch()
     shutil.copy(_kernels.__file__, root)
-    shutil.copy(cpu.__file__, root / "portable")
+    for module in (cpu, _runtime):
+        shutil.copy(module.__file__, root / "portable")
 
     def run(built, wanted=""):
         for target in built:
@@ -49,8 +51,49 @@ def test_portable_only_build_is_named_so(import_with):
 
 
 def test_widest_runnable_build_is_chosen(import_with):
-    assert import_with(["portable", "avx2", "avx512"]) == cpu.runnable_targets()[-1]
+    assert (
+        import_with(["scalar", "portable", "neon", "avx2", "avx512"]) == cpu.runnable_targets()[-1]
+    )
 
 
 def test_build_for_another_cpu_is_refused(import_with):
     assert "built for another CPU" in import_with([])
+
+
+# Bits as Intel's manual numbers them: of CPUID leaf 1, of leaf 7, and of XCR0.
+AVX2_NEEDS = {
+    "fma": (0, 12),
+    "osxsave": (0, 27),
+    "avx": (0, 28),
+    "avx2": (1, 5),
+    "xmm": (2, 1),
+    "ymm": (2, 2),
+}
+AVX512_NEEDS = {
+    "f": (1, 16),
+    "dq": (1, 17),
+    "bw": (1, 30),
+    "vl": (1, 31),
+    "masks": (2, 5),
+    "upper_halves": (2, 6),
+    "zmm16": (2, 7),
+}
+
+
+@pytest.mark.parametrize("lacking", [None, *AVX2_NEEDS, *AVX512_NEEDS])
+def test_each_feature_and_the_systems_support_is_needed(lacking):
+    registers = [0, 0, 0]
+    for name, (register, bit) in (AVX2_NEEDS | AVX512_NEEDS).items():
+        registers[register] |= (name != lacking) << bit
+    expected = [] if lacking in AVX2_NEEDS else ["avx2"] if lacking else ["avx2", "avx512"]
+    assert cpu.x86_targets(*registers) == expected
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or platform.machine() != "x86_64", reason="reads Linux's x86 flags"
+)
+def test_probe_agrees_with_the_operating_system():
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    runnable = cpu.runnable_targets()
+    assert ("avx2" in runnable) == ({"avx2", "fma"} <= flags)
+    assert ("avx512" in runnable) == ({"avx512f", "avx512dq", "avx512bw", "avx512vl"} <= flags)

@@ -1,7 +1,7 @@
 # Tie blocks without a sort, for columns of few distinct values: the range is cut into equal cells,
 # and if no cell holds two different values then the cells are the blocks. Each function writes the
 # blocks and returns their number, or 0 if it cannot.
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from kernels.ordering.values cimport Values, cells_per_unit, from_ordinal
@@ -102,7 +102,7 @@ cdef inline Py_ssize_t count_cells(
         return 0
     elif not fits_cells(counter, column, count, scale):
         return 0
-    memset(counts, 0, n_cells * sizeof(int32_t))
+    memset(counts, 0, <uint32_t>n_cells * sizeof(int32_t))
     for i in range(count):
         counts[cells[i]] += 1
     for cell in range(n_cells):

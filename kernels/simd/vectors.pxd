@@ -12,7 +12,7 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     bint all_positive(lanes a)
 
     # Vectors of 32-bit and of 64-bit sort keys.
-    enum: IN_REGISTERS
+    enum: IN_REGISTERS  # how many fit there, with room to work
     ctypedef struct narrow:
         pass
     ctypedef struct wide:

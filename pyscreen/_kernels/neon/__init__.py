@@ -1,0 +1,1 @@
+"""The kernels as compiled for NEON, on 64-bit Arm."""

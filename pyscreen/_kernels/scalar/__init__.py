@@ -1,0 +1,1 @@
+"""The kernels as compiled with one lane, for compilers without vector types."""
