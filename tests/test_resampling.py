@@ -67,3 +67,15 @@ def test_stability_separates_signal_from_noise(groups):
 def test_bad_options_are_named(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         ps.cross_validate(*selection_design(p=5)[:2], **options)
+
+
+def test_the_error_allows_for_fits_that_are_noise():
+    """Each row then counts twice, as it trains the other folds and tests its own."""
+    results = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        X, y = rng.standard_normal((100, 4)), rng.standard_normal(100)
+        results.append(ps.cross_validate(X, y, "isis", given=[0, 1, 2]))
+    fixed = np.sqrt((2 * 100 + 5) / (18 * 100 * 99))  # the sd of half of Kendall's τ
+    assert np.mean([result.std_error for result in results]) == pytest.approx(1.4 * fixed, rel=0.1)
+    assert np.std([result.concordance for result in results]) > 1.15 * fixed

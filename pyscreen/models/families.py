@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._types import Floats
 from pyscreen.data.response import Response
 from pyscreen.stats.cox import PartialLikelihood
@@ -26,9 +27,11 @@ class Family(ABC):
     def check(cls, response: Response) -> None:
         name = cls.__name__.lower()
         if (response.event is not None) != (cls is Cox):
-            raise ValueError(
-                f"family={name!r} does not suit y, which is {response.describe()}; a Survival "
-                'response goes with family="cox", and no other does'
+            raise InputError(
+                "{family}={name!r} does not suit {y}, which is {kind}; a {Survival} response goes "
+                'with {family}="cox", and no other does',
+                name=name,
+                kind=response.describe(),
             )
         if cls is not Cox and not np.isfinite(response.values).all():
             raise ValueError(

@@ -14,8 +14,20 @@ from pyscreen.results.validation import require, require_finite, require_shape
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ResamplingResult(FeatureRecord):
-    frequencies: Floats  # for each column of X, the share of resamples that selected it
-    sizes: Array  # of each resample's model
+    """What was selected on each of several parts of the rows.
+
+    Attributes
+    ----------
+    frequencies : array
+        For each column of X, the share of the resamples that selected it. `ranking` orders them.
+    sizes : array of int
+        The number of features in each resample's model.
+    n_groups : int or None
+        The groups of related rows, if there were any.
+    """
+
+    frequencies: Floats
+    sizes: Array
     n_groups: int | None
 
     def check(self) -> None:
@@ -57,19 +69,46 @@ class ResamplingResult(FeatureRecord):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CrossValidationResult(ResamplingResult):
+    """How well a selection predicts rows that it has not seen.
+
+    Attributes
+    ----------
+    concordance, std_error : float
+        The C-index of `scores`; for classes, the mean AUC of each against the rest.
+    given_concordance : float
+        That of the covariates alone; 0.5 without any.
+    gain, gain_std_error : float
+        What the features add to it.
+    scores : array
+        Each row's out-of-fold index, centred and scaled; NaN if the row was left out.
+    folds : array of int
+        Each row's fold, from 0; −1 if it was left out.
+    frequencies, sizes : array
+        For each column of X, the share of the folds that selected it; each fold's model size.
+
+    Examples
+    --------
+    >>> import pyscreen as ps
+    >>> X, y, *_ = ps.datasets.selection_design("poisson")
+    >>> ps.cross_validate(X, y).frequencies[:3].tolist()
+    [1.0, 1.0, 1.0]
+    """
+
     kind = "cross_validation"
 
-    scores: Floats  # each row's out-of-fold index, centred and scaled; NaN if it was left out
-    folds: Positions  # each row's fold, from 0; −1 if it was left out
-    concordance: float  # of `scores`
+    scores: Floats
+    folds: Positions
+    concordance: float
     std_error: float
-    given_concordance: float  # of the covariates alone; 0.5 without any
+    given_concordance: float
     gain: float
     gain_std_error: float
 
     def check(self) -> None:
         super().check()
-        require_shape(self.n_samples + self.n_dropped, scores=self.scores, folds=self.folds)
+        rows = self.n_samples + self.n_dropped
+        require_shape(rows, folds=self.folds)
+        require_shape((rows, *self.scores.shape[1:]), scores=self.scores)
 
     def summary(self, top: int = 10) -> Report:
         """The out-of-fold C-index, and the `top` features that the folds chose most often."""
@@ -79,15 +118,35 @@ class CrossValidationResult(ResamplingResult):
                 f"Gain {self.gain:+.3f} (standard error {self.gain_std_error:.3f}) over "
                 f"{self.given_concordance:.3f} from the covariates alone"
             )
-        note = "Standard errors take the folds' fits as given."
-        return self._report(f"Cross-validated {len(self.sizes)} folds", findings, [note], top)
+        return self._report(f"Cross-validated {len(self.sizes)} folds", findings, [], top)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StabilityResult(ResamplingResult):
+    """How often a selection chooses each feature, over subsamples.
+
+    Attributes
+    ----------
+    frequencies : array
+        For each column of X, the share of the subsamples that selected it.
+    selected : array of int
+        Those that reach `min_frequency`, most often first. `selected_names` has their names.
+    fraction : float
+        The share of the rows or groups in each subsample.
+    sizes : array of int
+        The number of features in each subsample's model.
+
+    Examples
+    --------
+    >>> import pyscreen as ps
+    >>> X, y, *_ = ps.datasets.selection_design("poisson", n=400)
+    >>> len(ps.stability(X, y, subsamples=10).selected)
+    5
+    """
+
     kind = "stability"
 
-    fraction: float  # of the rows or groups in each subsample
+    fraction: float
     min_frequency: float
 
     @property

@@ -1,47 +1,112 @@
 """The result of `select`."""
 
-import math
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from statistics import NormalDist
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pyscreen._caching import cached_property
+from pyscreen._messages import joined
 from pyscreen._options import number
 from pyscreen._types import Array, Floats, Positions
+from pyscreen.results import fit_notes
 from pyscreen.results.features import FeatureRecord
+from pyscreen.results.fit_checks import check_fit
+from pyscreen.results.intervals import familywise, selective_margins
 from pyscreen.results.report import Report
+from pyscreen.results.terms import NAME, DerivedTerm, FittedTerm, StandIns, Tests
 
-_DUPLICATES_SHOWN = 8
+_DESCRIPTIONS_SHOWN = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SelectResult(FeatureRecord):
-    """A fit. Positions are those of the columns of X."""
+    """A fit: an index that is a weighted sum of terms, and what is known of each.
+
+    Positions are those of the columns of X. For unordered classes there is an index for each class,
+    and so a last axis on `coef`, `given_coef` and `intercept`, in the order of `classes`.
+
+    Attributes
+    ----------
+    selected : array of int
+        Every column that some term uses, ascending. `selected_names` has their names.
+    terms : tuple of FittedTerm
+        Each term's kind, features and evidence: the lines, and then the others.
+    coef : array
+        For each column of X, the slope of its line in its own units; 0 if it has none. The
+        concordance methods scale the index so that the terms' coefficients have unit length.
+    given_coef, intercept : array, float
+        On the same scale, for each of `given_names`.
+    link : {"index", "identity", "logit", "log", "cox", "softmax"}
+        What the index is. "index" only orders the rows.
+    classes : tuple of str, or None
+        The labels of y, if it was not numbers.
+    estimates, std_errors : array
+        For each term and then each covariate, its standardised effect: see `table`.
+    stand_ins : dict
+        For each selected feature, those that could take its place, with their shares.
+    duplicates : tuple of tuple of int
+        For each selected feature, the others that correlate with it by 0.95 or more.
+    concordance : float
+        The C-index on the rows that were fitted, which is optimistic.
+    separated : bool
+        Whether the index puts y perfectly in order.
+    history : tuple of dict
+        For each round of the search: admitted, dropped, model, best_score and threshold.
+    stopped : str
+        Why the search ended.
+    path_features, path_lambdas, path_coef, chosen_lambda
+        The last penalised path: standardised coefficients, with a row for each λ, descending.
+    means, n_missing : array
+        For each selected feature, the mean that stands in for its missing cells, and their number.
+    descriptions : dict
+        What X said of the selected features, such as their symbols or alleles.
+    n_tested : int
+        The columns that were candidates.
+
+    Examples
+    --------
+    >>> import pyscreen as ps
+    >>> X, y, *_ = ps.datasets.selection_design("poisson")
+    >>> fit = ps.select(X, y)
+    >>> [term.label for term in fit.terms]
+    ['x0', 'x1', 'x2', 'x3', 'x4']
+    >>> bool((fit.table()["pvalue"] < 0.001).all())
+    True
+    """
 
     kind = "select"
 
-    selected: Positions  # ascending
-    coef: Floats  # for each column of X, in its units; of unit length, except for "isis"
-    given_coef: Floats  # on the same scale, for each of `given_names`
-    intercept: float  # 0, except for "isis"
-    estimates: Floats  # standardised and unpenalised: of the selected, then of the covariates
-    std_errors: Floats  # of `estimates`
-    concordance: float  # the C-index on the rows that were fitted
+    selected: Positions
+    lines: Positions  # the selected features that enter as themselves
+    derived: tuple[DerivedTerm, ...]
+    coef: Floats
+    given_coef: Floats
+    intercept: Any
+    link: Literal["index", "identity", "logit", "log", "cox", "softmax"]
+    classes: tuple[str, ...] | None
+    estimates: Floats
+    std_errors: Floats
+    tests: Tests | None
+    stand_in_sets: tuple[StandIns, ...] | None  # for each selected feature
+    duplicates: tuple[tuple[int, ...], ...]
+    concordance: float
     separated: bool
-    duplicates: tuple[tuple[int, ...], ...]  # for each selected feature, its near-duplicates
-    history: tuple[dict[str, Any], ...]  # admitted, dropped, model, best_score and threshold
+    history: tuple[dict[str, Any], ...]
     stopped: str
-    path_features: Positions  # those on which the last penalised path ran
-    path_lambdas: Floats  # descending
-    path_coef: Floats  # standardised, with a row for each λ and a column for each path feature
+    path_features: Positions
+    path_lambdas: Floats
+    path_coef: Floats
     chosen_lambda: float
-    means: Floats  # of the selected features, which stand in for missing cells
-    n_missing: Array  # cells of each selected feature
+    means: Floats
+    n_missing: Array
+    descriptions: dict[str, Any]
     n_tested: int
     layout: dict[str, Any]  # how to find the fit's columns in new data
+
+    def check(self) -> None:
+        check_fit(self)
 
     @cached_property
     def names(self) -> list[str]:
@@ -50,76 +115,142 @@ class SelectResult(FeatureRecord):
 
     @property
     def selected_names(self) -> list[str]:
-        return self._names_of(self.selected.tolist())
+        return self._names_of(self.selected)
 
-    def predict(self, X: Any, *, given: Any = None, type: str = "index") -> Floats:
-        """The index Xβ, higher for a higher y or a longer life; `type="risk"` gives its negative.
+    @cached_property
+    def terms(self) -> tuple[FittedTerm, ...]:
+        shapes = [("line", (position,), 1) for position in self.lines.tolist()]
+        shapes += [(t.shape["kind"], tuple(t.shape["features"]), len(t.coef)) for t in self.derived]
+        pvalues = self._pvalues()
+        with np.errstate(divide="ignore"):
+            findings = np.column_stack([self.estimates, pvalues, 0 - np.log10(pvalues)]).tolist()
+        return tuple(
+            FittedTerm(kind, features, label, df, *found)
+            for (kind, features, df), label, found in zip(
+                shapes, self._labels(), findings, strict=False
+            )
+        )
 
-        Columns are matched by name where both sides have names. `given` is needed if the fit's
-        covariates were passed as values.
+    @property
+    def stand_ins(self) -> dict[int, dict[int, float]]:
+        return {
+            feature: dict(zip(each.features.tolist(), each.shares.tolist(), strict=True))
+            for feature, each in zip(self.selected.tolist(), self.stand_in_sets or (), strict=False)
+        }
+
+    def predict(self, X: Any, *, given: Any = None, type: str = "index") -> Array:
+        """Apply the fit to new rows.
+
+        Parameters
+        ----------
+        X : array, data frame, sparse matrix or on-disk array
+            Columns are matched by name where both sides have names.
+        given : array or frame of values
+            The covariates, if the fit's were passed as values.
+        type : {"index", "risk"}
+            The index is higher for a higher y or a longer life, and the risk is its negative.
+
+        Returns
+        -------
+        array
+            A value for each row.
         """
         return resolve_name("pyscreen.selection.prediction:predict")(self, X, given, type)
 
     def table(self, level: float = 0.95) -> dict[str, Any]:
-        """Columns by name, with a row for each selected feature and then for each covariate.
+        """A row for each term and then for each covariate.
 
-        `coef` is in the units of X. The test and the interval are those of the standardised
-        `estimate`. A covariate has the position −1.
+        Parameters
+        ----------
+        level : float
+            The confidence of the intervals.
+
+        Returns
+        -------
+        dict of columns
+            `feature` is the label, and `position` that of its first feature, or −1 for a covariate.
+            `coef` is its weight in the index, in the units of X. `estimate`, `std_error`, `lower`
+            and `upper` are per sd of the feature, from an unpenalised refit: of y's normal scores,
+            of Cox's model if y is censored, or of the likelihood of "isis". For a term of several
+            columns the estimate is the sd of its contribution. The interval and `pvalue` allow for
+            the search; `z` does not. Cox's "isis" adds the hazard ratio for one unit of X.
         """
-        margin = NormalDist().inv_cdf((1 + number("level", level, 0, 1)) / 2) * self.std_errors
-        z = self.estimates / np.where(self.std_errors > 0, self.std_errors, np.nan)
-        return {
-            "feature": [*self.selected_names, *self.given_names],
-            "position": np.concatenate([self.selected, np.full(len(self.given_names), -1)]),
-            "coef": np.concatenate([self.coef[self.selected], self.given_coef]),
+        lower, upper = self._intervals(number("level", level, 0, 1))
+        firsts = np.array([term.shape["features"][0] for term in self.derived], np.intp)
+        positions = np.concatenate([self.lines, firsts, np.full(len(self.given_names), -1)])
+        table = {
+            "feature": [*self._labels(), *self.given_names],
+            "position": positions,
+            **self._described(positions),
+            **self._coefficients(),
             "estimate": self.estimates,
             "std_error": self.std_errors,
-            "lower": self.estimates - margin,
-            "upper": self.estimates + margin,
-            "z": z,
-            "pvalue": np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z.tolist()]),
+            "lower": lower,
+            "upper": upper,
+            "z": np.full(len(lower), np.nan) if self.tests is None else self.tests.z,
+            "pvalue": self._pvalues(),
         }
+        if self.link == "cox" and self.tests is not None:
+            with np.errstate(over="ignore"):
+                ratios = np.exp(-np.array([self.estimates, upper, lower]) / self.tests.sds)
+            table |= zip(("hazard_ratio", "hazard_lower", "hazard_upper"), ratios, strict=True)
+        return table
 
     def summary(self, level: float = 0.95) -> Report:
-        """The selected features, with intervals at this confidence `level`."""
-        table = self.table(level)
-        del table["position"], table["z"]
+        """The terms, with intervals at this confidence `level`, and what qualifies them."""
+        table = {
+            name: column
+            for name, column in self.table(level).items()
+            if name not in ("position", "z", *list(self.descriptions)[_DESCRIPTIONS_SHOWN:])
+            and not (isinstance(column, np.ndarray) and len(column) and np.isnan(column).all())
+        }
+        if self.tests is None:
+            table.pop("std_error", None)
         heading = self._data_lines(f"Selected {len(self.selected)} of {self.n_tested:,} features")
-        if self.settings["family"] is not None:
-            heading[0] += f" ({self.settings['family']})"
+        if self.link != "index" and self.settings["family"]:
+            heading[0] = joined([heading[0], f"({self.settings['family']})"], " ")
         heading.append(f"Stopped because {self.stopped}")
-        return Report(heading, table, [*self._caveats(level), *self._data_notes(), *self.notes])
+        notes = [*fit_notes.caveats(self, level), *fit_notes.data_notes(self), *self.notes]
+        return Report(heading, table, notes)
 
-    def _caveats(self, level: float) -> list[str]:
-        if not len(self.estimates):
-            return ["The fit is empty: every coefficient is 0."]
-        notes = ["coef is in the units of X; estimate is standardised, from an unpenalised refit."]
-        if self.separated:
-            notes.append("The index separates y perfectly, so there are no standard errors.")
-        elif len(self.estimates) == 1 and self.settings["family"] is None:
-            notes.append("One coefficient of unit length is ±1, so it has no standard error.")
-        elif np.isnan(self.std_errors).all():
-            notes.append("The fit is flat in some direction, so there are no standard errors.")
-        else:
-            notes.append(
-                f"The {100 * level:g}% intervals and the p-values take the selected set as given."
-            )
-        return [
-            *notes,
-            f"The in-sample C-index, {self.concordance:.3f}, is optimistic: cross-validate for an "
-            "honest one.",
-        ]
+    def _labels(self) -> list[str]:
+        labels = self._names_of(self.lines)
+        for term in self.derived:
+            names = ["", *self._names_of(term.shape["features"])]
+            pairs = zip(names, term.pattern.split(NAME, len(names) - 1), strict=True)
+            labels.append(joined([piece for pair in pairs for piece in pair], ""))
+        return labels
 
-    def _data_notes(self) -> list[str]:
-        notes = []
-        if missing := int(self.n_missing.sum()):
-            notes.append(
-                f"{missing:,} missing cells of these features count as their column's mean."
-            )
-        for name, others in zip(self.selected_names, self.duplicates, strict=True):
-            if others:
-                more = len(others) - _DUPLICATES_SHOWN
-                names = ", ".join(self._names_of(others[:_DUPLICATES_SHOWN]))
-                rest = f" and {more:,} more" if more > 0 else ""
-                notes.append(f"Near-duplicates of {name}: {names}{rest}.")
-        return notes
+    def _described(self, positions: Positions) -> dict[str, Any]:
+        slots = np.where(positions < 0, -1, self.selected.searchsorted(positions)).tolist()
+        columns: dict[str, Any] = {}
+        for name, values in self.descriptions.items():
+            padded = [*values, ""]
+            columns[name] = [str(padded[slot]) for slot in slots]
+        return columns
+
+    def _coefficients(self) -> dict[str, Floats]:
+        """A term of several columns has no one coefficient."""
+        derived = [term.coef[:1] * (1 if len(term.coef) == 1 else np.nan) for term in self.derived]
+        coef = np.concatenate([self.coef[self.lines], *derived, self.given_coef])
+        if coef.ndim == 1:
+            return {"coef": coef}
+        return {f"coef_{name}": each for name, each in zip(self.classes or (), coef.T, strict=True)}
+
+    def _pvalues(self) -> Floats:
+        if self.tests is None:
+            return np.full(len(self.estimates), np.nan)
+        return familywise(self.tests.pvalues, self.tests.n_tests)
+
+    def _intervals(self, level: float) -> tuple[Floats, Floats]:
+        tests, estimates, errors = self.tests, self.estimates, self.std_errors
+        if tests is None:
+            return np.full(len(errors), np.nan), np.full(len(errors), np.nan)
+        z = estimates / np.where(errors > 0, errors, np.inf)
+        inner, outer = selective_margins(z, tests.thresholds, tests.n_tests, tests.error_df, level)
+        # The interval of a selected term does not exclude 0 unless its test does.
+        is_doubtful = (self._pvalues() > 1 - level) & (tests.n_tests > 1)
+        inner = np.where(is_doubtful, np.maximum(inner, np.abs(z)), inner)
+        lower = estimates - errors * np.where(estimates < 0, outer, inner)
+        upper = estimates + errors * np.where(estimates < 0, inner, outer)
+        return np.where(tests.is_size, np.maximum(lower, 0), lower), upper

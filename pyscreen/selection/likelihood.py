@@ -131,21 +131,16 @@ class LikelihoodModel(Model):
         return deviance
 
     def estimate(self, support: Support, path: Path) -> Estimate:
-        """The penalised coefficients, beside an unpenalised refit with its sandwich errors."""
+        """The penalised coefficients."""
         knot, pool, matrix = path.knots[path.chosen], self.matrix(path.pool), self.matrix(support)
         pieces = dict(zip(self.candidates.given + pool.support, pool.split(knot.beta), strict=True))
         beta = np.concatenate([[], *(pieces[k] for k in self.candidates.given + matrix.support)])
         point, converged = self._refit(support)
-        design = np.hstack([self.likelihood.fixed, self._columns(support)])
-        (n, k), lead = design.shape, self.likelihood.lead
-        shares = self.family.shares(design, point.z, n * point.weights)
-        influence = shares.dot(np.linalg.pinv(n * point.hessian, hermitian=True))
-        errors = np.sqrt(np.einsum("ij,ij->j", influence, influence) * n / (n - k))
         return Estimate(
             beta if matrix.live is None else beta[matrix.live],
             knot.intercept,
-            point.beta[lead:],
-            errors[lead:],
+            point.beta[self.likelihood.lead :],
+            point.beta[self.likelihood.lead :],
             converged and knot.converged,
         )
 

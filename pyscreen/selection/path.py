@@ -6,6 +6,7 @@ import numpy as np
 
 from pyscreen._options import choice, flag
 from pyscreen._types import Floats
+from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
 from pyscreen.models.families import FAMILIES
@@ -20,6 +21,7 @@ class PenalisedPath(NamedTuple):
     coef: Floats  # in the units of X, with a row for each λ
 
 
+@serial_blas
 def penalised_path(
     X: Any,
     y: Any,

@@ -8,16 +8,15 @@ import numpy as np
 
 from pyscreen._options import number, whole_number
 from pyscreen._types import Floats, Positions
+from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import MIN_ROWS, as_problem
 from pyscreen.results.resampling import CrossValidationResult, StabilityResult
-from pyscreen.results.selection import SelectResult
-from pyscreen.selection.fitting import fit_problem
-from pyscreen.selection.prediction import index_of
+from pyscreen.selection.fitting import fit_rows
+from pyscreen.selection.performance import Judge, comparable, cross_validated_error, out_of_fold
 from pyscreen.selection.select import DEFAULTS
 from pyscreen.selection.settings import as_settings
-from pyscreen.stats.pairs import comparable_pairs, pair_counts
 
 
 class _Resampler:
@@ -33,7 +32,7 @@ class _Resampler:
         self.settings = as_settings(self.problem, method, DEFAULTS | options)
         self.rng = np.random.default_rng(self.settings.seed)
 
-    def fit(self, rows: Positions, **changes: Any) -> SelectResult:
+    def fit(self, rows: Positions, **changes: Any) -> tuple[Positions, Floats]:
         if len(rows) < MIN_ROWS:
             raise ValueError(
                 f"a resample has {len(rows)} rows, but at least {MIN_ROWS} are needed; use more "
@@ -41,7 +40,7 @@ class _Resampler:
             )
         settings = replace(self.settings, seed=int(self.rng.integers(2**31)), **changes)
         execution = replace(self.execution, progress=False)
-        return fit_problem(self.problem.with_rows(rows), settings, execution)
+        return fit_rows(self.problem, rows, settings, execution)
 
     def rounds(self, count: int) -> Iterable[int]:
         return self.execution.tracked(range(count), count)
@@ -58,40 +57,38 @@ class _Resampler:
             **described(problem),
         }
 
-    def comparable_scores(self, fit: SelectResult, training: Positions) -> Floats:
-        """The fit's index on all rows, less its median and over its spread on the training rows."""
-        problem = self.problem
-        values = problem.features.take(fit.selected)
-        index = index_of(fit, values, problem.given.values if problem.given else values[:, :0])
-        index -= np.median(index[training])
-        deviations = np.abs(index[training])
-        return index / np.median(deviations[deviations > 0]) if deviations.any() else index
-
-    def c_index(self, scores: Floats) -> tuple[float, Floats]:
-        """The C-index, and the influence on it of each row or group."""
-        pairs = comparable_pairs(self.problem.response)
-        net, count = pair_counts(scores[pairs.rows], pairs)
-        total = count.sum(dtype=np.int64)
-        somers = net.sum(dtype=np.int64) / total
-        influence = (net - somers * count) / total
-        if (groups := self.problem.design.groups) is not None:
-            influence = np.bincount(groups[pairs.rows], influence)
-        return float(1 + somers) / 2, influence
-
     def on_all_rows(self, values: Any, absent: float) -> Any:
-        whole = np.full(len(values) + self.problem.n_dropped, absent, dtype=values.dtype)
+        whole = np.full(
+            (len(values) + self.problem.n_dropped, *values.shape[1:]), absent, dtype=values.dtype
+        )
         whole[slice(None) if self.problem.rows is None else self.problem.rows] = values
         return whole
 
 
+@serial_blas
 def cross_validate(
     X: Any, y: Any, method: str = "gc-ss", *, folds: int = 5, groups: Any = None, **options: Any
 ) -> CrossValidationResult:
     """How well `select` predicts new rows, with the whole selection repeated in each fold.
 
-    Rows with the same value of `groups` (values, or the name of a column of X) stay in one fold.
-    Other options are those of `select`. With `given`, the result has the gain over those alone.
+    Parameters
+    ----------
+    X, y, method
+        As for `select`.
+    folds : int
+        The number of parts, each of which is predicted from the others. They spread y evenly.
+    groups : array or column name
+        A label for each row. Rows with the same label stay in one fold.
+    **options
+        Those of `select`. With `given`, the result has the gain over the covariates alone.
 
+    Returns
+    -------
+    CrossValidationResult
+        The out-of-fold C-index and its standard error, and how often each feature was selected.
+
+    Examples
+    --------
     >>> import pyscreen as ps
     >>> X, y, *_ = ps.datasets.selection_design("poisson")
     >>> ps.cross_validate(X, y).concordance > 0.85
@@ -99,32 +96,38 @@ def cross_validate(
     """
     folds = whole_number("folds", folds, 2)
     resampler = _Resampler(X, y, method, groups, options)
-    problem = resampler.problem
+    problem, judge = resampler.problem, Judge(resampler.problem)
     assigned = problem.design.folds(problem.response, folds, resampler.rng)
-    scores, baseline = np.zeros((2, len(assigned)))
-    selections = []
+    selections, indices, baselines = [], [], []
     for fold in resampler.rounds(folds):
-        training, held_out = np.flatnonzero(assigned != fold), assigned == fold
-        fit = resampler.fit(training)
-        selections.append(fit.selected)
-        scores[held_out] = resampler.comparable_scores(fit, training)[held_out]
+        training = np.flatnonzero(assigned != fold)
+        selected, index = resampler.fit(training)
+        alone = np.zeros_like(index)
         if problem.given is not None:
-            alone = resampler.fit(training, max_features=0) if len(fit.selected) else fit
-            baseline[held_out] = resampler.comparable_scores(alone, training)[held_out]
-    concordance, influence = resampler.c_index(scores)
-    given_concordance, given_influence = resampler.c_index(baseline)
+            alone = resampler.fit(training, max_features=0)[1] if len(selected) else index
+        selections.append(selected)
+        indices.append(comparable(index, training))
+        baselines.append(comparable(alone, training))
+    scores, baseline = (out_of_fold(each, assigned) for each in (indices, baselines))
+    whole, given = judge(scores), judge(baseline)
+    by_fit, given_by_fit = (
+        np.array([judge(index).influence for index in each]) for each in (indices, baselines)
+    )
     return CrossValidationResult(
         scores=resampler.on_all_rows(scores, np.nan),
         folds=resampler.on_all_rows(assigned, -1),
-        concordance=concordance,
-        std_error=float(np.linalg.norm(influence)),
-        given_concordance=given_concordance,
-        gain=concordance - given_concordance,
-        gain_std_error=float(np.linalg.norm(influence - given_influence)),
+        concordance=whole.value,
+        std_error=cross_validated_error(whole.influence, by_fit),
+        given_concordance=given.value,
+        gain=whole.value - given.value,
+        gain_std_error=cross_validated_error(
+            whole.influence - given.influence, by_fit - given_by_fit
+        ),
         **resampler.shared_fields(selections),
     )
 
 
+@serial_blas
 def stability(
     X: Any,
     y: Any,
@@ -138,9 +141,32 @@ def stability(
 ) -> StabilityResult:
     """How often `select` chooses each feature, over subsamples of `fraction` of the rows.
 
-    The result's `selected` are those chosen in at least `min_frequency` of the subsamples. Rows
-    with the same value of `groups` are drawn together. Other options are those of `select`.
+    Parameters
+    ----------
+    X, y, method
+        As for `select`.
+    subsamples : int
+        How many times the selection is repeated.
+    fraction : float
+        The share of the rows, or of the groups, in each subsample.
+    min_frequency : float
+        The share of the subsamples that must choose a feature for it to count as selected.
+    groups : array or column name
+        A label for each row. Rows with the same label are drawn together.
+    **options
+        Those of `select`.
 
+    Returns
+    -------
+    StabilityResult
+        Each feature's frequency, and the `selected` ones.
+
+    References
+    ----------
+    Meinshausen and Bühlmann (2010), Stability selection, JRSS B 72(4).
+
+    Examples
+    --------
     >>> import pyscreen as ps
     >>> X, y, *_ = ps.datasets.selection_design("poisson", n=400)
     >>> sorted(ps.stability(X, y, subsamples=10).selected.tolist())
@@ -153,7 +179,7 @@ def stability(
     resampler = _Resampler(X, y, method, groups, options)
     problem = resampler.problem
     selections = [
-        resampler.fit(problem.design.subsample(problem.response, fraction, resampler.rng)).selected
+        resampler.fit(problem.design.subsample(problem.response, fraction, resampler.rng))[0]
         for _ in resampler.rounds(subsamples)
     ]
     return StabilityResult(

@@ -1,0 +1,127 @@
+"""The effect of each term and covariate of a fit, with its test. See docs/inference.md."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyscreen._types import Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.problem import Problem
+from pyscreen.selection.sandwich import Effects, Sandwich
+from pyscreen.selection.winsorising import find_bounds
+from pyscreen.selection.working import Refit, working_model
+from pyscreen.stats.curves import normal_scores
+from pyscreen.stats.projection import IN_SPAN, orthonormal_basis, unit_columns
+
+_LINK_LEVEL = 0.2  # of the test for a curved link; set by benchmarks/study_inference.py
+_LINK_ROWS = 20  # the fewest residual df with which the link is looked at
+_MOST_REFITS = 16  # beyond them, the weakest covariates share one
+
+
+class Part(NamedTuple):
+    """A term, or one column of the covariates."""
+
+    columns: Floats  # as they enter the index
+    coef: Floats
+    is_line: bool
+
+
+class Inference:
+    """Refits the terms and covariates of a fit in its working model."""
+
+    def __init__(self, problem: Problem, link: str, parts: Sequence[Part]) -> None:
+        self.rows, self.parts = problem.response.ranking.rows, parts
+        self.model = working_model(problem.response, link)
+        self.has_free_link = link == "index"
+        self.by_ranks = self.has_free_link or problem.response.kind == "classes"
+        groups = problem.design.groups
+        self.units = None if groups is None else groups[self.rows]
+        self._standardise()
+        width = len(self.rows) if groups is None else groups.max() + 1
+        self.effects = Effects(
+            *np.full((5, len(parts)), np.nan), np.full((len(parts), width), np.nan)
+        )
+
+    def _standardise(self) -> None:
+        """Sets `design`, each part's `blocks` of columns in it, and the `sds` of single columns."""
+        parts, n = self.parts, len(self.rows)
+        firsts = np.array([part.columns[:, 0] for part in parts]).reshape(-1, n).T
+        lines = np.flatnonzero([part.is_line and self.by_ranks for part in parts])
+        if len(lines):  # or one outlier would set the slope
+            low, high = find_bounds(Block(firsts[:, lines], lines)).T
+            firsts[:, lines] = np.fmin(np.fmax(firsts[:, lines], low), high)
+        units = unit_columns(firsts)
+        self.sds = np.einsum("ij,ij->j", units / n**0.5, firsts - firsts[0])
+        pieces = list(units.T[:, :, None])
+        for k, part in enumerate(parts):
+            if part.columns.shape[1] > 1:
+                pieces[k], self.sds[k] = orthonormal_basis(part.columns), np.nan
+        ends = np.cumsum([piece.shape[1] for piece in pieces]).tolist()
+        self.blocks = list(map(range, [0, *ends], ends))
+        self.design = np.hstack([firsts[:, :0], *pieces])[self.rows] * n**0.5
+
+    def test_terms(self, wanted: range, basis: Floats) -> None:
+        """Fill in their `effects`, given all the other parts and the covariates' curves."""
+        if wanted:
+            self._fill(self.model.fit(_extended(self.design, basis[self.rows])), wanted)
+
+    def test_covariates(self, wanted: range) -> None:
+        """Fill in their `effects`, given all the other parts.
+
+        If y's scores are curved in the index, a covariate that tracks the curve would seem to
+        matter. So each is tested beside a curve in the index of the others, which is right under
+        its null. The search has asked as much of the terms.
+        """
+        if not wanted:
+            return
+        self._fill(self.model.fit(self.design), wanted)
+        if self._link_is_curved():
+            weakest = sorted(wanted, key=lambda k: abs(self.effects.z[k]))
+            shared = max(len(weakest) - _MOST_REFITS, 0) + 1
+            for batch in [weakest[:shared], *([k] for k in weakest[shared:])]:
+                self._fill(self.model.fit(self._with_link(batch)), batch)
+
+    def _fill(self, refit: Refit | None, wanted: Sequence[int]) -> None:
+        if refit is None:
+            return
+        sandwich = Sandwich(self.model, refit, self.units)
+        for width in {len(self.blocks[k]) for k in wanted} - {0}:
+            alike = [k for k in wanted if len(self.blocks[k]) == width]
+            blocks: Positions = np.array([self.blocks[k] for k in alike])
+            found = sandwich.effects(blocks, standardised=self.by_ranks)
+            for field, values in zip(self.effects, found, strict=True):
+                field[alike] = values
+
+    def _link_is_curved(self) -> bool:
+        from scipy.special import chdtrc
+
+        n, k = self.design.shape
+        if not self.has_free_link or len(self.parts) < 2 or n - k < _LINK_ROWS:
+            return False
+        extended = self._with_link(())
+        if extended.shape[1] == k or (bent := self.model.fit(extended)) is None:
+            return False
+        curve, dispersion = bent.coef[k:, 0], max(bent.dispersion.item(), 1e-100)
+        statistic = curve @ np.linalg.solve(bent.inverse[k:, k:], curve) / dispersion
+        return bool(chdtrc(len(curve), statistic) < _LINK_LEVEL)
+
+    def _with_link(self, without: Sequence[int]) -> Floats:
+        """The design, and a cubic in the normal scores of the index of the other parts."""
+        others = [part.columns @ part.coef for k, part in enumerate(self.parts) if k not in without]
+        scores = normal_scores(sum(others, np.zeros(len(self.rows)))[self.rows])
+        return _extended(self.design, np.array([scores, scores**2, scores * scores**2]).T)
+
+
+def _extended(design: Floats, extra: Floats) -> Floats:
+    """`design`, and those combinations of the `extra` columns that it does not span.
+
+    They are not projected off it, which would undo the adjustment for them.
+    """
+    if not extra.shape[1]:
+        return design
+    extra = unit_columns(extra)
+    cross = design.T @ extra
+    gram = design.T @ design + IN_SPAN * np.eye(design.shape[1])
+    shares, axes = np.linalg.eigh(extra.T @ extra - cross.T @ np.linalg.solve(gram, cross))
+    return np.hstack([design, extra @ axes[:, shares > IN_SPAN**0.5] * len(design) ** 0.5])
