@@ -210,6 +210,22 @@ def test_a_file_stored_by_rows_is_read_once_however_many_passes(rng):
     assert source.read == source.values.size
 
 
+def test_chunks_are_decoded_at_most_twice_however_many_passes(rng):
+    class Counting(np.ndarray):
+        read = 0
+
+        def __getitem__(self, index):
+            Counting.read += (part := np.asarray(self)[index]).size
+            return part
+
+    values = rng.normal(size=(50, 40))
+    features = StoredFeatures(values.view(Counting), (50, 5))
+    for _ in range(4):
+        np.testing.assert_array_equal(features.map(cells, Execution(2, 20_000)).T, values)
+    np.testing.assert_array_equal(features.take([3]), values[:, [3]])
+    assert Counting.read == 2 * values.size
+
+
 def test_memory_sizes():
     sizes = ["512MB", "1.5 GiB", "2g", 1e6, "4096"]
     assert [as_execution(1, size).memory for size in sizes] == [512e6, 3 << 29, 2e9, 1e6, 4096]

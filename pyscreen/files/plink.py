@@ -60,7 +60,7 @@ def read_bed(request: Request) -> Table:
     require_id(request, list(identifiers))
     base_pairs = bim[:, -3].astype(float).astype(np.int64)
     return Table(
-        StoredFeatures(_Genotypes(bed), (len(fam), 1)),
+        StoredFeatures(_Genotypes(bed), (len(fam), 1), packed=True),
         bim[:, 1].tolist(),
         samples=_labels(identifiers, request),
         annotations={

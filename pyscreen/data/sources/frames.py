@@ -1,6 +1,7 @@
 """Features whose columns have types of their own: data frames, and columns given one by one."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,14 @@ class MixedFeatures(Features):
         columns: dict[int, Column] = {}
         by_type: dict[np.dtype, list[int]] = {}
         for position, value in values:
-            what = self.subject(position)
+            # Naming a column takes longer than to convert plain numbers, which cannot fail.
+            is_plain = type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf"
+            what = "" if is_plain else self.subject(position)
             column = as_column(value, what)
             if len(column) != self.n_rows:
                 raise InputError(
                     "{what} has {rows} rows, but the first has {wanted}",
-                    what=what,
+                    what=self.subject(position),
                     rows=len(column),
                     wanted=self.n_rows,
                 )
@@ -146,14 +149,22 @@ def _is_plain_number(series: Any) -> bool:
 
 
 def _pandas(frame: Any) -> tuple[tuple[str, ...] | None, list[Any], Bulk]:
+    @cache
+    def arrays() -> list[Any]:
+        # The public ways make a Series of each column, which takes longer than to screen it.
+        quick = getattr(frame, "_iter_column_arrays", None)
+        return list(quick()) if quick else [column.array for _, column in frame.items()]
+
     def read(columns: Positions) -> Array:
-        part = frame.iloc[:, as_index(columns)]
-        dtype = types[columns[0]]
+        chosen, dtype = [arrays()[k] for k in columns.tolist()], types[columns[0]]
         if isinstance(dtype, np.dtype):
-            return part.to_numpy()
-        if part.isna().to_numpy().any():
-            return part.astype("float64").to_numpy(na_value=np.nan)
-        return part.to_numpy(getattr(dtype, "numpy_dtype", None) or dtype.subtype)
+            return np.array(chosen).T
+        whole = type(chosen[0])._concat_same_type(chosen)  # of the ExtensionArray interface
+        if np.asarray(whole.isna()).any():
+            values = np.asarray(whole.astype("Float64").to_numpy(float, na_value=np.nan))
+        else:
+            values = np.asarray(whole, getattr(dtype, "numpy_dtype", None) or dtype.subtype)
+        return values.reshape(len(chosen), -1).T
 
     labels, types = frame.columns, frame.dtypes.tolist()
     unnamed = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
@@ -165,8 +176,10 @@ def _pandas_view(frame: Any, columns: Positions) -> Array | None:
     others = np.delete(np.arange(frame.shape[1]), columns).tolist()
     if not len(columns) or len(others) > _FEW_COLUMNS:
         return None
-    first = frame.iloc[:, columns[0]]
+    first, last = frame.iloc[:, columns[0]], frame.iloc[:, columns[-1]]
     if not isinstance(first.dtype, np.dtype) or first.dtype.kind not in "biuf":
+        return None
+    if _owner(first.to_numpy()) is not _owner(last.to_numpy()):
         return None
     # Selecting columns would copy them; deleting the others from a shallow copy does not.
     frame = frame.copy(deep=False)
@@ -175,6 +188,10 @@ def _pandas_view(frame: Any, columns: Positions) -> Array | None:
         del frame[position]
     is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), first.to_numpy())
     return frame.to_numpy() if is_view else None
+
+
+def _owner(values: Array) -> Array:
+    return _owner(values.base) if isinstance(values.base, np.ndarray) else values
 
 
 def _polars(frame: Any) -> tuple[tuple[str, ...], list[Any], Bulk]:
