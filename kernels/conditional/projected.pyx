@@ -27,8 +27,8 @@ ROW_MULTIPLE = max(2 * LANES, 8)  # of a table's width
 cdef class Projector:
     """One response's residuals, with scratch space for one thread.
 
-    `variances[b]` has the variance of residual b at each position and then in total; None makes
-    them equal. Up to a z of `gates[a, b]` a term keeps the normal tail, and unless it is the first,
+    `variances[b]` has the variance of residual b at each position and then in total; zeros or None
+    make them equal. Up to a z of `gates[a, b]` a term keeps the normal tail, and unless it is the first,
     its plain variance. A score with less than `negligible` of its squares in the basis stands for
     its residual in those corrections. Scores below `light_kurtosis` have no rows that stand out.
     """
@@ -104,6 +104,9 @@ cdef class Projector:
                             r[j, a, b] = product if a else product * self.x.sign
                             log_p[j, a, b] = self.log_tail(a, b, product, left[j, a], squares)
 
+    cdef inline bint is_uneven(self, Py_ssize_t b) noexcept nogil:
+        return self.variances is not None and self.variances[b, self.table.n] > 0
+
     cdef inline bint is_constant(self, Py_ssize_t a) noexcept nogil:
         """Such a score is all zeros, and any other soon shows that it is not."""
         cdef Py_ssize_t i
@@ -125,10 +128,10 @@ cdef class Projector:
         cdef Scores own
         cdef Scores* y_shape = self.shape_of(b)
         if square <= gate * gate:
-            if a + b or self.variances is None:
+            if a + b or not self.is_uneven(b):
                 return M_LN2 + log_normal_tail(sqrt(square))
         self.read_residuals(a, left)
-        if self.variances is not None:
+        if self.is_uneven(b):
             ratio = self.variance_ratio(b, &self.x_residuals[0], squares, y_shape.kurtosis)
             square = (self.df - 1.5) * log1p(odds / ratio)
             if square <= gate * gate:
@@ -172,7 +175,7 @@ cdef class Projector:
         # Within a standard error of a normal sample's kurtosis, that is taken to be the truth.
         shape.kurtosis = min(shape.kurtosis + sqrt(24 / (self.df + 15)), normal)
         self.x_shape.kurtosis = max(self.x_shape.kurtosis, shape.kurtosis)
-        if self.variances is not None and shape.sd > 1e-6 * self.x_shape.sd:
+        if self.is_uneven(0) and shape.sd > 1e-6 * self.x_shape.sd:
             odds /= self.variance_ratio(0, errors, squares, y_shape.kurtosis)
         r = sqrt(-expm1(-(self.df - 1.5) * log1p(odds) / (n - 2.5)))
         return log_moment_tail(r * sqrt(n - 1), &self.x_shape, y_shape)

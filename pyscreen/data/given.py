@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyscreen._messages import InputError, InputTypeError, Text
 from pyscreen._options import whole_number
 from pyscreen._types import Bools, Floats, Positions
 from pyscreen.data.column import Column, listing, recoded
@@ -53,16 +54,18 @@ def find_covariates(given: Any, matcher: Matcher) -> list[Covariate]:
     except (TypeError, ValueError) as error:
         raise type(error)(str(error).replace("X", "given", 1)) from None
     if table.n_rows != n:
-        raise ValueError(
-            f"given has {table.n_rows:,} rows, but X has {n:,}; pass values "
-            "with a row for each sample, or a list of names or positions of columns of X"
+        raise InputError(
+            "{given} has {rows:,} rows, but {X} has {n:,}; pass values with a row for each sample, "
+            "or a list of names or positions of columns of {X}",
+            rows=table.n_rows,
+            n=n,
         )
     _require_few(table.n_columns, _MAX_COVARIATES)
     covariates = []
     for position in range(table.n_columns):
         column = table.column(position)
         labelled = replace(column, samples=table.samples)
-        name = table.names[position] if table.names else f"given{position}"
+        name = table.names[position] if table.names else Text("given{position}", position=position)
         covariates.append(Covariate(name, matcher.column(labelled, "given")))
     return covariates
 
@@ -82,9 +85,12 @@ def _in_features(key: Any, matcher: Matcher) -> Covariate:
         return Covariate(key, matcher.column(key, "given"), True, features.find(key, "given"))
     position = whole_number("a position in given (pass values as an array, not a list)", key)
     if position >= features.n_columns:
-        raise ValueError(
-            f"given holds the position {position}, but X has {features.n_columns} columns, "
-            "counted from 0; pass a name as a string, and values as an array"
+        raise InputError(
+            "{given} holds the position {position}, but {X} has {count} columns, counted from "
+            "{first}; pass a name as a string, and values as an array",
+            position=position,
+            count=features.n_columns,
+            first=Text("{position}", position=0),
         )
     return Covariate(features.name(position), matcher.at(position), True, position)
 
@@ -97,7 +103,7 @@ def as_given(
     encoding: list[dict[str, Any]] = []
     for name, column, in_x, position in covariates:
         if len(column.levels or ()) > _FEW_CLASSES:
-            refuse_stray_word(column, f"column {name!r} of given")
+            refuse_stray_word(column, _subject(name))
         column = column.with_rows(rows)
         levels = None
         if column.levels is not None:
@@ -127,24 +133,32 @@ def as_given(
 
 def encoded(column: Column, levels: tuple[str, ...] | None, name: str) -> Floats:
     """Numbers as one column and classes as indicators, with NaN in the missing rows."""
-    what = f"column {name!r} of given"
+    what = _subject(name)
     if levels is not None:
         codes = recoded(column, levels, what).numbers()[:, None]
         return np.where(np.isnan(codes), np.nan, codes == np.arange(1, len(levels)))
     if column.levels is not None:
-        raise TypeError(f"{what} must hold numbers, as it did in the fit")
+        raise InputTypeError("{what} must hold numbers, as it did in the fit", what=what)
     values = column.numbers().astype(np.float64)[:, None]
     if np.isinf(values).any():
-        raise ValueError(f"{what} holds an infinite value; make it finite, or NaN if it is missing")
+        raise InputError(
+            "{what} holds an infinite value; make it finite, or {NaN} if it is missing", what=what
+        )
     return values
+
+
+def _subject(name: str) -> Text:
+    return Text("column {column!r} of {given}", column=name)
 
 
 def _require_digits(values: Floats, name: str) -> None:
     """Refuse units so small that digits are lost, and a coefficient would overflow."""
     if values.size and 0 < (span := float(values.max()) - float(values.min())) < _NARROWEST:
-        raise ValueError(
-            f"column {name!r} of given varies by only {span:.0e}, too little for a coefficient "
-            "in its units to be finite; rescale it"
+        raise InputError(
+            "{what} varies by only {span:.0e}, too little for a coefficient in its units to be "
+            "finite; rescale it",
+            what=_subject(name),
+            span=span,
         )
 
 

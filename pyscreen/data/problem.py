@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen._messages import InputError, Text
 from pyscreen._options import choice
 from pyscreen._types import Positions
 from pyscreen.data.column import Column, listing
@@ -48,10 +49,11 @@ class Problem:
             return
         nominal = np.intersect1d(list(self.features.classes), self.candidates).tolist()
         if nominal:
-            raise ValueError(
-                f"X has unordered classes in {listing([self.features.name(k) for k in nominal])}, "
-                f'which {method!r} cannot use; screen with method="omnibus", pass them in given, '
-                "encode them as numbers or leave them out"
+            raise InputError(
+                "{X} has unordered classes in {names}, which {name!r} cannot use; screen with "
+                '{method}="omnibus", pass them in {given}, encode them as numbers or leave them out',
+                names=listing([self.features.name(k) for k in nominal]),
+                name=method,
             )
 
 
@@ -61,8 +63,8 @@ def as_problem(
     choice("response", response, ("auto", "ordered", "classes"))
     features = as_features(X)
     if not features.n_columns:
-        raise ValueError("X has no columns; pass a column for each feature")
-    _require_rows(features.n_rows, "X has")
+        raise InputError("{X} has no columns; pass a column for each feature")
+    _require_rows(features.n_rows, Text("{X} has"))
     matcher = Matcher(features)
     outcome = find_response(y, matcher)
     covariates = [] if given is None else find_covariates(given, matcher)
@@ -84,7 +86,9 @@ def as_problem(
     if set_aside or identifiers:
         candidates = np.delete(candidates, set_aside + identifiers)
         if not len(candidates):
-            raise ValueError("X has no columns besides y, given and identifiers; add the features")
+            raise InputError(
+                "{X} has no columns besides {y}, {given} and identifiers; add the features"
+            )
     return Problem(
         features if rows is None else features.with_rows(rows),
         as_response([column.with_rows(rows) for column in outcome], response),
@@ -99,8 +103,11 @@ def as_problem(
 
 def _require_rows(count: int, subject: str) -> None:
     if count < MIN_ROWS:
-        raise ValueError(
-            f"{subject} {count} rows, but at least {MIN_ROWS} are needed, one for each sample"
+        raise InputError(
+            "{subject} {count} rows, but at least {least} are needed, one for each sample",
+            subject=subject,
+            count=count,
+            least=MIN_ROWS,
         )
 
 
@@ -109,7 +116,7 @@ def _complete_rows(columns: list[Column]) -> Positions | None:
     if not gaps:
         return None
     rows = np.flatnonzero(~np.logical_or.reduce(gaps))
-    _require_rows(len(rows), "leaving out those where y or given is missing leaves")
+    _require_rows(len(rows), Text("leaving out those where {y} or {given} is missing leaves"))
     return rows
 
 
@@ -117,5 +124,5 @@ def _identifiers(features: Features, used: list[int]) -> list[int]:
     """The text columns that name the rows. Those that were meant as numbers are refused."""
     text = {position: column for position, column in features.text.items() if position not in used}
     for position, column in text.items():
-        refuse_stray_word(column, f"column {features.name(position)!r} of X")
+        refuse_stray_word(column, features.subject(position))
     return [position for position, column in text.items() if is_identifier(column)]

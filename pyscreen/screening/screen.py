@@ -10,6 +10,7 @@ import numpy as np
 
 from pyscreen._options import choice, flag, number, whole_number
 from pyscreen._types import Array
+from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import Problem, as_problem
@@ -27,6 +28,7 @@ from pyscreen.stats.significance import adjusted
 _RANK_METHODS = ("omnibus", "spearman", "xi", "cr-sis")
 
 
+@serial_blas
 def screen(
     X: Any,
     y: Any,
@@ -64,8 +66,9 @@ def screen(
         A row for each sample. Each column is scored on the rows in which it is observed.
     y : array, Survival or column name
         The response. Rows in which it is missing are left out.
-    method : {"omnibus", "xi", "cr-sis", "concordance", "pearson", "spearman", "dcor"}
+    method : {"omnibus", "xi", "cr-sis", "concordance", "pearson", "spearman", "dcor", "moderated"}
         The measure of dependence. "omnibus" finds monotone, curved and irregular relations.
+        "moderated" is a t test with variances shrunk across features, for very few rows.
     keep : int
         Keep at most this many features.
     fdr : float
@@ -171,7 +174,7 @@ def _screen(
     if settings["bandit"]:
         adaptive = settings["bandit_schedule"] == "adaptive"
         bandit = Bandit(settings["bandit_alpha"], settings["bandit_eta"], adaptive)
-        rounds = bandit.schedule(n, len(candidates), count, measure.cost)
+        rounds = bandit.schedule(n, len(candidates), count, measure.cost, problem.features.costs())
     outcome = race(problem, measure, measure_on, rounds, execution)
     scores = outcome.scores
     varies = scores["strength"] > -np.inf

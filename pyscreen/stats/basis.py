@@ -5,8 +5,10 @@ basis grows by forward selection until it misses nothing in y's scores. As the f
 in that choice, their tests keep their level.
 """
 
+import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +21,17 @@ from pyscreen.stats.projection import IN_SPAN, Projection, unit_columns
 _ROWS_PER_TERM = 5
 _MOST_TERMS = 300
 _MOST_EXTRA_STRATA = 40
-_DF_PER_COMMON_BEND = 15
+_DF_PER_COMMON_BEND = 18
 _MOST_COMMON_BENDS = 12
 _FIRST_CURVES, _LEAST_DEGREE = 24, 5  # polynomials on offer at first: in all, and for each
 _ROUNDS = 6  # for y's first score, and as many again for all of them
-_LEAST_INDEX_CHI2 = 12
+_PLAIN_CHI2 = 12  # beyond doubt, for a fit
+_MOST_VARIABLES, _FEW_VARIABLES = 64, 8  # to be bent at all, and in every round
 _SHORTLIST = 48  # terms that one round weighs against one another
 _MOST_FACTORS = 64  # of products
 # For each kind of term, the share that may enter by chance when rows are plenty.
 _CHANCE_SHARES = {"bend": 1 / 24, "detail": 1 / 3, "product": 1 / 2}
+_PLENTY_DF = 1000
 _CHANCE_DF = 150  # with fewer df, chance terms would take over some 4% of y's variance
 
 
@@ -35,7 +39,7 @@ class Offer(NamedTuple):
     merit: float  # its χ², were it orthogonal to the basis, over its penalty
     penalty: float
     column: Floats
-    variable: Variable | None = None
+    variable: Variable
     degree: int = 0
 
 
@@ -55,14 +59,13 @@ def condition_on(covariates: Floats, targets: Floats | None = None) -> Projectio
     if strata is not None:
         return Projection.linear((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
     projection, inputs = Projection.linear(covariates), unit_columns(covariates)
-    degree = max(_FIRST_CURVES // m, _LEAST_DEGREE)
-    limit, variables = projection.rank + budget, [Variable(each, degree) for each in inputs.T]
+    limit, degree = projection.rank + budget, max(_FIRST_CURVES // m, _LEAST_DEGREE)
+    variables = [Variable(column, degree) for column in inputs.T]
     projection = _with_common_bends(projection, variables)
     if targets is None:
         return projection
     targets = unit_columns(targets)
-    relevance = ((inputs.T @ targets) ** 2).sum(axis=1).round(12)
-    variables = [variables[k] for k in np.argsort(-relevance, kind="stable")]
+    variables = [variables[k] for k in _most_relevant(inputs, targets, projection)]
     # The first score goes alone, so that the others find its index ready.
     projection = _grown(projection, variables, targets[:, :1], limit)
     # The basis is to describe y's variance too. That of a two-valued y follows from its mean.
@@ -84,18 +87,27 @@ def _strata(covariates: Floats, most: int) -> Array | None:
 
 def _with_common_bends(projection: Projection, variables: list[Variable]) -> Projection:
     """Where they cost little, these serve the features whatever y needs."""
-    curved = [variable for variable in variables if variable.levels > 2]
-    kinds = min(projection.df // _DF_PER_COMMON_BEND, _MOST_COMMON_BENDS) // max(len(curved), 1)
-    if not (curved and kinds):
+    room = min(projection.df // _DF_PER_COMMON_BEND, _MOST_COMMON_BENDS)
+    curved = list(islice((variable for variable in variables if variable.levels > 2), room + 1))
+    if not 0 < len(curved) <= room:
         return projection
-    bends = [(each.scores, each.ranks, each.scores**2)[:kinds] for each in curved]
+    bends = [(each.scores, each.ranks, each.scores**2)[: room // len(curved)] for each in curved]
     return projection.extended(np.vstack(bends).T)
+
+
+def _most_relevant(inputs: Floats, targets: Floats, projection: Projection) -> Array:
+    """The covariates whose lines or squares explain the most."""
+    squares = unit_columns(inputs * inputs).T @ unit_columns(projection.residuals(targets))
+    relevance = ((inputs.T @ targets) ** 2 + squares**2).sum(axis=1).round(12)
+    return np.argsort(-relevance, kind="stable")[:_MOST_VARIABLES]
 
 
 def _grown(
     projection: Projection, variables: list[Variable], targets: Floats, limit: int
 ) -> Projection:
     indices: list[Variable] = []
+    first_rank, bending, is_bent = projection.rank, variables, False
+    first_squares = float((projection.residuals(targets[:, 0]) ** 2).sum())
     for _ in range(_ROUNDS):
         residuals = projection.residuals(targets)
         squares = (residuals**2).sum(axis=0)
@@ -104,21 +116,30 @@ def _grown(
         if len(variables) > 1:
             is_fitted = _is_fitted(projection, squares[:2])
             indices = _indices((targets - residuals)[:, :2][:, is_fitted], indices)
+        # Where effects have plainly bent, more terms are likely needed, and come cheaper.
+        chance = _PLAIN_CHI2 * (1 + (projection.rank - first_rank) / 2)
+        is_bent |= (first_squares - squares[0]) * projection.df > chance * squares[0]
+        penalties = _penalties(indices + variables, max(projection.df, is_bent * _PLENTY_DF))
         residuals = residuals[:, squares > IN_SPAN] / np.sqrt(squares[squares > IN_SPAN])
-        offers = _shortlist(indices, variables, residuals, projection.df)
+        residuals *= math.sqrt(projection.df)  # so that a product with a unit column is a z
+        offers = _best(_curve_offers(indices + bending, residuals, penalties))
+        if len(variables) > _FEW_VARIABLES:
+            named = {offer.variable for offer in offers if offer.merit > 1 / 2}
+            bending = [each for each in variables if each.is_refined or each in named]
+        if len(variables) > 1:
+            offers = _best([*offers, *_product_offers(indices + variables, residuals, penalties)])
         chosen = _forward(projection, offers, residuals, limit - projection.rank)
         if not chosen:
             break
         for offer in chosen:
-            if offer.variable is not None:
-                offer.variable.refine(offer.degree)
+            offer.variable.refine(offer.degree)
         projection = projection.extended(np.array([offer.column for offer in chosen]).T)
     return projection
 
 
 def _is_fitted(projection: Projection, squares: Floats) -> Array:
     """Whether the χ² of a target's fit is beyond chance, which its choice of terms has helped."""
-    return (1 - squares) * projection.df > squares * (1.5 * projection.rank + _LEAST_INDEX_CHI2)
+    return (1 - squares) * projection.df > squares * (1.5 * projection.rank + _PLAIN_CHI2)
 
 
 def _indices(fitted: Floats, earlier: list[Variable]) -> list[Variable]:
@@ -130,35 +151,34 @@ def _indices(fitted: Floats, earlier: list[Variable]) -> list[Variable]:
     return indices
 
 
+class Penalties(NamedTuple):
+    bend: float
+    detail: float
+    df: int  # that they were set for
+
+
 def _penalty(kind: str, count: int, df: int) -> float:
     """The χ² that one of `count` terms must reach, 2 log(count × share): at least Akaike's 2."""
     return max(2 * math.log(max(count, 1) * max(_CHANCE_SHARES[kind], _CHANCE_DF / df)), 2)
 
 
-def _shortlist(
-    indices: list[Variable], variables: list[Variable], residuals: Floats, df: int
-) -> list[Offer]:
-    offers: list[Offer] = []
-    for offer in _curve_offers(indices + variables, residuals, df):
-        offers.append(offer)
-        if len(offers) > 2 * _SHORTLIST:
-            offers = _best(offers)
-    if len(variables) > 1:
-        offers += _product_offers(indices + variables, residuals, df)
-    return _best(offers)
+def _penalties(variables: list[Variable], df: int) -> Penalties:
+    curved = sum(variable.levels > 2 for variable in variables)
+    return Penalties(_penalty("bend", 3 * curved, df), _penalty("detail", 7 * curved, df), df)
 
 
-def _best(offers: list[Offer]) -> list[Offer]:
-    return sorted(offers, key=lambda offer: -round(offer.merit, 7))[:_SHORTLIST]
+def _best(offers: Iterable[Offer]) -> list[Offer]:
+    return heapq.nlargest(_SHORTLIST, offers, key=lambda offer: round(offer.merit, 7))
 
 
-def _curve_offers(variables: list[Variable], residuals: Floats, df: int) -> Iterator[Offer]:
+def _curve_offers(
+    variables: list[Variable], residuals: Floats, asked: Penalties
+) -> Iterator[Offer]:
+    bend, detail, df = asked
     curved = [variable for variable in variables if variable.levels > 2]
-    bend = _penalty("bend", 3 * len(curved), df)
-    detail = _penalty("detail", 7 * len(curved), df)
     for variable in curved:
         curves, degrees = variable.curves()
-        gains = df * ((curves @ residuals) ** 2).max(axis=1)
+        gains = ((curves @ residuals) ** 2).max(axis=1)
         # What the straight line takes of a curve is gone from the residuals already.
         gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
         penalties = np.where(degrees == 0, bend, detail + 2 * np.log(np.maximum(degrees / 4, 1)))
@@ -167,12 +187,17 @@ def _curve_offers(variables: list[Variable], residuals: Floats, df: int) -> Iter
                 gains[k] / penalties[k], penalties[k], curves[k].copy(), variable, degrees[k]
             )
         if variable.is_refined:
-            step, penalty = best_step(variable, residuals[:, 0]), detail + math.log(df)
+            step, penalty = (
+                best_step(variable, residuals[:, 0]),
+                detail + math.log(min(df, len(residuals))),
+            )
             # Smooth terms take most of a step, which hides its worth until it is projected.
-            yield Offer(16 * df * (step @ residuals[:, 0]) ** 2 / penalty, penalty, step, variable)
+            yield Offer(16 * (step @ residuals[:, 0]) ** 2 / penalty, penalty, step, variable)
 
 
-def _product_offers(variables: list[Variable], residuals: Floats, df: int) -> Iterator[Offer]:
+def _product_offers(
+    variables: list[Variable], residuals: Floats, asked: Penalties
+) -> Iterator[Offer]:
     ranked = sorted(variables, key=lambda variable: not variable.is_refined)[:_MOST_FACTORS]
     spare, parts = _MOST_FACTORS - len(ranked), []
     for variable in ranked:
@@ -185,8 +210,8 @@ def _product_offers(variables: list[Variable], residuals: Floats, df: int) -> It
     squares = factors * factors
     lengths = (squares @ squares.T)[first, second]
     gains = np.max([((factors * r) @ factors.T)[first, second] ** 2 for r in residuals.T], axis=0)
-    penalty = _penalty("product", len(first), df)
-    merits = (gains * df / (np.maximum(lengths, 1e-300) * penalty)).round(7)
+    penalty = _penalty("product", len(first), asked.df)
+    merits = (gains / (np.maximum(lengths, 1e-300) * penalty)).round(7)
     for k in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
         if merits[k] > 1 / 4:
             product = unit_columns(factors[first[k]] * factors[second[k]])
@@ -202,11 +227,13 @@ def _forward(
     columns = np.array([offer.column for offer in offers])
     known = columns @ projection.basis
     gram, products = columns @ columns.T - known @ known.T, columns @ residuals
-    penalties, squares = np.array([offer.penalty for offer in offers]), np.ones(residuals.shape[1])
+    penalties, squares = np.array([offer.penalty for offer in offers]), (residuals**2).sum(axis=0)
     chosen: list[Offer] = []
     while len(chosen) < most:
         left = np.where(gram.diagonal() > 100 * IN_SPAN, gram.diagonal(), np.inf)
-        shares = (products**2 / np.where(squares > IN_SPAN, squares, np.inf)).max(axis=1) / left
+        shares = (products**2 / np.where(squares > IN_SPAN * projection.df, squares, np.inf)).max(
+            axis=1
+        ) / left
         # The likelihood ratio, −df log(1 − r²).
         gains = -(projection.df - len(chosen) - 1.5) * np.log1p(-np.minimum(shares, 1 - 1e-9))
         best = int(np.argmax((gains - penalties).round(5)))

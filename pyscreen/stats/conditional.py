@@ -12,7 +12,7 @@ from pyscreen._kernels.classes import ClassProjector
 from pyscreen._kernels.projected import ROW_MULTIPLE, Projector
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.stats.outcome import Outcome
-from pyscreen.stats.projection import IN_SPAN, Projection, project_off
+from pyscreen.stats.projection import IN_SPAN, Projection
 from pyscreen.stats.scores import MOST_SCORES, Batch
 
 Tester = Callable[[Batch, Array], None]  # fills in a record of evidence for each column
@@ -125,22 +125,13 @@ def _variances(outcome: Outcome, residuals: Floats) -> Floats | None:
         variances = outcome.variances * level / np.maximum(outcome.variances.mean(axis=0), 1e-300)
     elif projection.rank:
         squares /= 1 - np.minimum(projection.leverages, _HIGHEST_LEVERAGE)[:, None]
-        pattern, trust = _variance_pattern(projection, squares)
+        pattern, trust = projection.pattern(squares)
         if not trust.any():
             return None
-        variances = np.maximum(squares.mean(axis=0) + trust * pattern, 0)
+        variances = np.maximum(squares.mean(axis=0) + trust * pattern, 0) * (trust > 0)
     else:
         return None
     return np.vstack([variances, variances.sum(axis=0)]).T.copy()
-
-
-def _variance_pattern(projection: Projection, values: Floats) -> tuple[Floats, Floats]:
-    """The fit of each column about its mean, and James and Stein's factor 1 − 1/F for that."""
-    pattern = projection.basis @ (projection.basis.T @ values)
-    fitted = (pattern**2).sum(axis=0) / projection.rank
-    noise = (project_off(projection.basis, values) ** 2).sum(axis=0) / max(projection.df, 1)
-    is_real = fitted > np.maximum(noise, IN_SPAN * (values**2).sum(axis=0))
-    return pattern, np.where(is_real, 1 - noise / np.maximum(fitted, 1e-300), 0)
 
 
 class ClassTest(ScoreTest):

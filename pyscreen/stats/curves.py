@@ -40,11 +40,16 @@ class Variable:
     """A covariate or a fitted index, centred and of length 1, and how finely it is being fitted."""
 
     def __init__(self, values: Floats, degree: int) -> None:
-        self.values = np.ascontiguousarray(values)
-        _, self.codes, self.counts = np.unique(values, return_inverse=True, return_counts=True)
-        self.levels = len(self.counts)
-        self.degree = degree
-        self.is_refined = False
+        self.values, self.degree, self.is_refined = np.ascontiguousarray(values), degree, False
+
+    @cached_property
+    def ties(self) -> tuple[Array, Array]:
+        """Each row's position among the distinct values, and their counts."""
+        return np.unique(self.values, return_inverse=True, return_counts=True)[1:]
+
+    @property
+    def levels(self) -> int:
+        return len(self.ties[1])
 
     def refine(self, degree: int) -> None:
         """A term of this degree was needed, so finer ones may be."""
@@ -53,11 +58,11 @@ class Variable:
 
     @cached_property
     def ranks(self) -> Floats:
-        return _midranks(self.counts)[self.codes]
+        return _midranks(self.ties[1])[self.ties[0]]
 
     @cached_property
     def scores(self) -> Floats:
-        return _normal_scores(self.counts)[self.codes]
+        return _normal_scores(self.ties[1])[self.ties[0]]
 
     def curves(self) -> tuple[Floats, Array]:
         """Centred rows of length 1, and their degrees.
@@ -71,7 +76,7 @@ class Variable:
         rows[0], rows[1], rows[2] = self.scores, self.values**2, self.scores**2
         rows[3], rows[4] = rows[1] * self.values, rows[2] * self.scores
         _fill_legendre(rows[5:], self.ranks)
-        return _unit_rows(rows), np.r_[0, 0, 0, 3, 3, 1 : degree + 1]
+        return _unit_rows(rows), np.array([0, 0, 0, 3, 3, *range(1, degree + 1)])
 
     def factors(self) -> Floats:
         """The few curves that may be multiplied by another variable's; the values come first."""
@@ -85,10 +90,11 @@ class Variable:
 
 def best_step(variable: Variable, residuals: Floats) -> Floats:
     """The jump in the variable that best explains the residuals, centred and of length 1."""
-    below, n = variable.counts.cumsum()[:-1], len(residuals)
-    sums = np.bincount(variable.codes, residuals).cumsum()[:-1]
+    codes, counts = variable.ties
+    below, n = counts.cumsum()[:-1], len(residuals)
+    sums = np.bincount(codes, residuals).cumsum()[:-1]
     cut = np.argmax((sums**2 / (below * (1 - below / n))).round(12))
-    return _unit_rows((variable.codes > cut)[None] * 1.0)[0]
+    return _unit_rows((codes > cut)[None] * 1.0)[0]
 
 
 def _fill_legendre(rows: Floats, t: Floats) -> None:

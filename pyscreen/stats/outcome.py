@@ -23,6 +23,9 @@ Scale = Literal["values", "ranks", "pairs", "polynomials"]
 
 # The omnibus lies between proportional hazards and early differences, and is good for both.
 _OMNIBUS_POWER = 0.4
+# The best power of the sd is 2 if a feature's effect is the same in every row, and 1 if it scales
+# with the noise. The others were set by benchmarks/study_given.py.
+_PRECISION_POWER, _LEAST_SD, _UNEVEN_CHI2, _LARGEST_TIE = 1.5, 0.3, 8, 0.1
 _Y_DEGREE = 3
 _MOST_CLASS_TARGETS = 12
 
@@ -56,7 +59,23 @@ def conditioned(response: Response, covariates: Floats | None, scale: Scale) -> 
         scores = _class_targets(labels, covariates)
     else:
         scores = ordered_scores(values, scale)
-    return Outcome(scores, condition_on(covariates, scores), labels=labels)
+    projection = condition_on(covariates, scores)
+    if scale == "polynomials" and labels is None:
+        scores[:, 0] = _by_precision(scores[:, 0], projection)
+    return Outcome(scores, projection, labels=labels)
+
+
+def _by_precision(score: Floats, projection: Projection) -> Floats:
+    """A continuous score's residuals, weighted down where they plainly vary more."""
+    residuals = projection.residuals(score)
+    pattern, trust = projection.pattern(np.abs(residuals))
+    chi2 = projection.rank / (1 - min(trust, 1 - 1e-9))
+    if chi2 < 1.5 * projection.rank + _UNEVEN_CHI2 or not residuals.any():
+        return score
+    if np.unique(score, return_counts=True)[1].max() > _LARGEST_TIE * len(score):
+        return score  # at a floor or a ceiling, the signal shrinks with the variance
+    sd = np.maximum(1 + trust * pattern / np.abs(residuals).mean(), _LEAST_SD)
+    return unit_columns(residuals / sd**_PRECISION_POWER)
 
 
 def ordered_scores(values: Array, scale: Scale) -> Floats:

@@ -1,5 +1,6 @@
 """The one projection off the covariates, and the conditional score that is built on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from pyscreen.stats.products import column_products
 
 # A vector lies in a span if less than this share of its sum of squares is left outside.
 IN_SPAN = 1e-10
+_WELL_CONDITIONED = 20
 
 
 def as_doubles(values: Array) -> Floats:
@@ -35,6 +37,12 @@ def orthonormal_basis(covariates: Floats) -> Floats:
 
 def _orthonormal(columns: Floats, shortest: float) -> Floats:
     """A basis of centred columns, without the directions in which they are under `shortest`."""
+    gram = columns.T @ columns
+    with suppress(np.linalg.LinAlgError):
+        # Cholesky's way is thrice as quick as Householder's, but squares the condition number.
+        inverse = np.linalg.inv(np.linalg.cholesky(gram))
+        if np.abs(inverse).max(initial=0) < _WELL_CONDITIONED:
+            return columns @ inverse.T
     vectors, triangle = np.linalg.qr(columns)
     if (np.abs(triangle.diagonal()) <= shortest).any():
         rotation, lengths, _ = np.linalg.svd(triangle, full_matrices=False)
@@ -76,6 +84,14 @@ class Projection:
         """Of a vector, or of each column; exact zeros for one that the basis explains."""
         left = project_off(self.basis, values)
         return left * ((left**2).sum(axis=0) > 1e-18 * (values**2).sum(axis=0))
+
+    def pattern(self, values: Floats) -> tuple[Floats, Floats]:
+        """The fit of each column about its mean, and James and Stein's factor 1 − 1/F for it."""
+        pattern = self.basis @ (self.basis.T @ values)
+        fitted = (pattern**2).sum(axis=0) / max(self.rank, 1)
+        noise = ((values - values.mean(axis=0) - pattern) ** 2).sum(axis=0) / max(self.df, 1)
+        is_real = fitted > np.maximum(noise, IN_SPAN * (values**2).sum(axis=0))
+        return pattern, np.where(is_real, 1 - noise / np.maximum(fitted, 1e-300), 0)
 
     def extended(self, columns: Floats) -> "Projection":
         """On these columns too, less any that add nothing. The present basis stays in front."""
