@@ -28,9 +28,10 @@ cdef class Projector:
     """One response's residuals, with scratch space for one thread.
 
     `variances[b]` has the variance of residual b at each position and then in total; zeros or None
-    make them equal. Up to a z of `gates[a, b]` a term keeps the normal tail, and unless it is the first,
-    its plain variance. A score with less than `negligible` of its squares in the basis stands for
-    its residual in those corrections. Scores below `light_kurtosis` have no rows that stand out.
+    make them equal. Up to a z of `gates[a, b]` a term keeps the normal tail, and unless it is the
+    first, its plain variance. A score with less than `negligible` of its squares in the basis
+    stands for its residual in those corrections. Scores below `light_kurtosis` have no rows that
+    stand out.
     """
 
     cdef object arrays

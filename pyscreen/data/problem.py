@@ -51,7 +51,7 @@ class Problem:
         if nominal:
             raise InputError(
                 "{X} has unordered classes in {names}, which {name!r} cannot use; screen with "
-                '{method}="omnibus", pass them in {given}, encode them as numbers or leave them out',
+                '{method}="omnibus", pass them in {given}, encode them as numbers or drop them',
                 names=listing([self.features.name(k) for k in nominal]),
                 name=method,
             )

@@ -59,8 +59,12 @@ class LinearMeasure(Measure):
             sums = self.incomplete_sums(block, records, columns)
             slow = np.isnan(sums[0])
             sums[:, slow] = self._plain_sums(block, columns[slow])
-        scores, r = np.empty(len(records), LINEAR_SCORES), np.empty(len(records))
+        scores, r = np.empty(len(records), LINEAR_SCORES), np.zeros(len(records))
         score_products(records, sums, self.summary, self.as_slope, self.is_guarded, scores, r)
+        signs = np.sign(records["products"][:, 0])
+        signs[columns] = np.sign(sums[0])
+        size = scores["score"]  # the concordance's is a slope, so its correlation is taken from r
+        scores["effect"] = np.where(size > 0, signs * (r if self.as_slope else size), 0)
         log_p = scores["log_p"]
         if (unsettled := np.isnan(log_p)).any():
             self._read_tails(block, np.flatnonzero(unsettled & ~incomplete), r, log_p)

@@ -183,8 +183,9 @@ class ScreenResult(FeatureRecord):
         if len(self.round_rows) > 1:
             share = self.cells_read / (self.n_samples * self.n_tested)
             notes.append(
-                f"The bandit read {share:.0%} of the cells. Its {self.round_features[-1]:,} survivors were "
-                "scored on all rows; the rest have a subsample's score and a p-value of 1."
+                f"The bandit read {share:.0%} of the cells. Its {self.round_features[-1]:,} "
+                "survivors were scored on all rows; the rest have a subsample's score and a "
+                "p-value of 1."
             )
         elif incomplete := np.count_nonzero(self.n_observed < self.n_samples):
             notes.append(

@@ -31,7 +31,7 @@ _SHORTLIST = 48  # terms that one round weighs against one another
 _MOST_FACTORS = 64  # of products
 # For each kind of term, the share that may enter by chance when rows are plenty.
 _CHANCE_SHARES = {"bend": 1 / 24, "detail": 1 / 3, "product": 1 / 2}
-_PLENTY_DF = 1000
+_PLENTY_DF, _FILLING_PENALTY = 1000, 0.3
 _CHANCE_DF = 150  # with fewer df, chance terms would take over some 4% of y's variance
 
 
@@ -117,9 +117,9 @@ def _grown(
             is_fitted = _is_fitted(projection, squares[:2])
             indices = _indices((targets - residuals)[:, :2][:, is_fitted], indices)
         # Where effects have plainly bent, more terms are likely needed, and come cheaper.
-        chance = _PLAIN_CHI2 * (1 + (projection.rank - first_rank) / 2)
+        chance = _PLAIN_CHI2 * (1 + (projection.rank - first_rank) / 3)
         is_bent |= (first_squares - squares[0]) * projection.df > chance * squares[0]
-        penalties = _penalties(indices + variables, max(projection.df, is_bent * _PLENTY_DF))
+        penalties = _penalties(indices + variables, projection.df, is_bent)
         residuals = residuals[:, squares > IN_SPAN] / np.sqrt(squares[squares > IN_SPAN])
         residuals *= math.sqrt(projection.df)  # so that a product with a unit column is a z
         offers = _best(_curve_offers(indices + bending, residuals, penalties))
@@ -155,6 +155,7 @@ class Penalties(NamedTuple):
     bend: float
     detail: float
     df: int  # that they were set for
+    is_bent: bool
 
 
 def _penalty(kind: str, count: int, df: int) -> float:
@@ -162,9 +163,12 @@ def _penalty(kind: str, count: int, df: int) -> float:
     return max(2 * math.log(max(count, 1) * max(_CHANCE_SHARES[kind], _CHANCE_DF / df)), 2)
 
 
-def _penalties(variables: list[Variable], df: int) -> Penalties:
+def _penalties(variables: list[Variable], df: int, is_bent: bool) -> Penalties:
+    df = max(df, _PLENTY_DF) if is_bent else df
     curved = sum(variable.levels > 2 for variable in variables)
-    return Penalties(_penalty("bend", 3 * curved, df), _penalty("detail", 7 * curved, df), df)
+    return Penalties(
+        _penalty("bend", 3 * curved, df), _penalty("detail", 7 * curved, df), df, is_bent
+    )
 
 
 def _best(offers: Iterable[Offer]) -> list[Offer]:
@@ -174,7 +178,7 @@ def _best(offers: Iterable[Offer]) -> list[Offer]:
 def _curve_offers(
     variables: list[Variable], residuals: Floats, asked: Penalties
 ) -> Iterator[Offer]:
-    bend, detail, df = asked
+    bend, detail, df, _ = asked
     curved = [variable for variable in variables if variable.levels > 2]
     for variable in curved:
         curves, degrees = variable.curves()
@@ -182,6 +186,8 @@ def _curve_offers(
         # What the straight line takes of a curve is gone from the residuals already.
         gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
         penalties = np.where(degrees == 0, bend, detail + 2 * np.log(np.maximum(degrees / 4, 1)))
+        if asked.is_bent:  # a curve that needs one degree seldom lacks those below it
+            penalties[(degrees > 0) & (degrees <= variable.highest + 1)] = _FILLING_PENALTY
         for k in np.flatnonzero(gains > penalties / 4):
             yield Offer(
                 gains[k] / penalties[k], penalties[k], curves[k].copy(), variable, degrees[k]

@@ -41,6 +41,7 @@ class Variable:
 
     def __init__(self, values: Floats, degree: int) -> None:
         self.values, self.degree, self.is_refined = np.ascontiguousarray(values), degree, False
+        self.highest = 0  # of the degrees that were needed
 
     @cached_property
     def ties(self) -> tuple[Array, Array]:
@@ -54,7 +55,7 @@ class Variable:
     def refine(self, degree: int) -> None:
         """A term of this degree was needed, so finer ones may be."""
         self.degree = min(max(self.degree, 2 * degree + 2), _HIGHEST_DEGREE)
-        self.is_refined = True
+        self.highest, self.is_refined = max(self.highest, degree), True
 
     @cached_property
     def ranks(self) -> Floats:

@@ -25,7 +25,7 @@ Scale = Literal["values", "ranks", "pairs", "polynomials"]
 _OMNIBUS_POWER = 0.4
 # The best power of the sd is 2 if a feature's effect is the same in every row, and 1 if it scales
 # with the noise. The others were set by benchmarks/study_given.py.
-_PRECISION_POWER, _LEAST_SD, _UNEVEN_CHI2, _LARGEST_TIE = 1.5, 0.3, 8, 0.1
+_PRECISION_POWER, _LEAST_SD, _UNEVEN_CHI2, _LARGEST_TIE = 1.8, 0.3, 5, 0.1
 _Y_DEGREE = 3
 _MOST_CLASS_TARGETS = 12
 
