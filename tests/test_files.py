@@ -185,6 +185,13 @@ def test_damaged_files(suffix, tmp_path):
         ps.read(write(tmp_path, gzip.compress(TEXT.encode())[:40], f"data.{suffix}"))
 
 
+def test_classes_that_look_alike_are_pointed_out_in_either_file(tmp_path):
+    file = write(tmp_path, TEXT.replace("5,south", "5,South."))
+    other = write(tmp_path, "id,x\ns1,1\ns5,2\n", "other.csv")
+    for table in (ps.read(file), ps.read(other, annotations=file)):
+        assert "'South.' and 'south' count as different classes." in table.notes
+
+
 def test_nominal_and_excluded_columns(tmp_path):
     file = write(tmp_path, TEXT.replace("7.75", "oops"))
     problem = as_problem(ps.read(file, nominal="b, c", exclude="a"), "y")

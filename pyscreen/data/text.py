@@ -65,10 +65,12 @@ def lookalike_notes(columns: Iterable[Column]) -> tuple[str, ...]:
 
     They are not merged, because "Aa" and "aa" are different genotypes.
     """
+    notes = []
     for column in columns:
         seen: dict[str, str] = {}
         for level in column.levels if column.is_text and column.levels else ():
             folded = unicodedata.normalize("NFKC", level).casefold().strip(" .")
             if len(folded) > 2 and seen.setdefault(folded, level) != level:
-                return (f"{seen[folded]!r} and {level!r} count as different classes.",)
-    return ()
+                notes.append(f"{seen[folded]!r} and {level!r} count as different classes.")
+                break
+    return tuple(dict.fromkeys(notes))[:3]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pyscreen._messages import InputError, Text
 from pyscreen._types import Positions
 from pyscreen.data.column import Column, as_column, listing
 from pyscreen.data.table import Table
+from pyscreen.data.text import lookalike_notes
 from pyscreen.files.plink import as_phenotypes
 from pyscreen.files.sheet import Identifiers, Unreadable, is_row_count
 
@@ -52,6 +54,8 @@ def joined_columns(
     else:
         rows, notes = _matching_rows(*_labels(identifiers_of(table), identifiers_of(extra), *keys))
     columns = columns_of(extra)
+    classes = (column for column in columns.values() if isinstance(column, Column))
+    notes += lookalike_notes(replace(column, is_text=True) for column in classes)
     if "IID" in identifiers_of(extra):
         columns, coded = as_phenotypes(columns)
         notes += coded

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pyscreen._messages import InputError
-from pyscreen.data.column import Categorical, listing, no_such_column
-from pyscreen.data.labels import as_descriptions
+from pyscreen.data.column import Categorical, no_such_column
+from pyscreen.data.layers import anndata_table
 from pyscreen.data.table import Table
 from pyscreen.files.request import Request, library
 from pyscreen.files.sheet import require_id
@@ -43,30 +42,11 @@ def read_h5ad(request: Request) -> Table:
 
 def from_anndata(data: Any, request: Request) -> Table:
     request.refuse_turning()
-    layers = [*filter(None, data.layers), *([] if data.raw is None else ["raw"])]
-    has_x = "X" in data.file if data.isbacked else data.X is not None
-    if request.layer is None and has_x:
-        values, about = data.X, data.var
-    elif request.layer is not None and request.layer in data.layers:
-        values, about = data.layers[request.layer], data.var
-    elif request.layer == "raw" and data.raw is not None:
-        values, about = data.raw.X, data.raw.var
-    else:
-        raise InputError(
-            "it has no matrix {name!r}" + ("; set {layer} to one of {layers}" if layers else ""),
-            name=request.layer or "X",
-            layers=listing(layers),
-        )
+    table = anndata_table(data, request.layer)
     require_id(request, list(data.obs))
-    obs = data.obs.reset_index(drop=True)
-    obs = obs.astype({name: "category" for name in request.nominal if name in obs})
-    return Table(
-        values,
-        list(about.index),
-        samples=list(obs.get(request.id, data.obs_names)),
-        annotations={name: column.array for name, column in obs.items()},
-        descriptions=as_descriptions(about, len(about)),
-    )
+    nominal = {k: data.obs[k].astype("category").array for k in request.nominal if k in data.obs}
+    samples = table.samples if request.id is None else list(data.obs[request.id])
+    return replace(table, samples=samples, annotations={**table.annotations, **nominal})
 
 
 def read_mat(request: Request) -> Table:

@@ -12,7 +12,7 @@ from pyscreen._types import Array, Floats
 from pyscreen.data.column import Column, as_column, listing, no_such_column
 from pyscreen.data.features import as_index
 from pyscreen.data.table import Table
-from pyscreen.data.text import is_identifier, stray_word
+from pyscreen.data.text import is_identifier, lookalike_notes, stray_word
 from pyscreen.files.grid import Grid
 from pyscreen.files.notation import as_times, looks_like_dates
 from pyscreen.files.request import Request
@@ -164,5 +164,5 @@ def coded(
         classes={int(np.searchsorted(positions, k)): levels for k, levels in classes.items()},
         times={int(np.searchsorted(positions, k)): unit for k, unit in times.items()},
         annotations=aside,
-        notes=[note] if undated and not request.annotates else [],
+        notes=[*([note] if undated else []), *lookalike_notes(columns[k] for k in classes)],
     )
