@@ -22,7 +22,11 @@ from pyscreen.cli import main, make_parser
 
 matplotlib.use("agg")
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("vignettes/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("vignettes/*.md")),
+]
 BLOCK = re.compile(r"^```(python|sh|bash|shell|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^(?:\$ )?(?:\.venv/bin/)?pyscreen (.*)", re.MULTILINE)
 MODULES = [
