@@ -1,5 +1,6 @@
 """A table reads the same however it was saved."""
 
+import csv
 import gzip
 
 import anndata
@@ -190,6 +191,12 @@ def test_classes_that_look_alike_are_pointed_out_in_either_file(tmp_path):
     other = write(tmp_path, "id,x\ns1,1\ns5,2\n", "other.csv")
     for table in (ps.read(file), ps.read(other, annotations=file)):
         assert "'South.' and 'south' count as different classes." in table.notes
+
+
+def test_a_very_long_cell_is_read_and_the_limit_of_csv_is_left_alone(tmp_path):
+    before = csv.field_size_limit()
+    table = ps.read(write(tmp_path, TEXT.replace("s1", "s" * (before + 1))))
+    assert (len(table.samples[0]), csv.field_size_limit()) == (before + 1, before)
 
 
 def test_nominal_and_excluded_columns(tmp_path):

@@ -42,7 +42,7 @@ def check(table, y="group", names=GENES):
     return {name: values.tolist() for name, values in problem.features.descriptions.items()}
 
 
-def turned(folder, text, annotations, **options):
+def read_genes(folder, text, annotations, **options):
     file = write(folder, text, "genes.txt")
     return ps.read(file, features_in_rows=True, annotations=annotations, **options)
 
@@ -50,7 +50,7 @@ def turned(folder, text, annotations, **options):
 def test_the_samples_are_the_columns_that_the_annotations_name(groups, tmp_path):
     header = lines(["Geneid", "Chr", "Start", "Peptides", *SAMPLES])
     text = '# Program:featureCounts; Command:"featureCounts" "-a"\n' + header
-    table = turned(tmp_path, text + gene_lines("I;I", 100, 7), groups)
+    table = read_genes(tmp_path, text + gene_lines("I;I", 100, 7), groups)
     assert check(table) == {"Chr": ["I;I"] * 3, "Start": [100] * 3, "Peptides": [7] * 3}
     assert ps.screen(table, "group").table()["Chr"][0] == "I;I"
 
@@ -58,13 +58,13 @@ def test_the_samples_are_the_columns_that_the_annotations_name(groups, tmp_path)
 @pytest.mark.parametrize("annotated", [True, False])
 def test_the_names_may_come_last(annotated, groups, tmp_path):
     text = lines([*SAMPLES, "gene"], *([*row, g] for row, g in zip(COUNTS, GENES, strict=True)))
-    table = turned(tmp_path, text, groups if annotated else None)
+    table = read_genes(tmp_path, text, groups if annotated else None)
     assert check(table, "group" if annotated else GROUPS) == {}
 
 
 def test_summary_rows_are_no_features_but_may_be_covariates(groups, tmp_path):
     extra = lines(["__no_feature", *range(6)], ["Total", *COUNTS.sum(axis=0)])
-    table = turned(tmp_path, lines(["gene", *SAMPLES]) + gene_lines() + extra, groups)
+    table = read_genes(tmp_path, lines(["gene", *SAMPLES]) + gene_lines() + extra, groups)
     check(table)
     assert "'__no_feature', 'Total'" in table.notes[0]
     assert as_problem(table, "group", ["Total"]).given.values[0, 0] == 107
@@ -72,15 +72,15 @@ def test_summary_rows_are_no_features_but_may_be_covariates(groups, tmp_path):
 
 def test_a_line_of_words_among_features_is_pointed_out(groups, tmp_path):
     text = lines(["gene", *SAMPLES], ["unit", *["TPM"] * 6]) + gene_lines()
-    assert "hold words: 'unit'" in turned(tmp_path, text, groups).notes[0]
+    assert "hold words: 'unit'" in read_genes(tmp_path, text, groups).notes[0]
 
 
 def test_a_first_line_of_data_is_never_taken_for_names(groups, tmp_path):
     with pytest.raises(ValueError, match="add a header"):
-        turned(tmp_path, gene_lines(), groups, by_position=True)
-    check(turned(tmp_path, gene_lines(), groups, by_position=True, header=False), GROUPS)
+        read_genes(tmp_path, gene_lines(), groups, by_position=True)
+    check(read_genes(tmp_path, gene_lines(), groups, by_position=True, header=False), GROUPS)
     numbered = lines(["gene", 48, 52, 41, 58, 61, 57]) + gene_lines()
-    check(turned(tmp_path, numbered, None), GROUPS)
+    check(read_genes(tmp_path, numbered, None), GROUPS)
     with pytest.raises(ValueError, match="add a header"):
         ps.read(write(tmp_path, "m0 m0 4.19\nm1 m1 5.61\nm2 m2 7.08\n"))
 
@@ -91,7 +91,7 @@ def test_several_files_of_annotations_are_all_joined(groups, tmp_path):
         tmp_path, lines(["#SampleID", "day", "group", "age"], ["#q2:types", *"nnn"], *rows)
     )
     ages = write(tmp_path, lines(["id", "age"], ["c0", 70]), "ages.tsv")
-    table = turned(tmp_path, lines(["gene", *SAMPLES]) + gene_lines(), [groups, days, ages])
+    table = read_genes(tmp_path, lines(["gene", *SAMPLES]) + gene_lines(), [groups, days, ages])
     check(table)
     assert as_problem(table, "day").response.values.tolist() == list(range(6))
     with pytest.raises(ValueError, match="differ in 'age'"):
@@ -118,7 +118,7 @@ def test_gct_with_fields_for_features_and_samples(tmp_path):
 
 def test_numeric_cls(tmp_path):
     labels = write(tmp_path, "#numeric\n#a dose\n0 0 0 1 1 1\n#time\n1 2 3 4 5 6.5\n", "y.cls")
-    table = turned(tmp_path, lines(["gene", *SAMPLES]) + gene_lines(), labels)
+    table = read_genes(tmp_path, lines(["gene", *SAMPLES]) + gene_lines(), labels)
     check(table, "a dose")
     assert as_problem(table, "time").response.values[-1] == 6.5
 

@@ -13,7 +13,7 @@ from pyscreen.data.column import Column, as_column, listing
 from pyscreen.data.table import Table
 from pyscreen.data.text import lookalike_notes
 from pyscreen.files.plink import as_phenotypes
-from pyscreen.files.sheet import Identifiers, Unreadable, is_row_count
+from pyscreen.files.sample_rows import Identifiers, Unreadable, is_row_count
 
 _REMEDY = Text(
     "name it with {id} and {annotation_id}, or pass {by_position} if the rows are in one order"

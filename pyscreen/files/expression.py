@@ -13,13 +13,13 @@ import numpy as np
 from pyscreen.data.column import Categorical, listing
 from pyscreen.data.table import Table
 from pyscreen.files.annotations import columns_of
+from pyscreen.files.feature_rows import features_in_rows
 from pyscreen.files.grid import GridBuilder
 from pyscreen.files.header import Row
 from pyscreen.files.notation import MISSING, Notation, tidied
 from pyscreen.files.request import Request
-from pyscreen.files.sheet import Identifiers, samples_in_rows
+from pyscreen.files.sample_rows import Identifiers, samples_in_rows
 from pyscreen.files.text import read_text
-from pyscreen.files.turned import features_in_rows
 
 GCT_START = re.compile(r"#1\.[23]\s*$")
 GEO_START = re.compile(r"!Series_|!Sample_|\^[A-Z]+ = ")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pyscreen._messages import InputError
 from pyscreen.data.table import Table
 from pyscreen.files import expression, matrices, plink, typed
+from pyscreen.files.feature_rows import features_in_rows
 from pyscreen.files.grid import Grid
 from pyscreen.files.request import Request
-from pyscreen.files.sheet import samples_in_rows
+from pyscreen.files.sample_rows import samples_in_rows
 from pyscreen.files.text import read_text
-from pyscreen.files.turned import features_in_rows
 
 
 def read_table(request: Request) -> Table:

@@ -22,11 +22,6 @@ def names_features(name: str, request: Request) -> bool:
     return request.suggests(name) or _NAMES_FEATURES.fullmatch(name) is not None
 
 
-def shape_of(label: str) -> str:
-    """What s1 and s27 share."""
-    return re.sub(r"\d+", "0", label)
-
-
 def find_header(rows: Sequence[Row], request: Request, notation: Notation) -> tuple[int, Row]:
     """The first row of data, and the names. None of `rows` is blank."""
     top = _fullest(rows, notation) if len(rows) > 1 else 0
@@ -104,7 +99,5 @@ def _is_data(row: Row, below: Sequence[Row], request: Request, notation: Notatio
         return False
     if (numbers % 1).any() or len(np.unique(numbers)) <= 0.9 * len(numbers):
         return not names_features(cells[0], request)
-    shapes = {shape_of(other[0].strip()) for other in below}
-    stands_out = len(shapes) == 1 and "0" in shapes.pop() and not re.search(r"\d", cells[0])
     is_named = not request.annotates and sum(cell in known for cell in cells) > len(numbers) / 2
-    return not (stands_out or is_named or names_features(cells[0], request))
+    return not (is_named or names_features(cells[0], request))

@@ -12,7 +12,7 @@ from pyscreen.data.column import Categorical, no_such_column
 from pyscreen.data.layers import anndata_table
 from pyscreen.data.table import Table
 from pyscreen.files.request import Request, library
-from pyscreen.files.sheet import require_id
+from pyscreen.files.sample_rows import require_id
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def read_h5ad(request: Request) -> Table:
 
 
 def from_anndata(data: Any, request: Request) -> Table:
-    request.refuse_turning()
+    request.refuse_features_in_rows()
     table = anndata_table(data, request.layer)
     require_id(request, list(data.obs))
     nominal = {k: data.obs[k].astype("category").array for k in request.nominal if k in data.obs}
@@ -85,7 +85,7 @@ def _vector(value: Any) -> Any:
 
 
 def read_libsvm(request: Request) -> Table:
-    request.refuse_turning()
+    request.refuse_features_in_rows()
     datasets = library("sklearn.datasets", "scikit-learn")
     with request.open(binary=True) as stream, damaged("LIBSVM file"):
         values, labels = datasets.load_svmlight_file(stream, zero_based=True)

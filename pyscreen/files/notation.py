@@ -47,11 +47,6 @@ class Notation:
         text = cell.strip()
         if text in self.missing:
             return math.nan
-        if self.decimal == "." and text[-1].isdigit() and "_" not in text:
-            try:
-                return float(text)
-            except ValueError:
-                pass
         number = text.translate(_SWAP_MARKS) if self.decimal == "," else text
         number = _TRUTH.get(number.lower(), number).replace("−", "-")
         if self.grouped and _GROUPS.fullmatch(number):

@@ -15,7 +15,7 @@ from pyscreen.data.sources.stored import StoredFeatures
 from pyscreen.data.table import Table
 from pyscreen.files.grid import Grid
 from pyscreen.files.request import Request, library
-from pyscreen.files.sheet import Identifiers, require_id, samples_in_rows
+from pyscreen.files.sample_rows import Identifiers, require_id, samples_in_rows
 
 TEXT_SUFFIXES = (".raw", ".pheno", ".phe", ".phen", ".cov", ".covar", ".psam", ".eigenvec")
 
@@ -37,7 +37,7 @@ class _Genotypes:
 
 
 def read_bed(request: Request) -> Table:
-    request.refuse_turning()
+    request.refuse_features_in_rows()
     fam, bim = (_fields(request.path.with_suffix(s), n) for s, n in ((".fam", 6), (".bim", 5)))
     bed = library("bed_reader", "bed-reader").open_bed(
         request.path, iid_count=len(fam), sid_count=len(bim)

@@ -130,10 +130,10 @@ def read(
     # Either file may be needed to make sense of the other.
     if request.features_in_rows:
         extras = list(map(_read, seconds))
-        table = _read(request if by_position else _beside(request, extras), path)
+        table = _read(request if by_position else _knowing_samples_of(request, extras), path)
     else:
         table = _read(request, path)
-        extras = [_read(_beside(second, [table])) for second in seconds]
+        extras = [_read(_knowing_samples_of(second, [table])) for second in seconds]
     columns: dict[str, Any] = {}
     notes = [*table.notes]
     for second, extra in zip(seconds, extras, strict=True):
@@ -163,7 +163,7 @@ def _read(request: Request, source: Any = None) -> Table:
         return read_table(request)
 
 
-def _beside(request: Request, others: list[Table]) -> Request:
+def _knowing_samples_of(request: Request, others: list[Table]) -> Request:
     ways = [identifiers_of(other) for other in others]
     samples = {label for way in ways for labels in way.values() for label in labels} - {""}
     is_plink = request.annotates and any("IID" in way for way in ways)

@@ -57,7 +57,7 @@ class Request:
         """Whether a column is named like an identifier."""
         return name in (self.id, self.other_id) or _IDENTIFIER.fullmatch(name) is not None
 
-    def refuse_turning(self) -> None:
+    def refuse_features_in_rows(self) -> None:
         if self.features_in_rows:
             raise InputError(
                 "this format fixes where its features are; leave out {features_in_rows}"

@@ -27,8 +27,6 @@ _SEPARATORS = "\t;,|"  # the rarer in other roles, the earlier
 _QUOTED = re.compile(r'"[^"]*"')
 _PLINK_HEADER = re.compile(r"\s*#?(FID\s+)?IID\s", re.IGNORECASE)
 
-csv.field_size_limit(2**31 - 1)  # a protein's list of peptides can pass the default
-
 
 def read_text(
     stream: IO[str], request: Request, header: Row | None = None, line: int = 0, first: str = ""
@@ -37,7 +35,7 @@ def read_text(
     head = _head(chain([first], iter(stream.readline, "")))
     separator = request.separator or _find_separator(head, request)
     text = _with_closed_quotes("".join(head), stream)
-    builder, is_unsure = started(list(_rows(text, separator, line)), request, separator, header)
+    builder, is_unsure = begin_grid(_rows(text, separator, line), request, separator, header)
     line += text.count("\n")
     for text, batch in _chunks(stream, separator, builder):
         if batch is None:
@@ -52,7 +50,7 @@ def read_text(
     return grid
 
 
-def started(
+def begin_grid(
     head: list[Numbered], request: Request, separator: str, header: Row | None = None
 ) -> tuple[GridBuilder, bool]:
     """A grid begun with its first rows, and whether these left the decimal mark open."""
@@ -122,20 +120,25 @@ def _with_closed_quotes(text: str, stream: IO[str]) -> str:
     return "".join(lines)
 
 
-def _rows(text: str, separator: str, before: int) -> Iterator[Numbered]:
-    lines = StringIO(text).readlines()
+def _rows(text: str, separator: str, before: int) -> list[Numbered]:
+    lines, rows = StringIO(text).readlines(), []
     if separator == " ":
         lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    while (done := reader.line_num) < len(lines):
-        try:
-            yield before + done + 1, next(reader)
-        except csv.Error as error:
-            if not lines[done].startswith(MARKS):
-                raise ValueError(
-                    f"line {before + done + 1} is not delimited text, or leaves a quote open; "
-                    'within quotes, write " as ""'
-                ) from error
+    limit = csv.field_size_limit(2**31 - 1)  # a protein's list of peptides can pass the default
+    try:
+        while (done := reader.line_num) < len(lines):
+            try:
+                rows.append((before + done + 1, next(reader)))
+            except csv.Error as error:
+                if not lines[done].startswith(MARKS):
+                    raise ValueError(
+                        f"line {before + done + 1} is not delimited text, or leaves a quote open; "
+                        'within quotes, write " as ""'
+                    ) from error
+    finally:
+        csv.field_size_limit(limit)
+    return rows
 
 
 def _chunks(

@@ -10,12 +10,17 @@ from pyscreen._messages import InputError
 from pyscreen.data.column import Categorical, as_column, listing
 from pyscreen.data.sources.saved import as_saved
 from pyscreen.data.table import Table
+from pyscreen.files.feature_rows import features_in_rows
 from pyscreen.files.grid import Grid
 from pyscreen.files.matrices import damaged
 from pyscreen.files.request import Request, library
-from pyscreen.files.sheet import is_named_identifier, is_text_identifier, labelled, require_id
-from pyscreen.files.text import started
-from pyscreen.files.turned import features_in_rows
+from pyscreen.files.sample_rows import (
+    is_named_identifier,
+    is_text_identifier,
+    require_id,
+    with_identifiers,
+)
+from pyscreen.files.text import begin_grid
 
 
 def parts_of(folder: Path) -> list[Path]:
@@ -64,7 +69,7 @@ def _from_arrow(table: Any, request: Request) -> Table:
     index = {"": saved.samples} if saved.samples is not None and len(saved.index) != 1 else {}
     identifiers = {name: _text(labels) for name, labels in (index | saved.index).items()}
     if request.features_in_rows:
-        return _turned(table, identifiers, request)
+        return _transposed(table, identifiers, request)
     key = request.id or next(iter(identifiers), None)
     columns = {}
     for name, field, values in zip(names, table.schema, table.columns, strict=True):
@@ -90,7 +95,7 @@ def _from_arrow(table: Any, request: Request) -> Table:
         columns[name] = values
     if len(set(names)) < len(names):
         raise ValueError("its columns' names repeat; rename them")
-    return labelled(Table(pa.table(columns), notes=saved.notes), identifiers, key)
+    return with_identifiers(Table(pa.table(columns), notes=saved.notes), identifiers, key)
 
 
 def _identifies(name: str, values: Any, is_text: bool, request: Request) -> bool:
@@ -104,7 +109,7 @@ def _text(labels: Any) -> list[str]:
     return ["" if label is None else str(label) for label in labels]
 
 
-def _turned(table: Any, index: dict[str, list[str]], request: Request) -> Table:
+def _transposed(table: Any, index: dict[str, list[str]], request: Request) -> Table:
     header, first = [*index, *table.column_names], len(index)
     values = np.empty((len(table), len(header)), order="F")
     exact = {k: np.array(labels, dtype=object) for k, labels in enumerate(index.values())}
@@ -123,7 +128,7 @@ def _turned(table: Any, index: dict[str, list[str]], request: Request) -> Table:
 def read_arff(request: Request) -> Table:
     from scipy.io import arff
 
-    request.refuse_turning()
+    request.refuse_features_in_rows()
     with request.open() as stream, damaged("ARFF file of numbers, classes and dates"):
         rows, about = arff.loadarff(stream)
     columns: dict[str, Any] = {}
@@ -154,7 +159,7 @@ def workbook_grid(request: Request) -> tuple[Grid, list[str]]:
     cells = pages[name].to_python(skip_empty_area=False) if filled else []
     mark = request.decimal or "."
     rows = [(k, [_spelled(cell, mark) for cell in row]) for k, row in enumerate(cells, 1)]
-    builder = started(rows[request.skip :], request, ",")[0]
+    builder = begin_grid(rows[request.skip :], request, ",")[0]
     notes = [f"Read the largest sheet, {name!r}, of {listing(filled)}."] if len(filled) > 1 else []
     return builder.finished(), notes
 

@@ -17,7 +17,7 @@ from pyscreen.files.grid import Grid
 from pyscreen.files.notation import as_times, looks_like_dates
 from pyscreen.files.request import Request
 
-TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|median):?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 class Identifiers(list[str | None]):
@@ -58,9 +58,11 @@ def samples_in_rows(grid: Grid, request: Request, stated: Collection[str] = ()) 
             else:
                 columns[k] = column
     kept = [k for k in range(len(names)) if k not in labels and k not in blank]
-    table = coded(values, names, kept, columns, request, lambda row, _: f"line {grid.lines[row]}")
+    table = encoded_table(
+        values, names, kept, columns, request, lambda row, _: f"line {grid.lines[row]}"
+    )
     identifiers = {names[k]: text for k, text in labels.items() if any(text)}
-    return labelled(replace(table, notes=[*notes, *table.notes]), identifiers, request.id)
+    return with_identifiers(replace(table, notes=[*notes, *table.notes]), identifiers, request.id)
 
 
 def require_id(request: Request, names: Sequence[str]) -> None:
@@ -102,7 +104,7 @@ def _without_totals(grid: Grid) -> tuple[Grid, list[str]]:
     return grid.with_rows(slice(count)) if notes else grid, notes
 
 
-def labelled(table: Table, identifiers: dict[str, list[str]], key: str | None) -> Table:
+def with_identifiers(table: Table, identifiers: dict[str, list[str]], key: str | None) -> Table:
     """`table` with the best of `identifiers` as its samples, and the named ones as annotations."""
 
     def merit(name: str) -> tuple[bool, bool, int]:
@@ -122,7 +124,7 @@ def is_row_count(labels: Sequence[Any]) -> bool:
     return first in ("0", "1") and all(str(x) == str(k) for k, x in enumerate(labels, int(first)))
 
 
-def coded(
+def encoded_table(
     values: Floats,
     names: Sequence[str],
     kept: list[int],

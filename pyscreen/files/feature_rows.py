@@ -10,9 +10,9 @@ from pyscreen.data.column import as_column, listing
 from pyscreen.data.features import as_index
 from pyscreen.data.table import Table
 from pyscreen.files.grid import Grid, spelled
-from pyscreen.files.header import names_features, shape_of
+from pyscreen.files.header import names_features
 from pyscreen.files.request import Request
-from pyscreen.files.sheet import TOTAL, coded, has_fractions, is_row_count, require_id
+from pyscreen.files.sample_rows import TOTAL, encoded_table, has_fractions, is_row_count, require_id
 
 # Reads that HTSeq and STAR gave to no gene.
 _UNASSIGNED = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
@@ -24,7 +24,7 @@ def features_in_rows(grid: Grid, request: Request, samples: list[int] | None = N
     header = grid.header
     require_id(request, header)
     samples = _named_samples(grid, request) if samples is None else samples
-    key = _key(grid, request, samples)
+    key = _names_column(grid, request, samples)
     if not samples:
         samples = [k for k in range(len(header)) if k != key and _may_be_sample(grid, k, request)]
     if not samples:
@@ -37,7 +37,7 @@ def features_in_rows(grid: Grid, request: Request, samples: list[int] | None = N
         if not len(rows):
             raise ValueError(f"it holds only summaries: {listing(list(summaries))}")
         grid, names = grid.with_rows(as_index(rows)), [names[row] for row in rows]
-    table = _turned(grid, request, samples, names)
+    table = _transposed(grid, request, samples, names)
     others = sorted(set(range(len(header))) - {key, *samples})
     about = {header[k]: _description(grid, k) for k in others if header[k]}
     kept = np.flatnonzero([name not in table.annotations for name in names])
@@ -62,16 +62,21 @@ def _named_samples(grid: Grid, request: Request) -> list[int]:
     named = [k for k, name in enumerate(header) if name in request.other_samples]
     if not named:
         return []
-    shapes = {shape_of(header[k]) for k in named}
+    shapes = {_shape(header[k]) for k in named}
     return [
         k
         for k, name in enumerate(header)
         if name in request.other_samples
         or (
-            (named[0] < k < named[-1] or shape_of(name) in shapes)
+            (named[0] < k < named[-1] or _shape(name) in shapes)
             and _may_be_sample(grid, k, request)
         )
     ]
+
+
+def _shape(label: str) -> str:
+    """What s1 and s27 share."""
+    return re.sub(r"\d+", "0", label)
 
 
 def _may_be_sample(grid: Grid, k: int, request: Request) -> bool:
@@ -84,7 +89,7 @@ def _may_be_sample(grid: Grid, k: int, request: Request) -> bool:
     return not words or bool(words <= np.count_nonzero(~np.isnan(grid.values[:, k])))
 
 
-def _key(grid: Grid, request: Request, samples: list[int]) -> int | None:
+def _names_column(grid: Grid, request: Request, samples: list[int]) -> int | None:
     """The column that names the features: the first that is no sample and could."""
     header = grid.header
     if request.id is not None:
@@ -99,7 +104,7 @@ def _key(grid: Grid, request: Request, samples: list[int]) -> int | None:
     return others[0] if others and not has_fractions(grid.values[:, others[0]]) else None
 
 
-def _turned(grid: Grid, request: Request, samples: list[int], names: list[str]) -> Table:
+def _transposed(grid: Grid, request: Request, samples: list[int], names: list[str]) -> Table:
     values = grid.values[:, as_index(np.array(samples))].T
     ids = [grid.header[k] for k in samples]
     wordy = {at: grid.words[k] for at, k in enumerate(samples) if k in grid.words}
@@ -111,7 +116,7 @@ def _turned(grid: Grid, request: Request, samples: list[int], names: list[str]) 
     def locate(sample: int, row: int) -> str:
         return f"line {grid.lines[row]}, under {ids[sample]!r}"
 
-    table = coded(values, names, list(range(len(names))), columns, request, locate)
+    table = encoded_table(values, names, list(range(len(names))), columns, request, locate)
     return replace(table, samples=ids)
 
 
