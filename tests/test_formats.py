@@ -75,6 +75,18 @@ def test_a_line_of_words_among_features_is_pointed_out(groups, tmp_path):
     assert "hold words: 'unit'" in read_genes(tmp_path, text, groups).notes[0]
 
 
+def test_without_annotations_only_plain_names_set_numbers_aside(tmp_path):
+    samples = ["Patient", "WT_protein", "Taxol", *SAMPLES[3:]]
+    text = lines(["gene", "Length", "tax_id", *samples]) + gene_lines(300, 9606)
+    assert list(check(read_genes(tmp_path, text, None), GROUPS)) == ["Length", "tax_id"]
+
+
+@pytest.mark.parametrize("mark", " ,")
+def test_the_header_that_numpy_writes(mark, tmp_path):
+    np.savetxt(tmp_path / "x.txt", COUNTS.T, delimiter=mark, header=mark.join(GENES))
+    check(ps.read(tmp_path / "x.txt"), GROUPS)
+
+
 def test_a_first_line_of_data_is_never_taken_for_names(groups, tmp_path):
     with pytest.raises(ValueError, match="add a header"):
         read_genes(tmp_path, gene_lines(), groups, by_position=True)
@@ -88,7 +100,8 @@ def test_a_first_line_of_data_is_never_taken_for_names(groups, tmp_path):
 def test_several_files_of_annotations_are_all_joined(groups, tmp_path):
     rows = ([name, k, GROUPS[k], k] for k, name in enumerate(SAMPLES))
     days = write(
-        tmp_path, lines(["#SampleID", "day", "group", "age"], ["#q2:types", *"nnn"], *rows)
+        tmp_path,
+        lines(["#SampleID", "day", "group", "age"], ["#q2:types", *"nnn"], ["#checked"], *rows),
     )
     ages = write(tmp_path, lines(["id", "age"], ["c0", 70]), "ages.tsv")
     table = read_genes(tmp_path, lines(["gene", *SAMPLES]) + gene_lines(), [groups, days, ages])

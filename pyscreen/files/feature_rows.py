@@ -16,7 +16,11 @@ from pyscreen.files.sample_rows import TOTAL, encoded_table, has_fractions, is_r
 
 # Reads that HTSeq and STAR gave to no gene.
 _UNASSIGNED = re.compile(r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)")
-_LOCUS = re.compile(r"#?(chr|chrom|chromosome|start|end|strand|length|pos|position)", re.IGNORECASE)
+# Columns of numbers that are no samples, even if no annotations say so.
+_ABOUT_FEATURES = re.compile(
+    r"#?(chr|chrom|chromosome|start|end|length|pos|position|entrez|(.*[ _.]|gene|probe)?id)",
+    re.IGNORECASE,
+)
 
 
 def features_in_rows(grid: Grid, request: Request, samples: list[int] | None = None) -> Table:
@@ -81,9 +85,9 @@ def _shape(label: str) -> str:
 
 def _may_be_sample(grid: Grid, k: int, request: Request) -> bool:
     name = grid.header[k]
-    if not name or name == request.id or name in request.exclude or _LOCUS.fullmatch(name):
+    if not name or name == request.id or name in request.exclude:
         return False
-    if TOTAL.fullmatch(name) or (names_features(name, request) and "sample" not in name.lower()):
+    if TOTAL.fullmatch(name) or _ABOUT_FEATURES.fullmatch(name):
         return False
     words = np.count_nonzero(grid.words[k].astype(bool)) if k in grid.words else 0
     return not words or bool(words <= np.count_nonzero(~np.isnan(grid.values[:, k])))

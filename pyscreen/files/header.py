@@ -35,16 +35,18 @@ def find_header(rows: Sequence[Row], request: Request, notation: Notation) -> tu
             return top, ["FID", "IID", *(f"PHENO{k + 1}" for k in range(count))]
         if request.header is None:
             raise InputError(
-                "its first line seems to hold data; add a header line that names the columns, or "
-                "say whether it has one with {header}"
+                "its first line seems to hold data; add a header line that names the columns"
+                + ("" if request.annotates else ", or say whether it has one with {header}")
             )
         is_named = request.features_in_rows and notation.is_word(first[0])
         return top, ["" if is_named and not k else f"x{k}" for k in range(len(first))]
     header, body = list(map(tidied, rows[top])), rows[top + 1 :]
     if not body:
         raise ValueError("it has no lines of data below a header")
-    header[0] = header[0].removeprefix("# ")
     shortest = min(map(len, body))
+    header[0] = header[0].removeprefix("# ")
+    if header[0] == "#" and len(header) == shortest + 1:
+        del header[0]
     if not any(cell.strip() for row in body for cell in row[len(header) :]):
         header += [""] * (shortest - len(header))
     elif shortest == max(map(len, body)) == len(header) + 1:

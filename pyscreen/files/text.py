@@ -73,12 +73,15 @@ def _without_comments(head: list[Numbered], notation: Notation) -> list[Numbered
     """The header itself may be marked, as in #FID, or "# x,y" from NumPy."""
     first = next((k for k, (_, row) in enumerate(head) if not row[0].startswith(MARKS)), 0)
     data = head[first][1]
-    marked = [k for k in range(first) if not head[k][1][0].startswith(("!", "^", "##", "#q2:"))]
-    if marked and sum(map(bool, (row := head[marked[-1]][1]))) >= max(2, sum(map(bool, data))):
-        has_numbers = any(cell and not notation.is_word(cell) for cell in data)
-        if has_numbers or not row[0].startswith("# "):
-            return [head[marked[-1]], *(each for each in head[first:] if not is_remark(each[1], 0))]
-    return [head[first], *(each for each in head[first + 1 :] if not is_remark(each[1], 0))]
+    data_width = max(2, sum(map(bool, data)))
+    has_numbers = any(cell and not notation.is_word(cell) for cell in data)
+    never = ("!", "^", "##", "#q2:", *(() if has_numbers else ("# ",)))
+    marked = [
+        (line, row)
+        for line, row in head[:first]
+        if not row[0].startswith(never) and sum(map(bool, row)) >= data_width
+    ]
+    return [*marked[-1:], head[first], *(x for x in head[first + 1 :] if not is_remark(x[1], 0))]
 
 
 def _head(source: Iterator[str]) -> list[str]:
