@@ -98,10 +98,6 @@ def test_the_loss_has_the_derivatives_of_its_formula(seed, k):
         up, down = loss(beta + step), loss(beta - step)
         assert gradient @ step == pytest.approx((up - down) / 2, abs=1e-9)
         assert step @ hessian @ step == pytest.approx(up + down - 2 * value, rel=1e-3)
-    partners = np.zeros_like(padded)
-    sweep.partners(index, padded, partners)
-    kernel = (later.astype(float) - later.T) * density(np.subtract.outer(index, index) / h)
-    assert np.allclose(partners[:, :k], kernel @ X / (h * n * (n - 1)), rtol=0, atol=1e-13)
 
 
 def test_ties_in_time_and_score():

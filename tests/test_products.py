@@ -5,7 +5,7 @@ from scipy import sparse
 
 from pyscreen.data.block import Block
 from pyscreen.stats.products import column_products
-from pyscreen.stats.projection import ConditionalScore
+from pyscreen.stats.projection import ConditionalScore, Projection
 
 pytestmark = pytest.mark.kernel
 TYPES = ["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
@@ -120,6 +120,8 @@ def test_conditional_score_is_the_scaled_partial_correlation(rng, m):
     both = np.hstack([X[:, 1:], weights])
     residuals = both - design @ np.linalg.lstsq(design, both, rcond=None)[0]
     expected = np.corrcoef(residuals.T)[:5, 5:] * np.sqrt(n - 1 - m)
-    scores = ConditionalScore(np.hstack([covariates, covariates * 1e200]), weights)(block_of(X))
+    scores = ConditionalScore(
+        Projection.linear(np.hstack([covariates, covariates * 1e200])), weights
+    )(block_of(X))
     assert_allclose(scores[1:], expected, atol=1e-10)
     assert not scores[0].any()

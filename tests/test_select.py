@@ -70,15 +70,6 @@ def test_an_empty_fit_predicts_and_prints(rng):
     assert fit.to_frame().empty
 
 
-def test_intervals_cover():
-    covered = []
-    for seed in range(80):
-        X, y, _, beta = selection_design("ordinal", n=300, p=5, rho=0.5, seed=seed)
-        table = ps.select(X, y).table()
-        covered += list((table["lower"] < beta) & (beta < table["upper"]))
-    assert 0.91 < np.mean(covered) < 0.99
-
-
 @pytest.mark.parametrize("method", BY_CONCORDANCE)
 def test_only_the_order_of_y_matters(data, method):
     X, y = data
@@ -123,7 +114,7 @@ def test_rare_features_are_not_dropped_with_the_noise_on_trial(rng):
     kept = []
     for _ in range(40):
         X = rng.exponential(size=(200, 1000)) * (rng.random((200, 1000)) < 0.1)
-        fit = ps.select(X, X[:, :5] @ [1, -1, 1, -1, 1] + 0.5 * rng.normal(size=200))
+        fit = ps.select(X, X[:, :5] @ [1, -1, 1, -1, 1] + 0.5 * rng.normal(size=200), "gc-ss")
         # At 5.2 a score is worth half as much again as a feature's penalty.
         after_the_model = [
             later["best_score"]
@@ -164,8 +155,8 @@ def test_features_that_fail_the_first_test_alone_are_found_together(rng):
         X = rng.normal(size=(100, 100))
         X[:, 1] = 0.8 * X[:, 0] + 0.6 * X[:, 1]
         y = X[:, 0] - X[:, 1] + 0.2 * rng.normal(size=100)
-        if not len(ps.select(X, y, look_ahead=0).selected):
-            found += ps.select(X, y).selected.tolist() == [0, 1]
+        if not len(ps.select(X, y, "gc-ss", look_ahead=0).selected):
+            found += ps.select(X, y, "gc-ss").selected.tolist() == [0, 1]
     assert found >= 10
 
 
@@ -195,7 +186,6 @@ def test_a_feature_equal_to_a_binary_response(method, rng):
     fit = ps.select(X, y, method)
     assert fit.selected.tolist() == [7]
     assert np.isfinite(fit.coef).all()
-    assert np.isnan(fit.std_errors).all()
     assert "separates" in repr(fit)
 
 
@@ -296,8 +286,7 @@ def test_isis_finds_a_hidden_feature_and_fits_least_squares(variant, rng):
     design = np.column_stack([np.ones(200), X[:, :4]])
     solve = np.linalg.pinv(design)
     assert np.allclose(fit.predict(X), design @ solve @ y, atol=1e-5)
-    errors = np.linalg.norm(solve * (y - design @ solve @ y), axis=1) * np.sqrt(200 / 195)
-    assert np.allclose(fit.std_errors, errors[1:] * X[:, :4].std(axis=0))
+    assert np.allclose(fit.estimates, (solve @ y)[1:] * X[:, :4].std(axis=0))
 
 
 def test_one_round_of_isis_is_sis(real_data, r_outputs):
@@ -337,7 +326,7 @@ def test_tiny_problems(shape, method, rng):
         ({"concavity": 2}, "concavity must"),
         ({"start": [0], "given": [0]}, "start holds 0"),
         ({"max_features": 10**6}, "use screen"),
-        ({"response": "classes"}, "omnibus"),
+        ({"method": "gc-ss", "response": "classes"}, "adaptive"),
     ],
 )
 def test_bad_options_are_named(data, options, message):
@@ -358,14 +347,3 @@ def test_an_infinite_cell_is_named(data):
     for call in lambda: ps.select(X, y), lambda: fit.predict(X):
         with pytest.raises(ValueError, match="infinite value in 'x3'"):
             call()
-
-
-def test_cox_estimates_and_errors_are_those_of_coxph():
-    """R's survival gave these, with ties="breslow" and robust=TRUE."""
-    row = np.arange(60)
-    X = np.column_stack([np.sin(row), np.cos(row**2)])
-    y = ps.Survival(np.ceil(3 * np.exp(X[:, 0]) * (1 + row % 5)), row % 4 > 0)
-    fit = ps.select(np.ones(60), y, "isis", given=X)
-    assert np.allclose(-fit.given_coef, [-2.1147746635, 0.0240941496])
-    errors = fit.std_errors / X.std(axis=0) * np.sqrt(58 / 60)  # ours count degrees of freedom
-    assert np.allclose(errors, [0.3672692278, 0.1853539577])

@@ -105,16 +105,6 @@ cdef class Sweep:
             lay_grid(&self.work.grid, &z[0])
             sum_densities(&self.work, &out[0])
 
-    def partners(self, const double[::1] z, const double[:, ::1] columns, double[:, ::1] out):
-        """Add Σ_j sign(y_i − y_j) φ((z_i − z_j)/h) x_j / (h n(n − 1)) to each row i of `out`.
-
-        Here and below, `columns` is padded with zeros to a multiple of COLUMN_MULTIPLE.
-        """
-        with nogil:
-            lay_grid(&self.work.grid, &z[0])
-            carry(&self.work, &columns[0, 0], columns.shape[1] // LANES, True, False, 1, &out[0, 0])
-            carry(&self.work, &columns[0, 0], columns.shape[1] // LANES, False, False, -1, &out[0, 0])
-
     def loss(
         self,
         const double[:, ::1] columns,
@@ -126,6 +116,8 @@ cdef class Sweep:
         double[:, ::1] hessian,
     ):
         """−C_s at z = Xβ/√(β'Sβ), for X = `columns` and S = `metric`.
+
+        `columns` is padded with zeros to a multiple of COLUMN_MULTIPLE.
 
         Fills in z, the gradient of C_s in z as `weights`, and the loss's gradient and Hessian in β.
         The loss is flat along β, so there the Hessian is given its mean curvature. `hessian` may

@@ -1,6 +1,4 @@
-"""The smoothed C-statistic as a loss in β, with the residuals and standard errors of its fit."""
-
-import math
+"""The smoothed C-statistic as a loss in β, with the residuals of its fit."""
 
 import numpy as np
 
@@ -36,23 +34,3 @@ def local_ranks(sweep: Sweep, z: Floats, gradient: Floats, *, stretched: bool) -
     if stretched:
         ranks = np.copysign(np.sqrt(-np.log1p(-ranks * ranks)), ranks)  # Pólya's approximation
     return ranks - ranks.sum() / len(ranks)
-
-
-def sandwich_errors(loss: SmoothedLoss, point: Point, winsorised: Floats) -> Floats:
-    """Standard errors of the unit-length standardised coefficients, from each row's influence."""
-    beta, k = point.beta, loss.k
-    curvatures, axes = np.linalg.eigh(point.hessian)
-    if curvatures[0] <= 1e-12 * curvatures[-1]:
-        return np.full(k, np.nan)
-    partners = np.zeros_like(loss.design)
-    loss.sweep.partners(point.z, loss.design, partners)
-    shares = (loss.design * point.weights[:, None] - partners)[:, :k]
-    shares -= shares.sum(axis=0) / loss.n
-    normal = loss.metric.dot(beta)
-    square = normal.dot(beta)
-    shares -= np.outer(shares.dot(beta), normal / square)
-    influence = shares.dot((axes / curvatures).dot(axes.T) / math.sqrt(square))
-    # The columns' sds, by which the coefficients are standardised, are estimates too.
-    influence += (winsorised.T**2 - 1) * (beta / (2 * loss.n))
-    influence -= np.outer(influence.dot(beta), beta)
-    return np.sqrt(np.einsum("ij,ij->j", influence, influence))

@@ -19,7 +19,7 @@ Sources = Mapping[int, Floats]
 Namer = Callable[[int], str]
 
 POOLED_LEVEL = "(rare)"
-_LEAST_LEVEL_ROWS = 5  # a level with fewer is pooled
+LEAST_LEVEL_ROWS = 5  # a level with fewer is pooled
 _MOST_LEVELS = 64  # beyond them, the rarest are pooled too
 _SCORE_POINTS = 33  # of the table from a skewed feature's values to its normal scores
 _MOST_SKEWNESS, _MOST_KURTOSIS = 1.0, 6.0  # of a feature whose own values serve as its scores
@@ -168,7 +168,7 @@ class Factor(Term):
         counts, first = np.bincount(seen, minlength=len(levels)), np.zeros(len(levels))
         first[seen[::-1]] = np.arange(len(seen))[::-1]
         order = np.lexsort((first, -counts))  # so that nothing depends on the codes
-        common = order[: max(min(np.count_nonzero(counts >= _LEAST_LEVEL_ROWS), _MOST_LEVELS), 1)]
+        common = order[: max(min(np.count_nonzero(counts >= LEAST_LEVEL_ROWS), _MOST_LEVELS), 1)]
         slots = np.where(counts > 0, len(common), -1)
         slots[common] = np.arange(len(common))
         factor = cls(

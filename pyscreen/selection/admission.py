@@ -79,7 +79,15 @@ class Rule(ABC):
         return path, self.model.support_at(path.pool, path.knots[path.chosen])
 
     def is_full(self, support: Support) -> bool:
-        return len(support) >= self.cap
+        return self.room(support) <= 0
+
+    def room(self, support: Support) -> int:
+        """For more features."""
+        return self.cap - len(support)
+
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know of the search that has been run."""
+        return ()
 
     def scores(self, support: Support) -> Floats:
         """Each candidate's strength given `support`; under a shuffle too, if the rule uses one."""
@@ -95,7 +103,7 @@ class Rule(ABC):
 
     def strongest(self, support: Support, strengths: Floats, count: int) -> Support:
         """The `count` best that fit under the cap, passing over any that the others imply."""
-        count = wanted = min(count, self.cap - len(support))
+        count = wanted = min(count, self.room(support))
         while count > 0:
             best = self.model.best(support, strengths, wanted)
             terms = self.model.span.independent(support, best, count, self.apart)

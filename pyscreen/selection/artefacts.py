@@ -11,7 +11,6 @@ import numpy as np
 from pyscreen._types import Floats
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.criterion import without
-from pyscreen.selection.evidence import score_deviance
 from pyscreen.selection.model import Model
 
 _SURVIVING_SHARE = 0.5  # of its evidence, which a term that falls below its threshold must keep
@@ -30,7 +29,8 @@ def _suspects(model: Model, support: Support) -> Iterator[tuple[float, int]]:
     parts = zip(support, model.candidates.fetch(support), strict=True)
     gappy = {term for term, part in parts if part.missing is not None}
     for term in support:
-        others, has_gaps = without(support, term), bool(gappy - {term})
+        others, own = without(support, term), set(model.criterion.features((term,)))
+        has_gaps = bool(set(model.criterion.features(tuple(gappy))) - own)
         if not (has_gaps or has_curves) or model.is_perfect(others):
             continue
         threshold = model.threshold(others, term)
@@ -45,8 +45,9 @@ def _suspects(model: Model, support: Support) -> Iterator[tuple[float, int]]:
 def _plain_gain(model: Model, support: Support, term: int) -> float:
     """Given the model matrix alone, without the covariates' curves."""
     matrix, (own,) = model.matrix(support), model.candidates.fetch((term,))
-    both = _residuals(np.vstack([own.winsorised, model.residuals(support)]), matrix.winsorised)
-    return score_deviance(both[:-1], both[-1], matrix.df, is_first=not support)
+    known, residuals = matrix.winsorised, np.atleast_2d(model.residuals(support))
+    columns = _residuals(own.winsorised, known)
+    return model.test(support, columns, _residuals(residuals, known))
 
 
 def _gain_beside_gaps(model: Model, support: Support, term: int) -> float:
@@ -63,11 +64,11 @@ def _gain_beside_gaps(model: Model, support: Support, term: int) -> float:
         slopes = np.linalg.lstsq(seen[np.ix_(rest, rest)], seen[rest, at], rcond=None)[0]
         change[at, missing] = slopes.T.dot(unseen[rest]) - unseen[at]
         most_missing = max(most_missing, float(missing.mean()))
-    residuals = model.shifted_residuals(support, change)
+    residuals = np.atleast_2d(model.shifted_residuals(support, change))
     known = np.vstack([model.covariates, matrix.winsorised + change])
-    both = _residuals(np.vstack([own.winsorised, residuals]), known)
+    gain = model.test(support, _residuals(own.winsorised, known), _residuals(residuals, known))
     # The error of the predictions inflates the score's variance by at most 1/(1 − missing share).
-    return (1 - most_missing) * score_deviance(both[:-1], both[-1], matrix.df, is_first=False)
+    return (1 - most_missing) * gain
 
 
 def _residuals(vectors: Floats, columns: Floats) -> Floats:

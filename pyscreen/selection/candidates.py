@@ -11,11 +11,11 @@ import numpy as np
 
 from pyscreen._caching import cached_property
 from pyscreen._messages import InputError
-from pyscreen._types import Array, Floats
+from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.column import listing
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
-from pyscreen.models.terms import Factor, Line, Term
+from pyscreen.models.terms import Factor, Line, Sources, Term
 from pyscreen.selection.columns import (
     Standardised,
     standardised_covariate,
@@ -45,12 +45,15 @@ class Candidates:
         self.is_factor = np.zeros(self.p, bool)
         if problem.features.classes:
             self.is_factor = np.isin(problem.candidates, list(problem.features.classes))
+        self.has_factors = bool(self.is_factor.any())
         heavy = problem.candidates[(self.moments["kurtosis"] > HEAVY_KURTOSIS) & ~self.is_factor]
         if robust and len(heavy):
             bounds = problem.features.map(find_bounds, execution, heavy)
             cut = np.isfinite(bounds).all(axis=1)
             self.limits = Limits(heavy[cut], bounds[cut])
         self._terms: dict[int, Term] = {}
+        self._sources: dict[int, Floats] = {}
+        self._n_derived = 0
         self._columns: dict[int, Standardised] = {}
         if problem.given is not None:
             for k, values in enumerate(problem.given.values[self.rows].T):
@@ -85,6 +88,36 @@ class Candidates:
         if number not in self._terms:
             self.fetch((number,))
         return self._terms[number]
+
+    def source(self, number: int) -> Floats:
+        """A candidate column as it is in X."""
+        if number not in self._sources:
+            column = self.problem.features.read(self.problem.candidates[number : number + 1])
+            self._sources[number] = column.dense()[self.rows, 0]
+        return self._sources[number]
+
+    def lines(self, numbers: Positions) -> Floats:
+        """Many ascending columns at once, winsorised and standardised, and not remembered."""
+        positions, moments = self.problem.candidates[numbers], self.moments[numbers]
+        values = self.problem.features.read(positions).dense().T
+        if len(self.limits.positions):
+            values = values.clip(*self.limits.among(positions).T[:, :, None])
+        values = (values - moments["mean"][:, None]) / np.maximum(moments["spread"], 1e-308)[
+            :, None
+        ]
+        if len(self.limits.positions) or (moments["observed"] < self.n).any():
+            with np.errstate(invalid="ignore"):
+                values -= (np.nansum(values, axis=1) / moments["observed"])[:, None]
+            values = np.nan_to_num(values)
+            values /= np.maximum(np.sqrt((values * values).mean(axis=1, keepdims=True)), 1e-300)
+        return values.take(self.rows, axis=1)
+
+    def register(self, term: Term, sources: Sources) -> int:
+        """The number of a derived term."""
+        number, self._n_derived = self.p + self._n_derived, self._n_derived + 1
+        self._terms[number] = term
+        self._columns[number] = whitened(term.derive(sources), term.means)
+        return number
 
     def fetch(self, numbers: Iterable[int]) -> list[Standardised]:
         if wanted := sorted({k for k in numbers if k not in self._columns}):

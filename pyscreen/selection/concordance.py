@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import count, takewhile
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
-from pyscreen.models.smoothed import SmoothedLoss, local_ranks, sandwich_errors
+from pyscreen.models.smoothed import SmoothedLoss, local_ranks
 from pyscreen.models.solver import Knot, Point, Solver
 from pyscreen.selection.candidates import Support
-from pyscreen.selection.criterion import preferred, pruned, without
-from pyscreen.selection.evidence import deflated, shape_of
+from pyscreen.selection.criterion import without
+from pyscreen.selection.elimination import ScoredModel
 from pyscreen.selection.matrix import ModelMatrix
-from pyscreen.selection.model import Estimate, Model, Path, Recent
+from pyscreen.selection.model import Estimate, Path, Recent
 from pyscreen.selection.settings import Settings
 from pyscreen.stats.pairs import c_index, comparable_pairs, pair_counts
 
@@ -33,10 +32,6 @@ _LEAST_FALL = 0.02
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
-# The path's λ rise by this ratio, from three steps below the first that shrinks a coefficient.
-_LAMBDA_RATIO = 1.3
-_LEAST_LAMBDA, _MOST_LAMBDA = 1e-5, 10
-_LASSO_FLAT = 100  # stands in for the lasso's infinite a in placing the first λ
 
 
 class Fit:
@@ -71,7 +66,7 @@ class Fit:
         )
 
 
-class ConcordanceModel(Model):
+class ConcordanceModel(ScoredModel):
     robust, link, has_intercept, can_separate = True, "index", False, True
 
     def __init__(self, problem: Problem, settings: Settings, execution: Execution) -> None:
@@ -89,11 +84,7 @@ class ConcordanceModel(Model):
         self.is_continuous = bool(self.pairs.event.all()) and most_tied <= _MOST_TIED * n
         starts = self.pairs.bounds[1:-1].astype(np.intp)
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
-        self.first_threshold = math.inf  # of the test that excuses a first feature its penalty
         self._fits: Recent[Fit] = Recent(self.most_columns)
-
-    def size_cap(self) -> int:
-        return math.ceil(self.candidates.n / math.log(self.candidates.n))
 
     def solver(self, fit: Fit, point: Point, *, final: bool = False) -> Solver:
         least_fall = -math.inf if final else _LEAST_FALL / fit.matrix.n
@@ -121,35 +112,29 @@ class ConcordanceModel(Model):
         sweep.statistic(z, weights)
         return local_ranks(sweep, z, weights, stretched=fit.is_stretched)
 
-    def threshold(self, support: Support, term: int) -> float:
-        threshold = super().threshold(support, term)
-        return threshold if support else min(threshold, self.first_threshold)
-
     def is_perfect(self, support: Support) -> bool:
         return bool(support or self.n_given) and self.fit(support).is_perfect
-
-    def scores(self, support: Support, permutation: Positions | None) -> Floats:
-        """Deflated, or else rare features that chance upon a rare class would come first."""
-        scores = super().scores(support, permutation)
-        if not (excess := shape_of(self.residuals(support)).excess):
-            return scores
-        return deflated(scores, self.candidates.kurtosis, excess, self.candidates.n)
 
     def raw_scores(self, support: Support, permutation: Positions | None) -> Floats:
         """The paper's |g_k| = |X_k · w|, for the gradient w of C_s."""
         weights = self.gradient(support)
         vectors = [weights] if permutation is None else [weights, weights[permutation]]
         scores = np.abs(self.candidates.products(np.array(vectors), winsorised=False))
-        scores[list(support)] = 0
+        if self.candidates.has_factors:  # a null feature's raw score has an sd of ‖w‖
+            factors = self.candidates.is_factor
+            scores[factors] = np.linalg.norm(weights) * self.scores(support, permutation)[factors]
+        scores[[k for k in support if k < self.candidates.p]] = 0
         return scores
 
     def weakest(self, support: Support) -> int:
         """By its coefficient, unless least squares on the ranks of y finds another far weaker."""
-        fit, penalty = self.fit(support), self.criterion.per_feature
+        fit = self.fit(support)
         shares, deviances = fit.wald(fit.point.beta), fit.wald(fit.linear) / fit.linear_rss
-        smallest, suspect = shares.argmin(), deviances.argmin()
+        shares = self.margins(support, shares * (deviances.sum() / (shares.sum() or 1) or 1))
+        margins = self.margins(support, deviances)
+        smallest, suspect = shares.argmin(), margins.argmin()
         rivals = fit.matrix.support[smallest], fit.matrix.support[suspect]
-        if deviances[suspect] >= min(penalty, deviances[smallest] - _FAR_WEAKER * penalty):
+        if margins[suspect] >= min(margins[smallest] - _FAR_WEAKER * self.criterion.per_feature, 0):
             return rivals[0]
         return min(rivals, key=lambda k: self.gain(without(support, k), k))
 
@@ -160,49 +145,22 @@ class ConcordanceModel(Model):
             return
         fit = self.fit(pool)
         solver = self.solver(fit, fit.point)
-        if lambdas is None:
-            smallest = solver.sizes_of_terms().min()
-            first = smallest / min(self.penalty.flat, _LASSO_FLAT) / _LAMBDA_RATIO**3
-            rising = (max(first, _LEAST_LAMBDA) * _LAMBDA_RATIO**k for k in count())
-            lambdas = takewhile(lambda each: each < _MOST_LAMBDA, rising)
-        for lambda_ in lambdas:
-            converged = solver.solve(lambda_, _PATH_TOLERANCE / math.sqrt(fit.matrix.n))
-            yield Knot(lambda_, solver.point.beta, converged)
-            if len(fit.matrix.nonzero(solver.point.beta, pool)) <= (0 if self.n_given else 1):
-                return
+        tolerance = _PATH_TOLERANCE / math.sqrt(fit.matrix.n)
 
-    def tune(self, pool: Support) -> Path:
-        while True:
-            knots: list[Knot] = []
-            rest = self.follow(pool)
-            chosen = preferred(self, self._recorded(pool, rest, knots))
-            support = self.support_at(pool, knots[chosen])
-            kept = pruned(self, support, pool)
-            if kept == pool != support:
-                whole = (k for k, knot in enumerate(knots) if self.support_at(pool, knot) == pool)
-                chosen = max(whole, default=chosen)
-            if kept in (support, pool):
-                return Path(pool, knots, chosen, rest)
-            pool = kept
+        def solve(lambda_: float) -> Knot:
+            converged = solver.solve(lambda_, tolerance)
+            return Knot(lambda_, solver.point.beta, converged)
 
-    def _recorded(
-        self, pool: Support, path: Iterator[Knot], knots: list[Knot]
-    ) -> Iterator[Support]:
-        for knot in path:
-            knots.append(knot)
-            yield self.support_at(pool, knot)
+        yield from self.rising(pool, solver, lambdas, solve, 0 if self.n_given else 1)
 
     def estimate(self, support: Support, path: Path) -> Estimate:
         """An unpenalised refit."""
         if not support and not self.n_given:
-            return Estimate(np.empty(0), 0.0, np.empty(0), np.empty(0), True)
+            return Estimate(np.empty(0), 0.0, True)
         fit = self.fit(support)
         solver = self.solver(fit, fit.point, final=True)
         converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.matrix.n))
-        beta, errors = solver.point.beta, np.full(fit.loss.k, np.nan)
-        if fit.loss.k > 1 and not fit.is_perfect:
-            errors = sandwich_errors(fit.loss, solver.point, fit.matrix.winsorised)
-        return Estimate(beta, 0.0, beta, errors, converged)
+        return Estimate(solver.point.beta, 0.0, converged)
 
     def in_units(self, beta: Floats, scales: Floats, n_given: int) -> Floats:
         """Only the direction is known, so the features' coefficients are given a length of 1."""

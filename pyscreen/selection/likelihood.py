@@ -135,12 +135,10 @@ class LikelihoodModel(Model):
         knot, pool, matrix = path.knots[path.chosen], self.matrix(path.pool), self.matrix(support)
         pieces = dict(zip(self.candidates.given + pool.support, pool.split(knot.beta), strict=True))
         beta = np.concatenate([[], *(pieces[k] for k in self.candidates.given + matrix.support)])
-        point, converged = self._refit(support)
+        converged = self._refit(support)[1]
         return Estimate(
             beta if matrix.live is None else beta[matrix.live],
             knot.intercept,
-            point.beta[self.likelihood.lead :],
-            point.beta[self.likelihood.lead :],
             converged and knot.converged,
         )
 

@@ -46,19 +46,21 @@ class ModelMatrix:
 
     def nonzero(self, beta: Floats, pool: Support) -> Support:
         """Those of `pool` that have a coefficient."""
-        values, slices = beta.tolist(), self.slices
+        values = (beta.any(axis=1) if beta.ndim > 1 else beta).tolist()
+        slices = self.slices
         return tuple(term for term in pool if any(values[slices[term]]))
 
-    def split(self, beta: Floats, absent: float = 0.0) -> list[Floats]:
-        """A piece of `beta` for each of `parts`, with `absent` for a column that was left out."""
+    def split(self, beta: Floats) -> list[Floats]:
+        """A piece of `beta` for each of `parts`, with 0 for a column that was left out."""
         if self.live is not None:
-            whole = np.full((len(self.live), *beta.shape[1:]), absent)
+            whole = np.zeros((len(self.live), *beta.shape[1:]))
             whole[self.live], beta = beta, whole
         ends = accumulate((len(part.values) for part in self.parts), initial=0)
         return [beta[start:stop] for start, stop in pairwise(ends)]
 
     @cached_property
-    def _beyond_covariates(self) -> tuple[Floats, Floats]:
+    def beyond_covariates(self) -> tuple[Floats, Floats]:
+        """The columns that are left once projected off the covariates, and their precision."""
         if not len(self.covariates):
             return self.winsorised, self.precision
         rest = self.winsorised - self.winsorised.dot(self.covariates.T).dot(self.covariates)
@@ -68,13 +70,13 @@ class ModelMatrix:
     @property
     def df(self) -> int:
         """Of the residuals."""
-        return self.n - 1 - len(self.covariates) - len(self._beyond_covariates[0])
+        return self.n - 1 - len(self.covariates) - len(self.beyond_covariates[0])
 
     def residuals(self, vectors: Floats) -> Floats:
         """Of centred rows, after least squares on the columns and the covariates' curves."""
         if len(self.covariates):
             vectors = vectors - vectors.dot(self.covariates.T).dot(self.covariates)
-        columns, precision = self._beyond_covariates
+        columns, precision = self.beyond_covariates
         return vectors - (vectors.dot(columns.T).dot(precision) / self.n).dot(columns)
 
 

@@ -14,14 +14,16 @@ from pyscreen.data.response import Response
 from pyscreen.models.solver import Knot
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.criterion import Criterion
-from pyscreen.selection.evidence import score_deviance
+from pyscreen.selection.evidence import deflated, on_one_df, score_deviance, shape_of
 from pyscreen.selection.matrix import ModelMatrix
+from pyscreen.selection.scans import factor_chi_squares
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.span import Span
+from pyscreen.selection.variances import VarianceRatio
 from pyscreen.stats.basis import condition_on
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
-from pyscreen.stats.pairs import comparable_pairs
+from pyscreen.stats.pairs import c_index, comparable_pairs
 
 Kept = TypeVar("Kept")
 
@@ -38,10 +40,8 @@ class Path(NamedTuple):
 class Estimate(NamedTuple):
     """The final coefficients of a support's model matrix."""
 
-    beta: Floats  # those that are reported
+    beta: Floats
     intercept: Floats | float
-    unpenalised: Floats
-    errors: Floats  # of `unpenalised`
     converged: bool
 
 
@@ -65,7 +65,8 @@ class Recent(Generic[Kept]):
 
 class Model(ABC):
     robust: ClassVar[bool]  # whether heavy-tailed columns are winsorised for scores and scales
-    link: str  # from the index to y: "index", "identity", "logit", "log" or "cox"
+    link: str  # from the index to y: "index", "identity", "logit", "log", "cox" or "softmax"
+    n_indices = 1  # free coefficients for each column
     has_intercept: bool
     can_separate: bool  # whether a perfect ordering of y sends the estimate to a boundary
 
@@ -103,7 +104,25 @@ class Model(ABC):
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         """Each candidate's strength given `support`, and in a second column under `permutation`."""
-        return self.span.scores(support, self.residuals(support), permutation)
+        return self.strengths(support, self.residuals(support)[None], permutation)
+
+    def strengths(
+        self, support: Support, vectors: Floats, permutation: Positions | None = None
+    ) -> Floats:
+        """Each candidate's |z| for each vector. A factor's is the z with the same p-value."""
+        candidates, vectors = self.candidates, self.span.residuals(support, vectors)
+        if permutation is not None:
+            vectors = np.vstack([vectors, self.span.residuals(support, vectors[:, permutation])])
+        scores = self.span.scores(support, vectors)
+        if self.robust and (excess := max(shape_of(vector).excess for vector in vectors)):
+            # Or else rare features that chance upon a rare class would come first.
+            scores = deflated(scores, candidates.kurtosis, excess, candidates.n)
+        if candidates.has_factors:
+            squares, df = factor_chi_squares(candidates, candidates.by_row(vectors))
+            squares *= self.matrix(support).df
+            scores[candidates.is_factor] = np.sqrt(on_one_df(squares, df[:, None]))
+            scores[[k for k in support if k < candidates.p]] = 0
+        return scores
 
     def best(self, support: Support, strengths: Floats, count: int) -> list[int]:
         """The `count` strongest candidates that have any strength, best first."""
@@ -126,9 +145,37 @@ class Model(ABC):
         return self._gains[key]
 
     def _gain(self, support: Support, term: int) -> float:
-        matrix, (columns,) = self.matrix(support), self.candidates.fetch((term,))
-        both = matrix.residuals(np.vstack([columns.winsorised, self.residuals(support)]))
-        return score_deviance(both[:-1], both[-1], matrix.df, is_first=not support)
+        return self.deviance(support, term, np.atleast_2d(self.residuals(support)))
+
+    def deviance(self, support: Support, term: int, residuals: Floats) -> float:
+        """Of a term for these rows of residuals, once both are projected off the model matrix."""
+        matrix, (own,) = self.matrix(support), self.candidates.fetch((term,))
+        both, size = matrix.residuals(np.concatenate([own.winsorised, residuals])), len(own.values)
+        return self.test(support, both[:size], both[size:])
+
+    def test(self, support: Support, columns: Floats, residuals: Floats) -> float:
+        """The evidence, on the scale of χ²₁, that projected `columns` explain `residuals`."""
+        df, ratio = self.matrix(support).df, self.variance_ratio(support, residuals[0])
+        return score_deviance(columns, residuals[0], df, is_first=not support, ratio=ratio)
+
+    def variance_ratio(self, support: Support, residuals: Floats) -> VarianceRatio | None:
+        """How tests allow for unequal noise, if they do."""
+        return None
+
+    def whitened_residuals(self, support: Support) -> Floats:
+        """Uncorrelated rows of mean square 1, for the scans."""
+        residuals = self.span.residuals(support, self.residuals(support)[None])
+        return residuals * self.candidates.n**0.5
+
+    def working_response(self, support: Support) -> Floats | None:
+        """y on a scale where least squares is about right, if the model has one."""
+        return None
+
+    def index(self, support: Support, beta: Floats) -> Floats:
+        return self.matrix(support).values.T.dot(beta)
+
+    def concordance(self, index: Floats) -> float:
+        return c_index(index, self.pairs)
 
     def threshold(self, support: Support, term: int) -> float:
         """The gain that `term` needed to be selected beside `support`."""

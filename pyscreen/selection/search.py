@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     rounds: list[Round]
     stopped: str
     last_pool: Support  # the terms among which the last round selected
+    notes: tuple[str, ...] = ()
 
 
 def search(rule: Rule) -> Outcome:
@@ -58,7 +59,7 @@ def search(rule: Rule) -> Outcome:
 
         # 3. Stop when a model repeats or is full.
         if not (support or rule.has_signal):
-            return Outcome(path, rounds, NO_SIGNAL, ())
+            return Outcome(path, rounds, NO_SIGNAL, (), rule.notes())
         for reason, holds in (
             (PERFECT, model.is_perfect(support)),
             (FULL, rule.is_full(support) and rule.cap < model.candidates.p),
@@ -66,4 +67,4 @@ def search(rule: Rule) -> Outcome:
             (OUT_OF_ROUNDS, is_last),
         ):
             if holds:
-                return Outcome(path, rounds, reason, pool)
+                return Outcome(path, rounds, reason, pool, rule.notes())

@@ -1,7 +1,9 @@
 """`select`: the few features that matter together."""
 
+import inspect
 from typing import Any
 
+from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
 from pyscreen.results.selection import SelectResult
@@ -9,10 +11,11 @@ from pyscreen.selection.fitting import fit_problem
 from pyscreen.selection.settings import as_settings
 
 
+@serial_blas
 def select(
     X: Any,
     y: Any,
-    method: str = "gc-ss",
+    method: str = "adaptive",
     *,
     given: Any = None,
     response: str = "auto",
@@ -24,6 +27,7 @@ def select(
     max_rounds: int | None = None,
     look_ahead: int = 3,
     conditional: str = "studentised",
+    interactions: str = "auto",
     penalty: str = "scad",
     concavity: float | None = None,
     tune: str | None = None,
@@ -36,17 +40,19 @@ def select(
     memory: int | str | None = None,
     progress: bool = False,
 ) -> SelectResult:
-    """Choose the features whose weighted sum orders y best, and estimate their weights.
+    """Choose the features that matter together, and fit an index of them that orders y.
 
     Parameters
     ----------
     X : array, data frame, sparse matrix or on-disk array
-        A row for each sample. A missing cell counts as its column's mean.
+        A row for each sample. A missing cell counts as its column's mean. A factor enters whole.
     y : array, Survival or column name
-        An ordered, two-class or censored response. Rows in which it is missing are left out.
-    method : {"gc-ss", "pc-ss", "psc", "isis"}
-        The first three maximise the smoothed C-statistic, and in each round admit the best feature,
-        all that beat a shuffle, or a batch. The last is iterative SIS with a penalised likelihood.
+        Numbers, classes or a censored time. Rows in which it is missing are left out.
+    method : {"adaptive", "gc-ss", "pc-ss", "psc", "isis"}
+        "adaptive" finds lines, curves, factors, products and informative gaps, and alone takes
+        more than two unordered classes. The next three are linear, and in each round admit the
+        best feature, all that beat a shuffle, or a batch. All four maximise the smoothed
+        C-statistic. The last is iterative SIS with a penalised likelihood.
     given : list of columns of X, or an array or frame of values
         Covariates that always stay in the model, unpenalised.
     response : {"auto", "ordered", "classes"}
@@ -58,7 +64,7 @@ def select(
     null_rank : int
         Which of a shuffle's scores to beat: 1 is the largest (the paper's q).
     admit : int
-        How many features "gc-ss" admits in each round (the paper's p₀).
+        How many features "adaptive" or "gc-ss" admits in each round (the paper's p₀).
     max_features : int
         The largest model, by default about n / log n.
     max_rounds : int
@@ -67,6 +73,9 @@ def select(
         How many features below the threshold are tried before the search gives up.
     conditional : {"studentised", "raw"}
         The score of a feature given the model: ours, or the paper's.
+    interactions : {"auto", "all", "none"}
+        Which products "adaptive" looks for. Under "auto" it scans every pair of features while
+        n·p²/2 is under 10⁹, and beyond that the pairs of the most promising.
     penalty : {"scad", "mcp", "lasso"}
         The penalty on the standardised coefficients.
     concavity : float
@@ -90,6 +99,17 @@ def select(
     progress : bool
         Show a progress bar for slow passes over X.
 
+    Returns
+    -------
+    SelectResult
+        The selected features, their terms, tests and stand-ins, and a `predict` method.
+
+    References
+    ----------
+    Fan and Lv (2008), Sure independence screening for ultrahigh dimensional feature space, Journal
+    of the Royal Statistical Society B 70, 849–911. Chen and Chen (2008), Extended Bayesian
+    information criteria for model selection with large model spaces, Biometrika 95, 759–771.
+
     Examples
     --------
     >>> import pyscreen as ps
@@ -108,7 +128,8 @@ def select(
 
 # The options that shape the model, as opposed to those that say what the data are or how to run.
 DEFAULTS = {
-    name: default
-    for name, default in (select.__kwdefaults__ or {}).items()
-    if name not in ("given", "response", "n_jobs", "memory", "progress")
+    name: parameter.default
+    for name, parameter in inspect.signature(select).parameters.items()
+    if parameter.kind is parameter.KEYWORD_ONLY
+    and name not in ("given", "response", "n_jobs", "memory", "progress")
 }

@@ -6,22 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen._messages import InputError, Text
 from pyscreen._options import choice, number, whole_number
 from pyscreen.data.problem import Problem
 from pyscreen.models.families import FAMILIES, default_family
 from pyscreen.models.solver import Penalty, as_penalty
 
-METHODS = ("gc-ss", "pc-ss", "psc", "isis")
+METHODS = ("adaptive", "gc-ss", "pc-ss", "psc", "isis")
 TUNINGS = ("ebic", "bic", "cv")
 MOST_FEATURES = 500  # in a model, whose columns are held as a dense array
+MOST_CLASSES = 50  # of y; each has an index of its own
 
 # The options that only some methods read, with their defaults.
 _OWN_OPTIONS = {
-    "start_best": (0, ("gc-ss", "pc-ss")),
+    "start_best": (0, ("adaptive", "gc-ss", "pc-ss")),
     "null_rank": (1, ("pc-ss", "isis")),
-    "admit": (1, ("gc-ss",)),
-    "look_ahead": (3, ("gc-ss", "pc-ss")),
-    "conditional": ("studentised", ("gc-ss", "pc-ss", "psc")),
+    "admit": (1, ("adaptive", "gc-ss")),
+    "look_ahead": (3, ("adaptive", "gc-ss", "pc-ss")),
+    "conditional": ("studentised", ("adaptive", "gc-ss", "pc-ss", "psc")),
+    "interactions": ("auto", ("adaptive",)),
     "family": (None, ("isis",)),
     "variant": ("vanilla", ("isis",)),
     "dispersion": (None, ("isis",)),
@@ -39,6 +42,7 @@ class Settings:
     max_rounds: int | None
     look_ahead: int
     conditional: str
+    interactions: str
     penalty: str
     concavity: float | None
     tune: str
@@ -56,8 +60,8 @@ class Settings:
 def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Settings:
     """`options` holds every option of `select` that is a field of Settings."""
     method = choice("method", method, METHODS)
-    problem.response.require_order(method, allow_censored=True)
-    problem.require_numbers(method)
+    if problem.response.kind == "classes":
+        _check_classes(problem, method, options)
     checked = dict(options)
     least = {"start_best": 0, "look_ahead": 0, "seed": 0, "null_rank": 1, "admit": 1}
     least |= {"tune_folds": 2, "max_features": 1, "max_rounds": 1}
@@ -65,6 +69,7 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
         if options[name] is not None or not name.startswith("max_"):
             checked[name] = whole_number(name, options[name], minimum)
     choice("conditional", options["conditional"], ("studentised", "raw"))
+    choice("interactions", options["interactions"], ("auto", "all", "none"))
     choice("variant", options["variant"], ("vanilla", "permutation"))
     for name, (default, methods) in _OWN_OPTIONS.items():
         if method not in methods and checked[name] != default:
@@ -93,6 +98,24 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
     return Settings(method=method, **checked)
 
 
+def _check_classes(problem: Problem, method: str, options: dict[str, Any]) -> None:
+    count = len(problem.response.labels or ())
+    if method != "adaptive":
+        raise InputError(
+            "y has {count} unordered classes, but {name!r} needs an order; use "
+            '{method}="adaptive", or pass y as numbers or {ordered_categories}',
+            count=count,
+            name=method,
+        )
+    if count > MOST_CLASSES:
+        raise ValueError(
+            f"y has {count:,} unordered classes, but select takes at most {MOST_CLASSES}; merge "
+            "the rare ones, or screen"
+        )
+    if options["conditional"] == "raw":
+        raise InputError('{conditional}="raw" needs an ordered y, not classes; leave it out')
+
+
 def _starting_set(problem: Problem, start: Any) -> tuple[int, ...]:
     if start is None:
         return ()
@@ -103,6 +126,12 @@ def _starting_set(problem: Problem, start: Any) -> tuple[int, ...]:
         else:
             position = whole_number("a position in start", key)
         if position is None or not np.isin(position, problem.candidates):
-            raise ValueError(f"start holds {key!r}, which is not one of the candidate columns of X")
+            message = "{start} holds {what}, which is not one of the candidate columns of {X}"
+            named = (
+                Text("{name!r}", name=key)
+                if isinstance(key, str)
+                else Text("{position}", position=key)
+            )
+            raise InputError(message, what=named)
         positions.append(position)
     return tuple(dict.fromkeys(positions))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Floats
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.stats.projection import IN_SPAN, studentised
 
@@ -53,7 +53,8 @@ class Span:
             if len(self._terms) - start >= most:
                 break
             end = self._extended(term, apart if len(self._terms) > start else APART)
-            if end > self._ends[-1]:
+            # A factor must leave half of the rows for the residuals.
+            if end == self._ends[-1] + 1 or self._ends[-1] < end <= self.n // 2:
                 self._append(term, end)
         return self._terms[start:]
 
@@ -78,19 +79,21 @@ class Span:
                 size += 1
         return size
 
-    def scores(self, support: Support, weights: Floats, permutation: Positions | None) -> Floats:
-        """Each column's |conditional score| given `support`, and then under `permutation`."""
+    def residuals(self, support: Support, vectors: Floats) -> Floats:
+        """The rows, projected off the span and of length 1."""
         basis = self.basis(support)
-        residual = weights - weights.sum() / self.n
-        residual -= basis.dot(residual).dot(basis)
-        vectors = [residual] if permutation is None else [residual, residual[permutation]]
-        if permutation is not None:
-            vectors[1] -= basis.dot(vectors[1]).dot(basis)
+        vectors = vectors - vectors.sum(axis=1)[:, None] / self.n
+        vectors -= vectors.dot(basis.T).dot(basis)
         for vector in vectors:
             vector /= math.sqrt(vector.dot(vector)) or 1
-        products = self.candidates.products(np.array([*vectors, *basis[self._counted :]]))
-        for column in products.T[len(vectors) :]:
+        return vectors
+
+    def scores(self, support: Support, residuals: Floats) -> Floats:
+        """Each column's |conditional score| given `support`, for each row of `residuals`."""
+        basis, count = self.basis(support), len(residuals)
+        products = self.candidates.products(np.concatenate([residuals, basis[self._counted :]]))
+        for column in products.T[count:]:
             self._explained += column * column
         self._counted = len(basis)
         observed, df = self.candidates.moments["observed"], self.n - 1 - len(basis)
-        return np.abs(studentised(products[:, : len(vectors)], self._explained, observed, df))
+        return np.abs(studentised(products[:, :count], self._explained, observed, df))

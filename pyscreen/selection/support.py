@@ -6,26 +6,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyscreen._types import Floats
+from pyscreen._caching import cached_property
+from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.models.terms import design_of, features_of
+from pyscreen.selection.adaptive import Adaptive
 from pyscreen.selection.admission import GcSs, Isis, PcSs, PermutedIsis, Psc, Rule
 from pyscreen.selection.artefacts import without_artefacts
 from pyscreen.selection.candidates import Support
+from pyscreen.selection.classes import ClassModel
 from pyscreen.selection.concordance import ConcordanceModel
 from pyscreen.selection.criterion import without
+from pyscreen.selection.efficient import AdaptiveModel
 from pyscreen.selection.likelihood import LikelihoodModel
 from pyscreen.selection.model import Model, Path
+from pyscreen.selection.rivals import Rivals
 from pyscreen.selection.search import Outcome, search
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.tuning import cross_validated_path
-from pyscreen.stats.pairs import c_index
-
-NEAR_DUPLICATE = 0.95  # the least absolute correlation
 
 # By method and variant.
 _METHODS: dict[tuple[str, str], tuple[type[Model], type[Rule]]] = {
+    ("adaptive", "vanilla"): (AdaptiveModel, Adaptive),
     ("gc-ss", "vanilla"): (ConcordanceModel, GcSs),
     ("pc-ss", "vanilla"): (ConcordanceModel, PcSs),
     ("psc", "vanilla"): (ConcordanceModel, Psc),
@@ -35,11 +38,9 @@ _METHODS: dict[tuple[str, str], tuple[type[Model], type[Rule]]] = {
 
 
 class Evidence(NamedTuple):
-    """For one term, given the others. Both deviances are on the scale of χ²₁, whatever its df."""
+    """What a term had to pass, given the others."""
 
-    deviance: float
-    df: int
-    threshold: float
+    threshold: float  # a deviance on the scale of χ²₁, whatever the term's df
     n_tests: float  # how many candidates the threshold allows for
 
 
@@ -52,12 +53,12 @@ class Fitted:
     concordance: float
     separated: bool
     converged: bool
-    estimates: Floats  # standardised and unpenalised: the terms' columns, then the covariates
-    errors: Floats
 
 
 def find_support(problem: Problem, settings: Settings, execution: Execution) -> "Selection":
     model_type, rule_type = _METHODS[settings.method, settings.variant]
+    if problem.response.kind == "classes":
+        model_type = ClassModel
 
     def searched(problem: Problem) -> tuple[Model, Outcome]:
         model = model_type(problem, settings, execution)
@@ -83,23 +84,16 @@ class Selection:
 
     def __init__(self, model: Model, outcome: Outcome, path: Path) -> None:
         self.model, self.candidates, self.path = model, model.candidates, path
-        self.rounds, self.stopped = outcome.rounds, outcome.stopped
+        self.rounds, self.stopped, self.notes = outcome.rounds, outcome.stopped, outcome.notes
         support = model.support_at(path.pool, path.knots[path.chosen])
         self.support = tuple(sorted(support, key=lambda k: self.candidates.term(k).order))
         self.terms = tuple(map(self.candidates.term, self.support))
         self.selected = np.array(features_of(self.terms), dtype=np.intp)
 
     def evidence(self) -> list[Evidence]:
-        model, sizes = self.model, self.model.matrix(self.support).slices
-        return [
-            Evidence(
-                model.gain(others := without(self.support, term), term),
-                sizes[term].stop - sizes[term].start,
-                model.threshold(others, term),
-                model.criterion.n_tests(others, term),
-            )
-            for term in self.support
-        ]
+        rests = [(without(self.support, term), term) for term in self.support]
+        model = self.model
+        return [Evidence(model.threshold(*each), model.criterion.n_tests(*each)) for each in rests]
 
     def basis(self) -> Floats:
         """Orthonormal columns that span the covariates and their curves."""
@@ -124,52 +118,43 @@ class Selection:
         order = [*range(n_given), *(n_given + matrix.support.index(k) for k in self.support)]
         parts = [matrix.parts[k] for k in order]
 
-        def arranged(beta: Floats) -> Floats:
-            pieces = matrix.split(beta)
-            return np.concatenate(
-                [beta[:0], *(matrix.parts[k].unrotated(pieces[k]) for k in order)]
-            )
-
+        pieces = matrix.split(estimate.beta)
+        beta = np.concatenate(
+            [estimate.beta[:0], *(matrix.parts[k].unrotated(pieces[k]) for k in order)]
+        )
         centres = np.hstack([[], *(part.centre for part in parts)])
         scales = np.repeat([part.scale for part in parts], [np.size(part.centre) for part in parts])
         with np.errstate(over="ignore", invalid="ignore"):
-            coef = model.in_units(arranged(estimate.beta), scales, n_given)
+            coef = model.in_units(beta, scales, n_given)
         if not np.isfinite(coef).all():
             raise ValueError(
                 "a coefficient overflows, as some column is so small beside y or the other "
                 "columns; rescale them"
             )
-        index = estimate.beta.T.dot(matrix.values)
-        concordance = c_index(index, model.pairs)
+        index = model.index(self.support, estimate.beta) + estimate.intercept
+        concordance = model.concordance(index)
         separated = concordance == 1 and model.can_separate
-        pieces = matrix.split(np.where(separated, np.nan, estimate.errors), np.nan)
-        errors = [
-            pieces[k] if part.rotation is None else np.full(np.size(part.centre), np.nan)
-            for k, part in zip(order, parts, strict=True)
-        ]
         return Fitted(
             coef[n_given:],
             coef[:n_given],
             estimate.intercept - centres.dot(coef) if model.has_intercept else 0.0,
-            self.candidates.by_row(index + estimate.intercept),
+            self.candidates.by_row(index.T),
             concordance,
             separated,
             estimate.converged,
-            np.roll(arranged(estimate.unpenalised), -n_given, axis=0),
-            np.roll(np.concatenate([[], *errors]), -n_given),
         )
+
+    @cached_property
+    def _rivals(self) -> Rivals:
+        return Rivals(self.model, self.support)
 
     def duplicates(self) -> tuple[tuple[int, ...], ...]:
         """For each selected feature, the columns that nearly repeat it."""
-        if not self.terms:
-            return ()
-        candidates, positions = self.candidates, self.model.problem.candidates
-        own = positions.searchsorted(self.selected).tolist()
-        columns = np.array([part.winsorised[0] for part in candidates.fetch(own)])
-        lengths = np.sqrt(candidates.n * np.maximum(candidates.moments["observed"] - 1, 1))
-        close = np.abs(candidates.products(columns).T) >= NEAR_DUPLICATE * lengths
-        close[:, own] = False
-        return tuple(tuple(positions[row].tolist()) for row in close)
+        return self._rivals.duplicates() if self.support else ()
+
+    def stand_ins(self) -> list[tuple[Positions, Floats]]:
+        """For each selected feature, those that could take its place and their shares."""
+        return self._rivals.stand_ins() if self.support else []
 
     def history(self) -> tuple[dict[str, Any], ...]:
         return tuple(

@@ -21,6 +21,12 @@ class Limits(NamedTuple):
         found = slot < len(self.positions) and self.positions[slot] == position
         return self.bounds[slot] if found else None
 
+    def among(self, positions: Positions) -> Floats:
+        """The bounds of these columns, which are infinite for one that is not winsorised."""
+        slots = self.positions.searchsorted(positions).clip(max=len(self.positions) - 1)
+        is_bounded = self.positions[slots] == positions
+        return np.where(is_bounded[:, None], self.bounds[slots], [-np.inf, np.inf])
+
 
 def find_bounds(block: Block) -> Floats:
     """For each column, its median less and plus REACH typical deviations; NaN if that cuts nothing.
@@ -57,10 +63,7 @@ def _dense_bounds(columns: Array) -> Floats:
 
 def winsorised_field(block: Block, field: str, weights: Floats, limits: Limits) -> Floats:
     """A field of `column_products`, with each column in `limits` held within its bounds."""
-    bounds = None
-    if len(limits.positions):
-        slots = limits.positions.searchsorted(block.positions).clip(max=len(limits.positions) - 1)
-        is_bounded = limits.positions[slots] == block.positions
-        if is_bounded.any():
-            bounds = np.where(is_bounded[:, None], limits.bounds[slots], [-np.inf, np.inf])
+    bounds = limits.among(block.positions) if len(limits.positions) else None
+    if bounds is not None and not np.isfinite(bounds).any():
+        bounds = None
     return column_products(block, weights, bounds=bounds)[field]

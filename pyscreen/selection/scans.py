@@ -1,0 +1,98 @@
+"""Passes over X that score every column as a curve, a factor or a gap.
+
+Each takes residuals by row, as columns that are uncorrelated and of mean square 1, and gives a χ²
+statistic that is good enough to shortlist by. The few on the list are then tested exactly.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from pyscreen._kernels.bins import DEGREE, N_BINS, dense_bins, sparse_bins
+from pyscreen._types import Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.models.terms import LEAST_LEVEL_ROWS
+from pyscreen.selection.candidates import Candidates
+from pyscreen.selection.evidence import on_one_df
+from pyscreen.stats.products import column_products, copied_columns
+
+# The df of the curves on offer, and what stands for each in the scan: a degree, or the bins.
+CURVE_DFS = (2, 4, 8, 16)
+_SCANNED = np.array([2, 4, DEGREE, N_BINS - 1])
+_BINNED_SDS = 2.75  # each side of the mean; the outer bins hold the tails
+_BINS_COST = 0.3  # relative to a sort
+
+
+def curve_deviances(candidates: Candidates, residuals: Floats) -> Floats:
+    """For each column and each of CURVE_DFS, on the scale of χ²₁; 0 if it cannot bend so much."""
+    moments, limits, problem = candidates.moments, candidates.limits, candidates.problem
+    bins = np.column_stack([moments["mean"], moments["spread"] * (2 * _BINNED_SDS / N_BINS)])
+    low, high = limits.bounds.T / 2
+    bins[problem.candidates.searchsorted(limits.positions)] = np.column_stack(
+        [low + high, (high - low) * (2 / N_BINS)]
+    )
+    bins[~(bins[:, 1] > 1e-300), 1] = np.inf
+    task = partial(_binned, positions=problem.candidates, bins=bins, residuals=residuals)
+    found = problem.features.map(task, candidates.execution, problem.candidates, _BINS_COST)
+    most_df = found[:, -1:] - 1
+    df = np.minimum(_SCANNED, most_df)
+    deviances = on_one_df(found[:, [1, 3, DEGREE - 1, DEGREE]], df * residuals.shape[1])
+    deviances *= (most_df > np.array(CURVE_DFS) // 2) & ~candidates.is_factor[:, None]
+    return deviances
+
+
+def _binned(block: Block, positions: Positions, bins: Floats, residuals: Floats) -> Floats:
+    bins, values = bins[positions.searchsorted(block.positions)], block.values
+    each = np.empty((residuals.shape[1], block.shape[1], DEGREE + 2))
+    for vector, out in zip(np.ascontiguousarray(residuals.T), each, strict=True):
+        if block.is_sparse:
+            cells = np.ascontiguousarray(values.data, dtype=np.float64)
+            rows, starts = values.indices.astype(np.int32, copy=False), values.indptr
+            sparse_bins(cells, rows, starts.astype(np.intp), bins, vector, out)
+        else:
+            dense_bins(values, block.rows, block.columns, bins, vector, out)
+    each[1:, :, -1] = 0
+    return each.sum(axis=0)
+
+
+def factor_chi_squares(candidates: Candidates, residuals: Floats) -> tuple[Floats, Floats]:
+    """For each factor, the sum of squares between its levels for each residual, and its df."""
+    problem = candidates.problem
+    task = partial(_between_levels, residuals=residuals)
+    factors = problem.candidates[candidates.is_factor]
+    found = problem.features.map(task, candidates.execution, factors, residuals.shape[1])
+    return found[:, :-1], found[:, -1]
+
+
+def _between_levels(block: Block, residuals: Floats) -> Floats:
+    found = np.empty((block.shape[1], residuals.shape[1] + 1))
+    for chosen, part in copied_columns(block, np.arange(block.shape[1]), dense=True):
+        # Each column's slots are for its missing cells, its pooled levels, and then each level.
+        codes = np.nan_to_num(part.values, nan=-2).astype(np.intp) + 2
+        sizes = np.maximum(codes.max(axis=0) + 1, 2)
+        starts = sizes.cumsum() - sizes
+        codes += starts
+        is_rare = np.bincount(codes.ravel(), minlength=sizes.sum()) < LEAST_LEVEL_ROWS
+        is_rare[starts] = False
+        slots = np.where(is_rare[codes], starts + 1, codes).T.ravel()
+        counts = np.bincount(slots, minlength=len(is_rare))
+        counts[starts] = 0
+        for k, vector in enumerate(residuals.T):
+            sums = np.bincount(slots, np.tile(vector, len(chosen)), len(counts)) * (counts > 0)
+            mean = np.add.reduceat(sums, starts) / np.maximum(np.add.reduceat(counts, starts), 1)
+            sums -= counts * mean.repeat(sizes)
+            found[chosen, k] = np.add.reduceat(sums * sums / np.maximum(counts, 1), starts)
+        found[chosen, -1] = np.add.reduceat(counts > 0, starts, dtype=np.intp) - 1
+    return found
+
+
+def gap_deviances(candidates: Candidates, residuals: Floats) -> Floats:
+    """For whether each column is missing, on the scale of χ²₁."""
+    problem, n = candidates.problem, candidates.n
+    deviances, missing = np.zeros(candidates.p), n - candidates.moments["observed"]
+    if len(gappy := np.flatnonzero((missing > 0) & (missing < n))):
+        task = partial(column_products, weights=residuals, k=0)
+        sums = problem.features.map(task, candidates.execution, problem.candidates[gappy])["gaps"]
+        squares = (sums * sums).sum(axis=1) / (missing * (1 - missing / n))[gappy]
+        deviances[gappy] = on_one_df(squares, residuals.shape[1])
+    return deviances
