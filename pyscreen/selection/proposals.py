@@ -229,7 +229,8 @@ class Proposer:
 class PairScan:
     def __init__(self, features, columns, execution):
         B = features.take(columns)
-        B -= np.nanmean(B, axis=0)
+        B /= np.fmax(np.fmax.reduce(np.abs(B)), 1e-300)
+        B -= np.nansum(B, axis=0) / np.maximum((B == B).sum(axis=0), 1)
         B = np.nan_to_num(B)
         B /= np.maximum(B.std(axis=0), 1e-300)
         self.B, self.columns = B.clip(-2.5, 2.5).astype(np.float32), columns

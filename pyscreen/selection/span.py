@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -49,13 +50,14 @@ class Span:
         """
         self.basis(support)
         start = len(self._terms)
-        for term in offered:
-            if len(self._terms) - start >= most:
-                break
-            end = self._extended(term, apart if len(self._terms) > start else APART)
-            # A factor must leave half of the rows for the residuals.
-            if end == self._ends[-1] + 1 or self._ends[-1] < end <= self.n // 2:
-                self._append(term, end)
+        offered = iter(offered)
+        while batch := list(islice(offered, max(most - len(self._terms) + start, 0))):
+            self.candidates.fetch(batch)  # in one read
+            for term in batch:
+                end = self._extended(term, apart if len(self._terms) > start else APART)
+                # A factor must leave half of the rows for the residuals.
+                if end == self._ends[-1] + 1 or self._ends[-1] < end <= self.n // 2:
+                    self._append(term, end)
         return self._terms[start:]
 
     def _append(self, term: int, end: int) -> None:

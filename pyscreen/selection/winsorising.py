@@ -10,6 +10,7 @@ from pyscreen.stats.products import column_products, copied_columns
 
 HEAVY_KURTOSIS = 6  # a normal law has 3
 REACH = 4  # in median absolute deviations: 2.7 standard deviations of a normal law
+_PADDED_CELLS = 1 << 17
 
 
 class Limits(NamedTuple):
@@ -35,15 +36,26 @@ def find_bounds(block: Block) -> Floats:
     """
     bounds = np.empty((block.shape[1], 2))
     for chosen, part in copied_columns(block, np.arange(block.shape[1])):
-        if not part.is_sparse:
-            bounds[chosen] = _dense_bounds(part.values.T)
-            continue
-        n, starts = part.shape[0], part.values.indptr
-        for k, column in enumerate(chosen):
-            cells = part.values.data[starts[k] : starts[k + 1]]
-            # One more zero than there are other cells keeps the median at 0.
-            zeros = np.zeros(min(n - len(cells), len(cells) + 1))
-            bounds[column] = _dense_bounds(np.concatenate([cells, zeros])[None])
+        bounds[chosen] = _sparse_bounds(part) if part.is_sparse else _dense_bounds(part.values.T)
+    return bounds
+
+
+def _sparse_bounds(block: Block) -> Floats:
+    """Columns with about as many cells are padded with NaN to one length, and taken together."""
+    starts, bounds = block.values.indptr, np.empty((block.shape[1], 2))
+    counts = np.diff(starts)
+    # One more zero than there are other cells keeps the median at 0.
+    lengths = np.minimum(2 * counts + 1, block.shape[0])
+    classes = np.frexp(lengths)[1]
+    cells = np.append(block.values.data, 0)
+    for exponent in np.unique(classes).tolist():
+        alike = np.flatnonzero(classes == exponent)
+        for some in np.array_split(
+            alike, min((len(alike) << exponent) // _PADDED_CELLS + 1, len(alike))
+        ):
+            places = np.arange(lengths[some].max())
+            values = cells[np.where(places < counts[some, None], starts[some, None] + places, -1)]
+            bounds[some] = _dense_bounds(np.where(places < lengths[some, None], values, np.nan))
     return bounds
 
 
