@@ -180,6 +180,10 @@ cdef class Neighbours:
             column, y_ranks, balance, within, link, inverse, rank_sums, y, summary
         )
 
+    def tie_free_null(self):
+        """The mean and sd of a complete, tie-free column's neighbour sum."""
+        return self.response.mean, self.tie_free_sd
+
     def tie_free_skewness(self):
         return self.tie_free.skewness
 

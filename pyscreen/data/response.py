@@ -129,9 +129,9 @@ def find_response(y: Any, matcher: Matcher) -> list[Column]:
         # scikit-survival's form
         flags = [name for name in y.dtype.names if y.dtype[name].kind == "b"]
         if len(y.dtype.names) != 2 or len(flags) != 1:
-            raise ValueError(
-                "a structured y must have a bool field for the event and one for the time; or "
-                "pass Survival(time, event)"
+            raise InputError(
+                "a structured {y} must have a bool field for the event and one for the time; or "
+                "pass {Survival}(time, event)"
             )
         y = Survival(y[next(name for name in y.dtype.names if name not in flags)], y[flags[0]])
     if isinstance(y, Survival):

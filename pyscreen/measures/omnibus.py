@@ -25,7 +25,7 @@ RANK_SCORES = np.dtype(
     ],
     align=True,
 )
-_SPANNED_BLOCKS = 5  # the polynomials see any dependence on so few values, which leaves ξ no job
+SPANNED_BLOCKS = 5  # the polynomials see any dependence on so few values, which leaves ξ no job
 # The terms' weights for each kind of y. Censored data seldom show more than a trend, and classes
 # have the test of one against the rest in place of ξ. Set by benchmarks/study_screening.py and the
 # "power" part of study_nulls.py.
@@ -115,7 +115,7 @@ def _xi_term(neighbours: Neighbours | None, chunk: Chunk, nominal: Bools) -> Flo
     """ξ, its standard score and its null skewness, in rows. A NaN skewness means no term."""
     xi = np.full((3, len(nominal)), np.nan)
     if neighbours is not None:
-        spanned = (chunk.header[:, BLOCKS] <= _SPANNED_BLOCKS) | nominal
+        spanned = (chunk.header[:, BLOCKS] <= SPANNED_BLOCKS) | nominal
         if spanned.any():
             chunk = chunk._replace(header=chunk.header.copy())
             chunk.header[spanned, BLOCKS] = 0  # as if empty

@@ -82,7 +82,7 @@ class AllTerms(Measure):
             strengths[_MISSING][columns] = test(_recoded(copy, _is_missing))
         many = observed[gaps] <= (1 - _LEAST_AT_LIMIT) * block.shape[0]
         gaps = gaps[many & ~nominal_flags(block)[gaps]]
-        strengths[_AT_LIMIT][gaps] = 0
+        strengths[_AT_LIMIT][gaps] = np.minimum(strengths[_MISSING][gaps], 0)  # if that was tested
         worth = strengths[_MISSING][gaps].T >= _WORTH_LIMIT
         for columns, copy in copied_columns(block, gaps[np.atleast_2d(worth).any(axis=0)]):
             lowest = test(_recoded(copy, partial(np.fmax, -np.inf)))

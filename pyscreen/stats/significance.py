@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pyscreen._types import Floats
+from pyscreen._types import Array, Floats
 from pyscreen.data.ranking import best_first
 
 
@@ -18,10 +18,22 @@ def adjusted(pvalues: Floats, method: str, tests: int | None = None) -> Floats:
     order = best_first(pvalues)
     ranks = np.arange(len(pvalues), 0, -1.0)
     tests = len(pvalues) if tests is None else tests
-    factor = tests * ((1 / np.arange(1, tests + 1)).sum() if method == "by" else 1)
+    factor = float(tests)
+    if method == "by":
+        from scipy.special import digamma
+
+        factor *= digamma(tests + 1) + np.euler_gamma  # 1 + 1/2 + ... + 1/tests
     qvalues = np.empty(len(pvalues))
     qvalues[order] = np.minimum.accumulate(np.minimum(pvalues[order] * factor / ranks, 1))
     return qvalues
+
+
+def log_sidak(log_p: Floats, counts: Array) -> Floats:
+    """For the smallest of `counts` p-values: the log of 1 − (1 − p)^count."""
+    counts = np.maximum(counts, 1)
+    with np.errstate(divide="ignore"):
+        exact = np.log(-np.expm1(counts * np.log1p(-np.exp(log_p))))
+    return np.where(log_p < -100, log_p + np.log(counts), exact)
 
 
 def inflation(log_p: Floats, quantile: float = 0.5) -> float:

@@ -1,0 +1,9 @@
+from typing import Any
+
+from pyscreen._types import Array, Floats, Positions
+
+def midranks(chunk: Any, out: Array) -> None: ...
+
+class ClassSums:
+    def __init__(self, bounds: Positions, reference: int) -> None: ...
+    def score(self, chunk: Any, out: Floats) -> None: ...
