@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from pyscreen.data.response import Survival as Survival
     from pyscreen.data.table import Table as Table
     from pyscreen.files.read import read as read
+    from pyscreen.results.associations import AssociationResult as AssociationResult
+    from pyscreen.results.markers import MarkerResult as MarkerResult
     from pyscreen.results.resampling import CrossValidationResult as CrossValidationResult
     from pyscreen.results.resampling import StabilityResult as StabilityResult
     from pyscreen.results.screening import ScreenResult as ScreenResult
     from pyscreen.results.selection import SelectResult as SelectResult
+    from pyscreen.screening.associations.associate import associate as associate
+    from pyscreen.screening.markers import markers as markers
     from pyscreen.screening.screen import screen as screen
     from pyscreen.screening.xi import xi as xi
     from pyscreen.selection.resampling import cross_validate as cross_validate
@@ -42,6 +46,10 @@ _HOMES = {
     "SelectResult": "pyscreen.results.selection",
     "CrossValidationResult": "pyscreen.results.resampling",
     "StabilityResult": "pyscreen.results.resampling",
+    "associate": "pyscreen.screening.associations.associate",
+    "markers": "pyscreen.screening.markers",
+    "AssociationResult": "pyscreen.results.associations",
+    "MarkerResult": "pyscreen.results.markers",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 
