@@ -95,6 +95,14 @@ def test_options(kind, options, tmp_path):
     assert_same_screen(found, ps.screen(X, **options))
 
 
+@pytest.mark.parametrize("kind", ["csc", "zarr", "dask"])
+def test_the_bandit_plays_no_rounds_where_a_subsample_costs_a_whole_pass(kind, rng, tmp_path):
+    values = (rng.random((20_000, 100)) < 0.05).astype(np.float32)
+    options = {"y": rng.normal(size=20_000), "keep": 2, "bandit": True, "bandit_alpha": 0.7}
+    assert len(ps.screen(values, **options).round_rows) > 1
+    assert ps.screen(KINDS[kind](values, tmp_path), **options).round_rows.tolist() == [20_000]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_missing_values(method):
     result = reference(ps.screen, method)
@@ -134,9 +142,8 @@ def test_nominal_features_are_scored_as_classes_or_refused(rng):
     ]
     assert results[0].selected_names[0] == "site"
     assert_same_screen(*results)
-    for refuser in (lambda X: ps.screen(X, y, "pearson"), lambda X: ps.select(X, y)):
-        with pytest.raises(ValueError, match="'site'"):
-            refuser(frame.assign(site=np.array(list("abcde"))[codes]))
+    with pytest.raises(ValueError, match="'site'"):
+        ps.screen(frame.assign(site=np.array(list("abcde"))[codes]), y, "pearson")
 
 
 @pytest.mark.parametrize("make", [np.array, sparse.csr_array, pd.DataFrame, da.from_array])

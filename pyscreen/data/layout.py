@@ -49,13 +49,7 @@ def read_layout(layout: dict[str, Any], X: Any, given: Any = None) -> tuple[Floa
         for name, position in zip(names, layout["positions"], strict=True)
     ]
     values = features.take(np.array(positions, dtype=np.intp))
-    meanings = zip(
-        positions,
-        layout["grades"],
-        layout.get("units", [_AS_STORED] * len(names)),
-        layout.get("alleles", [None] * len(names)),
-        strict=True,
-    )
+    meanings = zip(positions, layout["grades"], layout["units"], layout["alleles"], strict=True)
     for k, (position, levels, unit, alleles) in enumerate(meanings):
         what = features.subject(position)
         if any(position in kind for kind in (features.classes, features.grades, features.times)):
@@ -69,8 +63,8 @@ def read_layout(layout: dict[str, Any], X: Any, given: Any = None) -> tuple[Floa
     for entry, (column, source) in zip(layout["given"], covariates, strict=True):
         what = Text("column {column!r} of {given}", column=entry["name"])
         levels = None if entry["levels"] is None else tuple(entry["levels"])
-        column = _counted(column, entry.get("alleles"), _alleles(features, source), what)
-        column = _as_in_fit(column, levels, entry.get("unit", _AS_STORED), what)
+        column = _counted(column, entry["alleles"], _alleles(features, source), what)
+        column = _as_in_fit(column, levels, entry["unit"], what)
         part = encoded(column, levels, entry["name"])[:, list(entry["kept"])]
         parts.append(np.where(np.isnan(part), entry["means"], part))
     return values, np.hstack(parts)
