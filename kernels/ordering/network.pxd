@@ -1,9 +1,13 @@
 # A bitonic sorting network on SIMD vectors. It has no branches that depend on the keys, so every
 # distribution takes the same O(n log² n) time.
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
+
 from kernels.ordering.prefetching cimport Prefetcher, prefetch
 from kernels.simd.vectors cimport (
-    IN_REGISTERS, inlined, narrow, narrow_max, narrow_min, narrow_reverse, narrow_zip_high,
-    narrow_zip_low, wide, wide_max, wide_min, wide_reverse, wide_zip_high, wide_zip_low
+    IN_REGISTERS, inlined, narrow, narrow_load, narrow_max, narrow_min, narrow_reverse,
+    narrow_stage_high, narrow_stage_low, narrow_store, narrow_zip_high, narrow_zip_low, wide,
+    wide_max, wide_min, wide_reverse, wide_zip_high, wide_zip_low
 )
 
 cdef enum:
@@ -67,13 +71,6 @@ cdef inline inlined mirror_runs(vector* v, int count, int length, bint across) n
             if across:  # it stays reversed: the stages that follow sort it either way
                 reverse(v + (i ^ (2 * length - 1)))
             exchange(v + i, v + (i ^ (2 * length - 1)))
-
-
-cdef inline inlined transpose(vector* v, int count) noexcept nogil:
-    """Turn each lane of every eight vectors into eight consecutive keys."""
-    interleave_apart(v, count, 4)
-    interleave_apart(v, count, 2)
-    interleave_apart(v, count, 1)
 
 
 cdef inline inlined copy_eight(
@@ -202,15 +199,17 @@ cdef inline void merge(
 
 
 cdef inline void sort_lanes(
-    vector* unsorted, vector* keys, Py_ssize_t size, Prefetcher* ahead
+    vector* unsorted, vector* keys, Py_ssize_t size, Py_ssize_t used, Prefetcher* ahead
 ) noexcept nogil:
-    """Sort each lane of `size` vectors on its own, into `keys`."""
+    """Sort each lane of `size` vectors on its own, into `keys`. Past `used` is padding."""
     cdef vector tile[16]
     cdef vector* v = &tile[0]
+    cdef Py_ssize_t half = size // 2
     if size > 16:
-        sort_lanes(unsorted, keys, size // 2, ahead)
-        sort_lanes(unsorted + size // 2, keys + size // 2, size // 2, ahead)
-        merge(keys, size, size, False, ahead)
+        sort_lanes(unsorted, keys, half, min(used, half), ahead)
+        if used > half:
+            sort_lanes(unsorted + half, keys + half, half, used - half, ahead)
+            merge(keys, size, used, False, ahead)
     else:
         prefetch(ahead)
         copy_tile(unsorted, v)
@@ -227,7 +226,9 @@ cdef inline void lanes_to_runs(vector* keys, Py_ssize_t size, vector* runs) noex
     for start in range(0, size, 16):
         copy_tile(keys + start, v)
         interleave_apart(v, 16, 8)
-        transpose(v, 16)
+        interleave_apart(v, 16, 4)
+        interleave_apart(v, 16, 2)
+        interleave_apart(v, 16, 1)
         for i in range(16):
             runs[i // piece * run + start // width + i % piece] = v[i]
 
@@ -264,16 +265,69 @@ cdef inline Py_ssize_t slab_size(Py_ssize_t used) noexcept nogil:
     return slab
 
 
+cdef inline void set_pace(Prefetcher* ahead, Py_ssize_t size, int width) noexcept nogil:
+    """So that as many doubles as there are keys are fetched in the course of the sort."""
+    cdef Py_ssize_t passes = 1
+    while 16 << passes <= size:
+        passes += 1
+    ahead.pace = (2 * width + passes - 1) // passes
+
+
+cdef inline void sort_each_lane(narrow* keys, Py_ssize_t used, Prefetcher* ahead) noexcept nogil:
+    """Sort each lane of `used` vectors on its own. `keys` has room for their padding."""
+    cdef Py_ssize_t size = padded_size(used, 1)
+    memset(keys + used, 255, (size - used) * sizeof(narrow))
+    set_pace(ahead, size, keys_per_vector(keys))
+    sort_lanes(keys, keys, size, used, ahead)
+
+
+cdef inline inlined transpose_square(
+    const uint32_t* source, Py_ssize_t skip, uint32_t* target, Py_ssize_t step
+) noexcept nogil:
+    """As many narrow vectors as each has lanes. They start `skip` and `step` keys apart."""
+    cdef narrow square[16]
+    cdef narrow* v = &square[0]
+    cdef narrow a, b
+    cdef int i, stage, distance, width = keys_per_vector(v)
+    for i in range(width):
+        v[i] = narrow_load(source + i * skip)
+    for stage in range(1, 5):
+        distance = width >> stage
+        for i in range(width if distance else 0):
+            if not i & distance:
+                a, b = v[i], v[i + distance]
+                v[i] = narrow_stage_low(a, b, distance)
+                v[i + distance] = narrow_stage_high(a, b, distance)
+    for i in range(width):
+        narrow_store(target + i * step, v[i])
+
+
+cdef inline void runs_to_lanes(
+    const uint32_t* runs, Py_ssize_t spacing, Py_ssize_t used, narrow* keys
+) noexcept nogil:
+    """Put a run of `used` keys in each lane. Both sides are padded to whole squares."""
+    cdef Py_ssize_t square, width = keys_per_vector(keys)
+    for square in range((used + width - 1) // width):
+        transpose_square(runs + square * width, spacing, <uint32_t*>(keys + square * width), width)
+
+
+cdef inline void lanes_to_spaced_runs(
+    narrow* keys, Py_ssize_t used, uint32_t* runs, Py_ssize_t spacing
+) noexcept nogil:
+    """The reverse of `runs_to_lanes`."""
+    cdef Py_ssize_t square, width = keys_per_vector(keys)
+    for square in range((used + width - 1) // width):
+        transpose_square(<uint32_t*>(keys + square * width), width, runs + square * width, spacing)
+
+
 cdef inline void sort_network(
     vector* keys, Py_ssize_t size, Py_ssize_t used, vector* spare, Prefetcher* ahead
 ) noexcept nogil:
     """Sort `size` vectors, a power of two from 16, of which all past `used` are padding."""
-    cdef Py_ssize_t start = 0, slab = slab_size(used), passes = 1
-    while 16 << passes <= size:
-        passes += 1
-    ahead.pace = (2 * keys_per_vector(keys) + passes - 1) // passes  # a tile's doubles in all
+    cdef Py_ssize_t start = 0, slab = slab_size(used)
+    set_pace(ahead, size, keys_per_vector(keys))
     while start < used:
-        sort_lanes(keys + start, spare, slab, ahead)
+        sort_lanes(keys + start, spare, slab, slab, ahead)
         lanes_to_runs(spare, slab, keys + start)
         start += slab
     merge_runs(keys, size, start, slab // keys_per_vector(keys), ahead)

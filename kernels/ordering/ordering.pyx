@@ -1,26 +1,34 @@
 # pyscreen: vectorised
 """Rank sorting: dense, sparse and incomplete columns as the tie blocks of tie_blocks.pxd."""
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t, uintptr_t
+cimport cython
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from kernels.ordering.blocking cimport write_blocks, write_levels, write_runs
-from kernels.ordering.bucketing cimport DEAL_TABLES, FEWEST_BITS, needs_buckets
+from kernels.ordering.bucketing cimport (
+    DEAL_TABLES, MOST_BUCKET, MOST_DEALS, RUN_SPACING, needs_buckets
+)
 from kernels.ordering.counting cimport MOST_CELLS, Blocks, Counter, count_cells, count_whole_numbers
 from kernels.ordering.network cimport MOST_SLAB, padded_size
-from kernels.ordering.reading cimport Source, plan_prefetch, read_columns, type_code
+from kernels.ordering.reading cimport BY_ROWS, Source, plan_prefetch, read_columns, type_code
 from kernels.ordering.shuffling cimport deal, next_random, shuffle
-from kernels.ordering.sorter cimport NARROW_LIMIT, Sorter
-from kernels.ordering.sorting cimport sort_column, sort_positions
+from kernels.ordering.side_by_side cimport (
+    FEWEST_ROWS, MOST_ROWS, Batch, find_ranges, sort_side_by_side
+)
+from kernels.ordering.sorter cimport MANY, NARROW_LIMIT, Sorter, label_bits_for, write_order
+from kernels.ordering.sorting cimport settle_collisions, sort_column, sort_positions
 from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free
 )
 from kernels.ordering.values cimport INFINITE, Values, bits_of, find_range, ordinal
+from kernels.simd.vectors cimport SIDE, narrow
 
 import numpy as np
 
 cdef enum:
     PANEL_CELLS = 1 << 14  # of a row-major X, transposed at a time; it stays in the L2 cache
     PREFETCH_LEAD = 1000  # cells whose sorting takes longer than a trip to memory
+    BATCH_PAUSE = 512
     TALL_PANEL_CELLS = 1 << 23  # the most, when whole cache lines of each row need more
 
 # The share of zeros, or of distinct values, from which a column takes the form made for them.
@@ -41,9 +49,10 @@ cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
     sorter.spare = aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16))
     sorter.gathered, sorter.tied = <double*>aligned(owner, 8 * n), <uint8_t*>aligned(owner, n)
     if needs_buckets(n):
-        sorter.bucket = aligned(owner, 8 * NARROW_LIMIT)
+        sorter.bucket = aligned(owner, max(8 * NARROW_LIMIT, sizeof(narrow) * MOST_BUCKET))
+        sorter.runs = <uint32_t*>aligned(owner, 4 * SIDE * RUN_SPACING)
         sorter.dealt = <uint64_t*>aligned(owner, 8 * n)
-        sorter.tables = <int32_t*>aligned(owner, 4 * DEAL_TABLES * (64 // FEWEST_BITS))
+        sorter.tables = <int32_t*>aligned(owner, 4 * DEAL_TABLES * MOST_DEALS)
     return sorter
 
 
@@ -72,6 +81,7 @@ def rank(const double[::1] values):
     return (*arrays, tied)
 
 
+@cython.final
 cdef class Orderer:
     """Scratch space for one thread, and the chunk of tie blocks that it fills."""
 
@@ -83,6 +93,8 @@ cdef class Orderer:
     cdef Py_ssize_t n
     cdef Sorter sorter
     cdef Counter counter
+    cdef Batch batch
+    cdef Py_ssize_t batch_pause  # columns to order one by one, because a batch was mostly tied
     cdef bint runs, unlist_zeros
     cdef int counting_pause  # columns for which to skip counting, because it just failed
     cdef int32_t* identity  # 0, 1, 2, ..., filled as far as `identity_size`
@@ -130,10 +142,21 @@ cdef class Orderer:
         if abs(values.strides[1]) < abs(values.strides[0]):
             width = min(128 // values.itemsize, max(1, TALL_PANEL_CELLS // spacing))
             width = min(count, max(width, PANEL_CELLS // spacing))
-        self.reserve_panel(0 if in_place else width * spacing)
+        cdef bint batches = FEWEST_ROWS <= self.n <= MOST_ROWS and count >= SIDE
+        if batches:
+            self.reserve_batch()
+        self.reserve_panel(0 if in_place and not batches else width * spacing)
         with nogil:
             while first < count:
+                if batches and self.batch_pause <= 0 and first + SIDE <= count:
+                    if first + 2 * SIDE <= count:
+                        self.sorter.ahead = plan_prefetch(&source, &offsets[first + SIDE], SIDE)
+                    read_columns(&source, &offsets[first], SIDE, self.batch.rows, BY_ROWS)
+                    self.order_batch(first)
+                    first += SIDE
+                    continue
                 width = min(width, count - first)
+                self.batch_pause -= width
                 if not in_place:
                     read_columns(&source, &offsets[first], width, self.panel, spacing)
                 ahead = first + width + PREFETCH_LEAD // (width * self.n)
@@ -186,6 +209,51 @@ cdef class Orderer:
     cdef reserve_panel(self, Py_ssize_t size):
         if size > self.panel_size:
             self.panel, self.panel_size = <double*>aligned(self.memory, 8 * size), size
+
+    cdef reserve_batch(self):
+        cdef Batch* batch = &self.batch
+        cdef Py_ssize_t i, n = self.n
+        if batch.rows != NULL:
+            return
+        batch.spacing = (n + 15) // 16 * 16 | 16
+        batch.rows = <double*>aligned(self.memory, 8 * SIDE * n)
+        batch.slots = <int32_t*>aligned(self.memory, 4 * n)
+        batch.keys = <narrow*>aligned(self.memory, sizeof(narrow) * padded_size(n, 1))
+        batch.runs = <uint32_t*>aligned(self.memory, 4 * SIDE * batch.spacing)
+        for i in range(n):
+            batch.slots[i] = SIDE * self.row_at[i]
+
+    cdef void order_batch(self, Py_ssize_t first) noexcept nogil:
+        """A column with gaps or many ties is then ordered again on its own."""
+        cdef Batch* batch = &self.batch
+        cdef Py_ssize_t i, k, collisions, failures = 0, n = self.n
+        cdef int label_bits = label_bits_for(n)
+        cdef Values column = Values(NULL, NULL, batch.slots, n, 0, 0, 0)
+        cdef int64_t* header
+        cdef int32_t* order
+        find_ranges(batch, n, 1 << (32 - label_bits))
+        sort_side_by_side(batch, &self.position_of[0], n, label_bits, &self.sorter.ahead)
+        for k in range(SIDE):
+            header, column.values = &self.header[first + k, 0], batch.rows + k
+            header[START] = (first + k) * n
+            order, collisions = &self.index[header[START]], n
+            if batch.scale[k]:
+                collisions = write_order(
+                    batch.runs + k * batch.spacing, n, label_bits, order, self.sorter.tied
+                )
+            if collisions > n // MANY:
+                failures += 1
+                for i in range(n):
+                    self.panel[i] = column.values[i * SIDE]
+                self.order_dense(self.panel, header)
+                continue
+            column.lowest, column.highest = ordinal(batch.lowest[k]), ordinal(batch.highest[k])
+            self.begin_header(&column, header)
+            self.write_sorted(
+                &column, header, self.runs,
+                settle_collisions(&self.sorter, &column, order, collisions),
+            )
+        self.batch_pause = BATCH_PAUSE if 2 * failures > SIDE else 0
 
     cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
         cdef Values column = Values(values, &self.position_of[0], &self.row_at[0], self.n, 0, 0, 0)
@@ -270,14 +338,17 @@ cdef class Orderer:
         cdef double* levels = &self.levels[start] if self.levels.shape[0] else NULL
         return Blocks(&self.index[start], &self.sizes[start], levels)
 
+    cdef void begin_header(self, const Values* column, int64_t* header) noexcept nogil:
+        header[OBSERVED] = header[LISTED] = column.count
+        header[BLOCKS], header[ZERO_BLOCK], header[RUNS] = 0, -1, 0
+        self.saw_huge |= max(column.highest, -column.lowest) >= ordinal(2.0 ** 53)
+
     cdef bint count_simply(self, const Values* column, int64_t* header) noexcept nogil:
         """Begin the header, and finish the column if it is empty, constant or a few numbers."""
         cdef Blocks out = self.blocks_at(header)
-        header[OBSERVED] = header[LISTED] = column.count
-        header[BLOCKS], header[ZERO_BLOCK], header[RUNS] = 0, -1, 0
+        self.begin_header(column, header)
         if not column.count:
             return True
-        self.saw_huge |= max(column.highest, -column.lowest) >= ordinal(2.0 ** 53)
         if column.lowest == column.highest:
             memset(out.index, 0, 4 * column.count)
             out.sizes[0], header[BLOCKS] = <int32_t>column.count, 1
@@ -294,16 +365,25 @@ cdef class Orderer:
         if tried:
             blocks = count_cells(&self.counter, column, out)
         self.counting_pause = 0 if blocks else 16 if tried else self.counting_pause - 1
-        if not blocks:
-            blocks = count - sort_column(&self.sorter, column, out.index)
-            if out.levels != NULL:
-                write_levels(column, self.sorter.tied if blocks < count else NULL, out)
-            # Counted columns have fewer blocks than this, so a column has one form by either way.
-            if blocks < count and runs and blocks > min(MOSTLY * count, 2 * MOST_CELLS):
-                header[RUNS] = write_runs(self.sorter.tied, count, out.sizes)
-            elif blocks < count:
-                write_blocks(self.sorter.tied, count, self.order, out)
-        header[BLOCKS] = blocks
+        if blocks:
+            header[BLOCKS] = blocks
+        else:
+            self.write_sorted(column, header, runs, sort_column(&self.sorter, column, out.index))
+
+    cdef void write_sorted(
+        self, const Values* column, int64_t* header, bint runs, Py_ssize_t ties
+    ) noexcept nogil:
+        """From the order in the column's `index`, and the sorter's flags of its ties."""
+        cdef Blocks out = self.blocks_at(header)
+        cdef Py_ssize_t count = column.count
+        header[BLOCKS] = count - ties
+        if out.levels != NULL:
+            write_levels(column, self.sorter.tied if ties else NULL, out)
+        # Counted columns have fewer blocks than this, so a column has one form by either way.
+        if ties and runs and count - ties > min(MOSTLY * count, 2 * MOST_CELLS):
+            header[RUNS] = write_runs(self.sorter.tied, count, out.sizes)
+        elif ties:
+            write_blocks(self.sorter.tied, count, self.order, out)
 
 
 def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] columns):

@@ -2,15 +2,14 @@
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 )
-from libc.string cimport memcpy
 
-from kernels.ordering.network cimport keys_per_vector, transpose
 from kernels.ordering.prefetching cimport Prefetcher
-from kernels.simd.panels cimport number
-from kernels.simd.vectors cimport PREFETCH, TO_L2, wide
+from kernels.simd.panels cimport as_lanes, number
+from kernels.simd.vectors cimport LANES, PREFETCH, SIDE, TO_L2, inlined, lanes, transpose_lanes
 
 cdef enum:
     PREFETCH_BYTES = 1 << 23
+    BY_ROWS = 0
 
 cdef struct Source:
     const char* data
@@ -45,21 +44,18 @@ cdef inline const char* row_address(const Source* source, Py_ssize_t i) noexcept
     return source.data + (i if source.rows == NULL else source.rows[i]) * source.row_stride
 
 
-cdef inline void read_tile(
+cdef inline inlined read_tile(
     const number* unused, const char** rows, Py_ssize_t offset, double* out, Py_ssize_t spacing
 ) noexcept nogil:
     """Eight rows of as many adjacent columns as a vector holds, transposed in registers."""
-    cdef wide tile[8]
-    cdef double row[8]
-    cdef wide* v = &tile[0]
-    cdef int k, lane, width = keys_per_vector(v)
-    for k in range(8):
-        for lane in range(width):
-            row[lane] = <double>(<const number*>(rows[k] + offset))[lane]
-        memcpy(v + k, row, sizeof(wide))
-    transpose(v, 8)
-    for k in range(8):
-        memcpy(out + k * width // 8 * spacing + k * width % 8, v + k, sizeof(wide))
+    cdef lanes square[LANES]
+    cdef int part, k
+    for part in range(8 // LANES):
+        for k in range(LANES):
+            square[k] = as_lanes(<const number*>(rows[part * LANES + k] + offset))
+        transpose_lanes(square)
+        for k in range(LANES):
+            (<lanes*>(out + k * spacing))[part] = square[k]
 
 
 cdef inline void read_across(
@@ -68,7 +64,7 @@ cdef inline void read_across(
 ) noexcept nogil:
     """Transpose eight rows at a time, so that each cache line is fetched and written once."""
     cdef const char* rows[8]
-    cdef Py_ssize_t i, j, k, n = source.n, step = sizeof(wide) // 8
+    cdef Py_ssize_t i, j, k, n = source.n, step = LANES
     cdef bint adjacent = is_one_stretch(source, offsets, width)
     for i in range(0, n, 8):
         for k in range(8):
@@ -105,11 +101,40 @@ cdef inline void prefetch_row(
     PREFETCH(<size_t>(row + offsets[width - 1]), TO_L2)
 
 
+cdef inline void read_rows(
+    const number* unused, const Source* source, const Py_ssize_t* offsets, double* out
+) noexcept nogil:
+    """SIDE columns, row by row."""
+    cdef const char* columns[SIDE]
+    cdef const number* cells
+    cdef Py_ssize_t i, k, done = 0, n = source.n, step = LANES
+    if is_one_stretch(source, offsets, SIDE):
+        for i in range(n):
+            cells = <const number*>(row_address(source, i) + offsets[0])
+            for k in range(SIDE // LANES):
+                (<lanes*>(out + i * SIDE))[k] = as_lanes(cells + k * LANES)
+        return
+    if source.rows == NULL and source.row_stride == sizeof(number):
+        for k in range(SIDE):
+            columns[k] = source.data + offsets[k]
+        while done + step <= n:
+            for k in range(SIDE // 8):
+                read_tile(
+                    unused, columns + 8 * k, done * sizeof(number), out + done * SIDE + 8 * k, SIDE
+                )
+            done += step
+    for i in range(done, n):
+        for k in range(SIDE):
+            out[i * SIDE + k] = <double>(<const number*>(row_address(source, i) + offsets[k]))[0]
+
+
 cdef inline void read_as(
     const number* data, const Source* source, const Py_ssize_t* offsets, Py_ssize_t width,
     double* out, Py_ssize_t spacing
 ) noexcept nogil:
-    if width == 1:
+    if spacing == BY_ROWS:
+        read_rows(data, source, offsets, out)
+    elif width == 1:
         read_down(<const number*>(<const char*>data + offsets[0]), source, out)
     else:
         read_across(data, source, offsets, width, out, spacing)
@@ -119,7 +144,10 @@ cdef inline void read_columns(
     const Source* source, const Py_ssize_t* offsets, Py_ssize_t width, double* out,
     Py_ssize_t spacing
 ) noexcept nogil:
-    """Copy the columns at these byte offsets to `out`, `spacing` apart: a multiple of 8."""
+    """Copy the columns at these byte offsets to `out`, `spacing` apart: a multiple of 8.
+
+    With a spacing of BY_ROWS, there are SIDE columns, and each row's cells stay together.
+    """
     if source.code == 0:
         read_as(<const double*>source.data, source, offsets, width, out, spacing)
     elif source.code == 1:
@@ -149,8 +177,10 @@ cdef inline Prefetcher plan_prefetch(
     cdef const char* start = source.data + offsets[0]
     cdef Py_ssize_t lead = <uintptr_t>start % 64
     if source.rows == NULL and source.n * width * source.itemsize <= PREFETCH_BYTES:
-        if source.row_stride == source.itemsize and width == 1:
-            return Prefetcher(start, source.n * source.itemsize + lead, 0, 1, NULL, 0, 0)
+        if source.row_stride == source.itemsize and (
+            offsets[width - 1] - offsets[0] == (width - 1) * source.n * source.itemsize
+        ):
+            return Prefetcher(start, width * source.n * source.itemsize + lead, 0, 1, NULL, 0, 0)
         if is_one_stretch(source, offsets, width):
             return Prefetcher(
                 start, width * source.itemsize + lead, source.row_stride, source.n, NULL, 0, 0

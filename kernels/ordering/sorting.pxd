@@ -3,8 +3,10 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from kernels.ordering.bucketing cimport needs_buckets, sort_by_buckets
-from kernels.ordering.sorter cimport NARROW_LIMIT, WIDE_BASE, Sorter, key_t, next_run, run_network
+from kernels.ordering.bucketing cimport Output, needs_buckets, sort_by_buckets
+from kernels.ordering.sorter cimport (
+    MANY, NARROW_LIMIT, WIDE_BASE, Sorter, label_bits_for, next_run, run_network, write_order
+)
 from kernels.ordering.values cimport (
     Values, bit_length, bits_of, cells_per_unit, find_range, from_ordinal, ordinal
 )
@@ -14,27 +16,39 @@ cdef enum:
     CACHED_ROWS = 1 << 17
 
 
-cdef inline Py_ssize_t sort_keys(
-    Sorter* sorter, key_t* keys, Py_ssize_t count, int label_bits, int32_t* order,
+cdef inline Py_ssize_t sort_narrow_keys(
+    Sorter* sorter, Py_ssize_t count, int label_bits, int32_t* order
+) noexcept nogil:
+    """Sort `sorter.keys`, and do as `write_order`."""
+    run_network(sorter, <uint32_t*>sorter.keys, count)
+    return write_order(<uint32_t*>sorter.keys, count, label_bits, order, sorter.tied)
+
+
+cdef inline Py_ssize_t sort_wide_keys(
+    Sorter* sorter, Py_ssize_t count, uint64_t top, int label_bits, int32_t* order,
     uint8_t* collided
 ) noexcept nogil:
-    """Sort the keys, write their labels, flag each that collides with the last, and count those."""
-    cdef key_t mask = ((<key_t>1) << label_bits) - 1
-    cdef Py_ssize_t i
-    cdef key_t collisions = 0
-    if key_t is uint64_t and needs_buckets(count):
-        sort_by_buckets(sorter, <uint64_t*>keys, sorter.dealt, count, sorter.tables)
-    else:
+    """The same for keys of WIDE_BASE + (up to `top` << label_bits) + label. They are lost."""
+    cdef uint64_t* keys = <uint64_t*>sorter.keys
+    if not needs_buckets(count):
         run_network(sorter, keys, count)
-    for i in range(count - 1):
-        order[i] = <int32_t>(keys[i] & mask)
-        collisions += ((keys[i] ^ keys[i + 1]) <= mask)
-    if count:
-        order[count - 1] = <int32_t>(keys[count - 1] & mask)
-    if collisions:
-        for i in range(1, count):
-            collided[i] = (keys[i] ^ keys[i - 1]) <= mask
-    return <Py_ssize_t>collisions
+        return write_order(keys, count, label_bits, order, collided)
+    memset(collided + 1, 0, count - 1)
+    return sort_by_buckets(
+        sorter, keys, sorter.dealt, count, WIDE_BASE, WIDE_BASE + (top + 1 << label_bits) - 1,
+        Output(label_bits, order, collided), sorter.tables,
+    )
+
+
+cdef inline uint64_t wide_key(
+    double value, uint64_t lowest, int dropped, double least, double scale
+) noexcept nogil:
+    """Ordinals tell small values apart, and a linear scale tells apart clusters far from 0."""
+    cdef uint64_t key = (ordinal(value) - lowest) >> dropped
+    cdef double whole = 2.0 ** 52
+    if scale:
+        key += bits_of((value - least) * scale + whole) - bits_of(whole)
+    return key
 
 
 cdef inline Py_ssize_t sort_narrow(
@@ -47,7 +61,7 @@ cdef inline Py_ssize_t sort_narrow(
     cdef Py_ssize_t i, count = column.count
     for i in range(count):
         keys[i] = <uint32_t><int32_t>((values[i] - lowest) * scale) << label_bits | labels[i]
-    return sort_keys(sorter, keys, count, label_bits, order, sorter.tied)
+    return sort_narrow_keys(sorter, count, label_bits, order)
 
 
 cdef inline Py_ssize_t sort_wide(
@@ -59,16 +73,15 @@ cdef inline Py_ssize_t sort_wide(
     cdef uint64_t lowest = part.lowest
     cdef int dropped = max(0, bit_length(part.highest - lowest) + label_bits - 61)
     cdef Py_ssize_t i, count = part.count
-    cdef double least = from_ordinal(part.lowest), whole = 2.0 ** 52
+    cdef double least = from_ordinal(part.lowest)
     cdef double scale = cells_per_unit(part, 1LL << min(60 - label_bits, 50))
     cdef uint64_t key
     for i in range(count):
-        # Ordinals tell small values apart, and a linear scale tells apart clusters far from 0.
-        key = (ordinal(values[i]) - lowest) >> dropped
-        if scale:
-            key += bits_of((values[i] - least) * scale + whole) - bits_of(whole)
+        key = wide_key(values[i], lowest, dropped, least, scale)
         keys[i] = WIDE_BASE + (key << label_bits) + labels[i]
-    return sort_keys(sorter, keys, count, label_bits, order, collided)
+    # One more, in case only the loop's arithmetic is fused.
+    key = wide_key(from_ordinal(part.highest), lowest, dropped, least, scale) + 1
+    return sort_wide_keys(sorter, count, key, label_bits, order, collided)
 
 
 cdef inline void settle_run(
@@ -169,10 +182,8 @@ cdef inline Py_ssize_t sort_column(
 
     Returns how many values equal the one before. If there are any, `sorter.tied` flags them.
     """
-    cdef const uint8_t* tied = sorter.tied
-    cdef Py_ssize_t i, collisions, count = column.count
-    cdef int32_t ties = 0
-    cdef int label_bits = max(2, bit_length(count - 1))
+    cdef Py_ssize_t ties, collisions, count = column.count
+    cdef int label_bits = label_bits_for(count)
     cdef double scale = 0
     if is_monotone(column, order):
         return 0
@@ -184,16 +195,27 @@ cdef inline Py_ssize_t sort_column(
         collisions = sort_narrow(sorter, column, scale, label_bits, order)
     else:
         collisions = sort_wide(sorter, column, label_bits, order, sorter.tied)
+    ties = settle_collisions(sorter, column, order, collisions)
+    if scale and sorter.moved > count // MANY:
+        sorter.narrow_pause = 32
+    return ties
+
+
+cdef inline Py_ssize_t settle_collisions(
+    Sorter* sorter, const Values* column, int32_t* order, Py_ssize_t collisions
+) noexcept nogil:
+    """After `write_order`, finish as `sort_column` does. Reads values only through `slots`."""
+    cdef const uint8_t* tied = sorter.tied
+    cdef Py_ssize_t i, count = column.count
+    cdef int32_t ties = 0
+    cdef bint many = collisions > count // MANY
+    sorter.moved = 0
     if not collisions:
         return 0
     sorter.tied[0] = False
-    cdef bint many = collisions > count // 16
     if many and only_ties_collided(sorter, column, order, collisions):
         return collisions
-    sorter.moved = 0
-    settle_runs(sorter, column, label_bits, 0, count, order, many)
-    if scale and sorter.moved > count // 16:
-        sorter.narrow_pause = 32
+    settle_runs(sorter, column, label_bits_for(count), 0, count, order, many)
     for i in range(count):
         ties += tied[i]
     return ties
@@ -203,7 +225,7 @@ cdef inline void sort_positions(
     Sorter* sorter, int32_t* positions, Py_ssize_t count, Py_ssize_t n, int32_t* order
 ) noexcept nogil:
     """Sort distinct positions below n, and write where each came from."""
-    cdef uint32_t* narrow_keys = <uint32_t*>sorter.keys
+    cdef uint32_t* short_keys = <uint32_t*>sorter.keys
     cdef uint64_t* wide_keys = <uint64_t*>sorter.keys
     cdef int label_bits = bit_length(count)
     cdef Py_ssize_t i
@@ -212,13 +234,14 @@ cdef inline void sort_positions(
         positions[0], positions[1] = positions[order[0]], positions[order[1]]
     elif bit_length(n) + label_bits <= 32:
         for i in range(count):
-            narrow_keys[i] = <uint32_t>positions[i] << label_bits | <uint32_t>i
-        sort_keys(sorter, narrow_keys, count, label_bits, order, sorter.tied)
+            short_keys[i] = <uint32_t>positions[i] << label_bits | <uint32_t>i
+        sort_narrow_keys(sorter, count, label_bits, order)
         for i in range(count):
-            positions[i] = narrow_keys[i] >> label_bits
+            positions[i] = short_keys[i] >> label_bits
     else:
         for i in range(count):
             wide_keys[i] = WIDE_BASE + (<uint64_t>positions[i] << label_bits) + i
-        sort_keys(sorter, wide_keys, count, label_bits, order, sorter.tied)
+        sort_wide_keys(sorter, count, n, label_bits, order, sorter.tied)
+        memcpy(short_keys, positions, 4 * count)
         for i in range(count):
-            positions[i] = <int32_t>((wide_keys[i] - WIDE_BASE) >> label_bits)
+            positions[i] = short_keys[order[i]]

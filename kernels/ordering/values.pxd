@@ -58,7 +58,10 @@ cdef inline void find_range(Values* column) noexcept nogil:
     column.lowest, column.highest, column.zeros = lowest, highest, zeros
 
 
+cdef inline double scale_for(double span, double cells) noexcept nogil:
+    return (cells - 0.5) / span if 1e-290 < span < 1e290 else 0
+
+
 cdef inline double cells_per_unit(const Values* column, double cells) noexcept nogil:
     """The scale that spreads the column over `cells` equal cells, or 0 if its range allows none."""
-    cdef double span = from_ordinal(column.highest) - from_ordinal(column.lowest)
-    return (cells - 0.5) / span if 1e-290 < span < 1e290 else 0
+    return scale_for(from_ordinal(column.highest) - from_ordinal(column.lowest), cells)

@@ -4,9 +4,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
-from kernels.simd.vectors cimport (
-    LANES, PREFETCH, TO_L1, ZEROS, lanes, lanes_at, lanes_high, lanes_low
-)
+from kernels.simd.vectors cimport LANES, PREFETCH, TO_L1, ZEROS, lanes, lanes_at, transpose_lanes
 
 cdef enum:
     HEIGHT = 16
@@ -121,16 +119,14 @@ cdef inline lanes offsets(const number* cells, const number* origins, bint share
         return vector - <double>origins[0] if shared else vector - lanes_at(origins)
 
 
-cdef inline void transpose(lanes* square) noexcept nogil:
-    cdef lanes zipped[LANES]
-    cdef Py_ssize_t i, width = 1
-    while width < LANES:
-        for i in range(LANES // 2):
-            zipped[2 * i] = lanes_low(square[i], square[i + LANES // 2])
-            zipped[2 * i + 1] = lanes_high(square[i], square[i + LANES // 2])
-        for i in range(LANES):
-            square[i] = zipped[i]
-        width *= 2
+cdef inline lanes as_lanes(const number* cells) noexcept nogil:
+    cdef number zero = 0
+    if number is double:
+        return (<const lanes*>cells)[0]
+    elif number is int64_t or number is uint64_t or number is float:
+        return lanes_at(cells)
+    else:
+        return offsets(cells, &zero, True)
 
 
 cdef inline void read_tile(
@@ -159,7 +155,7 @@ cdef inline void read_tile(
                 cells = values + panel.starts[lane] + top + part * LANES
                 PREFETCH(<size_t>cells + ahead * sizeof(number), TO_L1)
                 square[lane] = offsets(cells, origins + lane, True)
-            transpose(square)
+            transpose_lanes(square)
             for i in range(LANES):
                 tile[part * LANES + i] = square[i]
     else:

@@ -18,13 +18,19 @@ typedef double lanes;
 typedef double lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 #endif
 static const lanes ZEROS = {0};
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define KEY(a) ((uint32_t)(int32_t)((a) > 0 ? (a) : 0)) /* C leaves the conversion of NaN undefined */
 
 #if LANES == 8
 #if defined(PYSCREEN_SIMDE) /* the same intrinsics in plain C, to test them on any CPU */
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
+#define TRUNCATED(a) _mm256_setr_epi32(KEY((a)[0]), KEY((a)[1]), KEY((a)[2]), KEY((a)[3]), \
+                                       KEY((a)[4]), KEY((a)[5]), KEY((a)[6]), KEY((a)[7]))
 #else
 #include <immintrin.h>
+#define TRUNCATED _mm512_cvttpd_epi32
 #endif
 #define IN_REGISTERS 16
 #define ZIP_64(i) _mm512_setr_epi64(i, i + 8, i + 1, i + 9, i + 2, i + 10, i + 3, i + 11)
@@ -33,8 +39,13 @@ static const lanes ZEROS = {0};
 #define lanes_at(p) ((lanes){(p)[0], (p)[1], (p)[2], (p)[3], (p)[4], (p)[5], (p)[6], (p)[7]})
 #define lanes_low(a, b) _mm512_permutex2var_pd(a, ZIP_64(0), b)
 #define lanes_high(a, b) _mm512_permutex2var_pd(a, ZIP_64(4), b)
+#define lanes_min _mm512_min_pd
+#define lanes_max _mm512_max_pd
 #define all_positive(a) (_mm512_cmp_pd_mask(a, ZEROS, _CMP_GT_OQ) == 0xFF)
 typedef __m512i narrow;
+#define narrow_keys(a, b, bits, label) _mm512_or_si512(_mm512_set1_epi32(label), _mm512_sll_epi32( \
+    _mm512_inserti64x4(_mm512_castsi256_si512(TRUNCATED(a)), TRUNCATED(b), 1), \
+    _mm_cvtsi32_si128(bits)))
 #define narrow_min _mm512_min_epu32
 #define narrow_max _mm512_max_epu32
 #define narrow_zip_low(a, b) _mm512_permutex2var_epi32(a, ZIP_32(0), b)
@@ -58,8 +69,12 @@ typedef __m512i wide;
 #define lanes_at(p) ((lanes){(p)[0], (p)[1], (p)[2], (p)[3]})
 #define lanes_low(a, b) ZIP_64(a, b, 0x20)
 #define lanes_high(a, b) ZIP_64(a, b, 0x31)
+#define lanes_min _mm256_min_pd
+#define lanes_max _mm256_max_pd
 #define all_positive(a) (_mm256_movemask_pd(_mm256_cmp_pd(a, ZEROS, _CMP_GT_OQ)) == 0xF)
 typedef __m256i narrow;
+#define narrow_keys(a, b, bits, label) _mm256_or_si256(_mm256_set1_epi32(label), _mm256_sllv_epi32( \
+    _mm256_setr_m128i(_mm256_cvttpd_epi32(a), _mm256_cvttpd_epi32(b)), _mm256_set1_epi32(bits)))
 #define narrow_min _mm256_min_epu32
 #define narrow_max _mm256_max_epu32
 #define narrow_zip_low(a, b) ZIP_32(a, b, 0x20)
@@ -78,9 +93,14 @@ typedef __m256d wide; /* AVX2 has no 64-bit integer minimum; the keys are positi
 #define lanes_at(p) ((lanes){(p)[0], (p)[1]})
 #define lanes_low(a, b) ((lanes)vzip1q_f64((float64x2_t)(a), (float64x2_t)(b)))
 #define lanes_high(a, b) ((lanes)vzip2q_f64((float64x2_t)(a), (float64x2_t)(b)))
+#define lanes_min(a, b) ((lanes)vminq_f64((float64x2_t)(a), (float64x2_t)(b)))
+#define lanes_max(a, b) ((lanes)vmaxq_f64((float64x2_t)(a), (float64x2_t)(b)))
 #define all_positive(a) (vminvq_u32(vreinterpretq_u32_u64(vcgtzq_f64((float64x2_t)(a)))) != 0)
 typedef uint32_t narrow __attribute__((vector_size(16), may_alias));
 #define ON_32(operation, a, b) ((narrow)operation((uint32x4_t)(a), (uint32x4_t)(b)))
+#define TRUNCATED(a) vreinterpretq_u32_u64(vcvtq_u64_f64((float64x2_t)(a)))
+#define narrow_keys(a, b, bits, label) \
+    ((narrow)vuzp1q_u32(TRUNCATED(a), TRUNCATED(b)) << (bits) | (uint32_t)(label))
 #define narrow_min(a, b) ON_32(vminq_u32, a, b)
 #define narrow_max(a, b) ON_32(vmaxq_u32, a, b)
 #define narrow_zip_low(a, b) ON_32(vzip1q_u32, a, b)
@@ -98,8 +118,12 @@ typedef double wide __attribute__((vector_size(16), may_alias)); /* as for AVX2 
 #define lanes_at(p) ((lanes){(p)[0], (p)[1]})
 #define lanes_low(a, b) ((lanes){(a)[0], (b)[0]})
 #define lanes_high(a, b) ((lanes){(a)[1], (b)[1]})
+#define lanes_min(a, b) ((lanes){LESSER((a)[0], (b)[0]), LESSER((a)[1], (b)[1])})
+#define lanes_max(a, b) ((lanes){GREATER((a)[0], (b)[0]), GREATER((a)[1], (b)[1])})
 #define all_positive(a) ((a)[0] > 0 && (a)[1] > 0)
 typedef uint32_t narrow __attribute__((vector_size(16), may_alias));
+#define narrow_keys(a, b, bits, label) \
+    ((narrow){KEY((a)[0]), KEY((a)[1]), KEY((b)[0]), KEY((b)[1])} << (bits) | (uint32_t)(label))
 #define narrow_min(a, b) ((a) ^ ((narrow)((b) < (a)) & ((a) ^ (b))))
 #define narrow_max(a, b) ((b) ^ ((narrow)((b) < (a)) & ((a) ^ (b))))
 #define narrow_zip_low(a, b) ((narrow){a[0], b[0], a[1], b[1]})
@@ -118,9 +142,12 @@ typedef double wide __attribute__((vector_size(16), may_alias));
 #define lanes_at(p) ((double)(p)[0])
 #define lanes_low(a, b) (a)
 #define lanes_high(a, b) (b)
+#define lanes_min LESSER
+#define lanes_max GREATER
 #define all_positive(a) ((a) > 0)
 typedef uint32_t narrow;
-#define narrow_min(a, b) ((a) < (b) ? (a) : (b))
+#define narrow_keys(a, b, bits, label) (KEY(a) << (bits) | (label))
+#define narrow_min LESSER
 #define narrow_max(a, b) ((a) ^ (b) ^ narrow_min(a, b))
 #define narrow_zip_low lanes_low
 #define narrow_zip_high lanes_high
@@ -131,6 +158,40 @@ typedef uint64_t wide;
 #define wide_zip_low lanes_low
 #define wide_zip_high lanes_high
 #define wide_reverse narrow_reverse
+#endif
+
+#if LANES == 1
+typedef narrow unaligned_narrow;
+#else
+typedef narrow unaligned_narrow __attribute__((aligned(4), may_alias));
+#endif
+#define narrow_load(keys) ((narrow)*(const unaligned_narrow*)(keys))
+#define narrow_store(keys, a) (*(unaligned_narrow*)(keys) = (a))
+
+#if LANES == 4 /* a zip takes two shuffles here, and a stage of a transpose needs only one */
+#define lanes_stage_low(a, b, distance) \
+    ((distance) == 2 ? _mm256_permute2f128_pd(a, b, 0x20) : _mm256_unpacklo_pd(a, b))
+#define lanes_stage_high(a, b, distance) \
+    ((distance) == 2 ? _mm256_permute2f128_pd(a, b, 0x31) : _mm256_unpackhi_pd(a, b))
+#define narrow_stage_low(a, b, distance) \
+    ((distance) == 4 ? _mm256_permute2x128_si256(a, b, 0x20) : _mm256_unpacklo_epi32(a, b))
+#define narrow_stage_high(a, b, distance) \
+    ((distance) == 4 ? _mm256_permute2x128_si256(a, b, 0x31) : _mm256_unpackhi_epi32(a, b))
+#else
+#define lanes_stage_low(a, b, distance) lanes_low(a, b)
+#define lanes_stage_high(a, b, distance) lanes_high(a, b)
+#define narrow_stage_low(a, b, distance) narrow_zip_low(a, b)
+#define narrow_stage_high(a, b, distance) narrow_zip_high(a, b)
+#endif
+
+#define SIDE (LANES == 8 ? 16 : 8)
+
+#if LANES >= 4
+typedef double four_lanes __attribute__((vector_size(32), aligned(8), may_alias));
+#define add_three(sums, a, b, c, scale) (*(four_lanes*)(sums) += (four_lanes){a, b, c, 0} * (scale))
+#else
+#define add_three(sums, a, b, c, scale) \
+    ((sums)[0] += (a) * (scale), (sums)[1] += (b) * (scale), (sums)[2] += (c) * (scale))
 #endif
 
 #define TO_L1 3

@@ -7,19 +7,29 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     ctypedef double lanes  # in C, LANES doubles, aligned as one double is
     const lanes ZEROS
     lanes lanes_at(const void* numbers)  # converts LANES numbers of any type
-    lanes lanes_low(lanes a, lanes b)  # interleaves the first halves
-    lanes lanes_high(lanes a, lanes b)  # and the second
+    lanes lanes_stage_low(lanes a, lanes b, int distance)  # see `transpose_lanes`
+    lanes lanes_stage_high(lanes a, lanes b, int distance)
+    lanes lanes_min(lanes a, lanes b)  # with a NaN, either
+    lanes lanes_max(lanes a, lanes b)
     bint all_positive(lanes a)
+    void add_three(double* sums, double a, double b, double c, double scale)  # `sums` holds four
 
     # Vectors of 32-bit and of 64-bit sort keys.
+    enum: SIDE  # a multiple of 8 and of the keys in a narrow vector
     enum: IN_REGISTERS  # how many fit there, with room to work
     ctypedef struct narrow:
         pass
     ctypedef struct wide:
         pass
+    # int(a) << bits | label in each lane, and then likewise b. A NaN gives any key.
+    narrow narrow_keys(lanes a, lanes b, int bits, int label)
+    narrow narrow_load(const void* keys)  # from any address
+    void narrow_store(void* keys, narrow a)
     narrow narrow_min(narrow, narrow)
     narrow narrow_max(narrow, narrow)
-    narrow narrow_zip_low(narrow, narrow)
+    narrow narrow_stage_low(narrow, narrow, int distance)
+    narrow narrow_stage_high(narrow, narrow, int distance)
+    narrow narrow_zip_low(narrow, narrow)  # interleaves the first halves
     narrow narrow_zip_high(narrow, narrow)
     narrow narrow_reverse(narrow)
     wide wide_min(wide, wide)
@@ -63,6 +73,19 @@ cdef inline Py_ssize_t padded(double* values, Py_ssize_t count) noexcept nogil:
     """Fill the last vector with zeros, and return the number of vectors."""
     memset(values + count, 0, sizeof(lanes))
     return (count + LANES - 1) // LANES
+
+
+cdef inline inlined transpose_lanes(lanes* square) noexcept nogil:
+    """LANES vectors. Each stage mixes those `distance` apart, from LANES / 2 down to 1."""
+    cdef lanes a, b
+    cdef int i, stage, distance
+    for stage in range(1, 4):
+        distance = LANES >> stage
+        for i in range(LANES if distance else 0):
+            if not i & distance:
+                a, b = square[i], square[i + distance]
+                square[i] = lanes_stage_low(a, b, distance)
+                square[i + distance] = lanes_stage_high(a, b, distance)
 
 
 cdef inline double lane_of(const lanes* vector, Py_ssize_t lane) noexcept nogil:
