@@ -118,7 +118,8 @@ cdef inline Py_ssize_t sort_by_buckets(
             group[grouped], grouped = bucket, grouped + 1
         elif needs_buckets(bucket.size):
             collisions += deal_again(
-                sorter, dealt + bucket.start, keys + bucket.start, &bucket, out, tables + DEAL_TABLES
+                sorter, dealt + bucket.start, keys + bucket.start, &bucket, out,
+                tables + DEAL_TABLES,
             )
         else:
             collisions += sort_alone(sorter, &bucket, out)
@@ -181,7 +182,8 @@ cdef inline Py_ssize_t sort_group(
     cdef int index_bits = label_bits_for(longest)
     for k in range(count):
         keys, size, lowest = group[k].keys, group[k].size, group[k].lowest
-        run, shift = sorter.runs + k * RUN_SPACING, max(group[k].bits + index_bits - 32, out.label_bits)
+        run = sorter.runs + k * RUN_SPACING
+        shift = max(group[k].bits + index_bits - 32, out.label_bits)
         for i in range(size):
             run[i] = <uint32_t>((keys[i] - lowest) >> shift) << index_bits | <uint32_t>i
         memset(run + size, 255, 4 * (longest - size))

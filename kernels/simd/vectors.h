@@ -194,6 +194,37 @@ typedef double four_lanes __attribute__((vector_size(32), aligned(8), may_alias)
     ((sums)[0] += (a) * (scale), (sums)[1] += (b) * (scale), (sums)[2] += (c) * (scale))
 #endif
 
+/* `totals` is TOTALS 32-bit sums of products of 16-bit integers, which come in twos. */
+#if LANES > 1
+#define TOTALS (2 * LANES)
+typedef int32_t totals __attribute__((vector_size(8 * LANES), aligned(4), may_alias));
+#else
+#define TOTALS 1
+typedef int32_t totals;
+#endif
+static const totals NO_TOTALS = {0};
+#if LANES == 8
+#define twos_products(a, b) ((totals)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#elif LANES == 4
+#define twos_products(a, b) ((totals)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#elif LANES == 2 && defined(PYSCREEN_NEON)
+#define twos_products(a, b) ((totals)vpaddq_s32( \
+    vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), \
+    vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))))
+#elif LANES == 2 && defined(__SSE2__)
+#include <emmintrin.h>
+#define twos_products(a, b) ((totals)_mm_madd_epi16((__m128i)(a), (__m128i)(b)))
+#else
+#define LOW_HALF(a) ((((a) & 0xFFFF) ^ 0x8000) - 0x8000)
+#define twos_products(a, b) (LOW_HALF(a) * LOW_HALF(b) + ((a) >> 16) * ((b) >> 16))
+#endif
+#if LANES == 4 && !defined(__clang__)
+/* Left to itself, GCC puts off the additions and runs out of registers. */
+#define add_totals(sum, a) do { *(sum) += (a); __asm__("" : "+x"(*(sum))); } while (0)
+#else
+#define add_totals(sum, a) (*(sum) += (a))
+#endif
+
 #define TO_L1 3
 #define TO_L2 2
 #if defined(__GNUC__)

@@ -38,6 +38,13 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     wide wide_zip_high(wide, wide)
     wide wide_reverse(wide)
 
+    # TOTALS 32-bit integers. Each holds a sum, or two 16-bit integers that are to be multiplied.
+    enum: TOTALS
+    ctypedef int totals
+    const totals NO_TOTALS
+    totals twos_products(totals a, totals b)  # low half times low half, plus high times high
+    void add_totals(totals* sums, totals a)
+
     # As the return type of a `cdef inline` function: void, and inlined whatever its size, so that
     # constant arguments unroll its loops and its vectors stay in registers.
     ctypedef void inlined "INLINED_VOID"
