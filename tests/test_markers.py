@@ -46,6 +46,23 @@ def test_each_class_is_compared_as_scipy_and_screen_do(rng, form, reference):
     np.testing.assert_allclose(marks.qvalues, stats.false_discovery_control(marks.pvalues, axis=1))
 
 
+@pytest.mark.kernel
+@pytest.mark.parametrize("reference", [None, "b"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64", "uint8"])
+@pytest.mark.parametrize("form", [sparse.csc_array, sparse.csr_array])
+def test_sparse_counts_give_what_dense_ones_do(rng, form, dtype, reference):
+    X, classes = cells(rng, 1000)
+    X, classes = np.minimum(np.nan_to_num(X[:, :30]), 9), np.where(X[:, 31] > 2, None, classes)
+    X[:, 1], X[:, 2], X[:, 3] = 0, X[:, 2] + 2, 3 * X[:, 3]
+    matrix = form(X.astype(dtype))
+    matrix.data[::50] = 0
+    dense, packed = (
+        ps.markers(each, classes, reference=reference) for each in (matrix.toarray(), matrix)
+    )
+    for field in "auc", "means_in", "shares_out", "scores", "log_pvalues":
+        np.testing.assert_allclose(getattr(packed, field), getattr(dense, field), atol=1e-9)
+
+
 def test_a_rare_class_keeps_the_level_in_sparse_counts(rng):
     X = sparse.random_array((2000, 20_000), density=0.01, format="csc", random_state=rng)
     marks = ps.markers(X, np.minimum(np.arange(2000) // 15, 3))

@@ -124,6 +124,12 @@ def test_spearman_is_scipys(rng, kind):
     assert (signs == (expected > 0))[np.abs(expected) > 1e-9].all()
 
 
+def test_the_auc_is_mann_and_whitneys(rng):
+    X, y = mixed_columns(rng, 83), make_response("binary", rng, 83)
+    expected = stats.mannwhitneyu(X[y], X[~y]).statistic / (y.sum() * (~y).sum())
+    np.testing.assert_allclose(records(X, y)["auc"], expected, atol=1e-12)
+
+
 def test_censored_spearman_is_a_weighted_log_rank_test(rng):
     X, y = mixed_columns(rng, 90), make_response("censored", rng, 90)
     residuals, exposure, surviving = np.zeros(90), np.zeros(90), 1

@@ -82,6 +82,18 @@ def midranks(chunk, float[:, ::1] out):
                 row[column.positions[i] if listed < n else i] = levels[column.index[i]]
 
 
+cdef inline void describe_held(
+    Scores* shape, const double* sizes, Py_ssize_t count, double* held_sizes, double* ranks
+) noexcept nogil:
+    """The midranks of the blocks that hold rows. `held_sizes` may be `sizes`."""
+    cdef Py_ssize_t k, held = 0
+    for k in range(count):
+        held_sizes[held] = sizes[k]
+        held += sizes[k] > 0
+    set_midranks(held_sizes, held, ranks)
+    describe_scores(shape, ranks, held_sizes, held)
+
+
 cdef inline void test_class(double* found, double others, Scores* ranks) noexcept nogil:
     """From U and the midranks of both sides together: z, and the tail of `screen`'s Spearman."""
     cdef double levels[2]
@@ -96,6 +108,55 @@ cdef inline void test_class(double* found, double others, Scores* ranks) noexcep
     if needs_values(r, ranks, &member):
         condense_scores(ranks)
     found[Z], found[LOG_P] = r * sqrt(own + others - 1), min(log_linear_tail(r, ranks, &member), 0)
+
+
+def score_tallies(
+    const int32_t[:, ::1] tallies, const Py_ssize_t[::1] offsets, const double[::1] class_sizes,
+    Py_ssize_t reference, double[:, :, ::1] out
+):
+    """What `ClassSums.score` gives, from each class's number of cells of each value above 0.
+
+    Column j's values 0, 1, ... have the entries of `tallies` from offsets[j] on.
+    """
+    cdef Py_ssize_t c, j, k, count, widest = np.diff(offsets).max(), classes = tallies.shape[0]
+    cdef double[:, ::1] scratch = np.empty((4, widest))
+    cdef double* sizes = &scratch[0, 0]
+    cdef double* ranks = &scratch[1, 0]
+    cdef double* merged = &scratch[2, 0]
+    cdef double* merged_ranks = &scratch[3, 0]
+    cdef const int32_t* own
+    cdef double* found
+    cdef double others = np.sum(class_sizes) if reference < 0 else class_sizes[reference]
+    cdef Scores shape
+    with nogil:
+        for j in range(out.shape[0]):
+            count = offsets[j + 1] - offsets[j]
+            memset(sizes, 0, count * sizeof(double))
+            sizes[0] = others
+            for c in range(max(reference, 0), classes if reference < 0 else reference + 1):
+                own = &tallies[c, offsets[j]]
+                for k in range(1, count):
+                    sizes[k], sizes[0] = sizes[k] + own[k], sizes[0] - own[k]
+            set_midranks(sizes, count, ranks)
+            if reference < 0:
+                describe_held(&shape, sizes, count, merged, merged_ranks)
+            for c in range(classes):
+                own, found = &tallies[c, offsets[j]], &out[j, c, 0]
+                for k in range(1, count):
+                    found[NONZERO] += own[k]
+                    found[TOTAL] += own[k] * <double>k
+                    found[WINS] += own[k] * ranks[k]
+                found[ROWS] = class_sizes[c]
+                found[WINS] += (found[ROWS] - found[NONZERO]) * ranks[0]
+                if reference < 0:
+                    found[WINS] -= 0.5 * found[ROWS] * found[ROWS]
+                    test_class(found, others - found[ROWS], &shape)
+                elif c != reference:
+                    merged[0] = sizes[0] + found[ROWS] - found[NONZERO]
+                    for k in range(1, count):
+                        merged[k] = sizes[k] + own[k]
+                    describe_held(&shape, merged, count, merged, merged_ranks)
+                    test_class(found, others, &shape)
 
 
 cdef class ClassSums:
@@ -197,7 +258,7 @@ cdef class ClassSums:
         self, const Column* column, Py_ssize_t c, double* found, double others, double ties
     ) noexcept nogil:
         """`ties` is Σ t³ over the reference's blocks. Most classes cost only their own rows."""
-        cdef Py_ssize_t i, k, held = 0, count = column.header[BLOCKS]
+        cdef Py_ssize_t i, k, count = column.header[BLOCKS]
         cdef double* own = &self.own[0]
         cdef double n = others + found[ROWS], size, variance
         cdef Scores shape
@@ -216,8 +277,6 @@ cdef class ClassSums:
                 return
         self.add_class(column, c, own)
         for k in range(count):
-            self.merged[held], own[k] = self.sizes[k] + own[k], 0
-            held += self.merged[held] > 0
-        set_midranks(&self.merged[0], held, &self.merged_ranks[0])
-        describe_scores(&shape, &self.merged_ranks[0], &self.merged[0], held)
+            self.merged[k], own[k] = self.sizes[k] + own[k], 0
+        describe_held(&shape, &self.merged[0], count, &self.merged[0], &self.merged_ranks[0])
         test_class(found, others, &shape)

@@ -122,7 +122,7 @@ cdef class Scanner:
 
     def score(
         self, chunk, const uint8_t[::1] nominal, const double[:, ::1] xi, double[:] correlation,
-        double[:] log_p, float[:, :] terms, int8_t[:] pattern
+        double[:] log_p, float[:, :] terms, int8_t[:] pattern, double[:] auc
     ):
         """Test each column on its observed rows. One that cannot be tested gets a log_p of inf.
 
@@ -141,7 +141,7 @@ cdef class Scanner:
             for i in range(opened.columns):
                 j = order[i]
                 column, y = column_at(&opened, j), &self.whole
-                correlation[j], log_p[j], pattern[j] = 0, INFINITY, 0
+                correlation[j], log_p[j], pattern[j], auc[j] = 0, INFINITY, 0, NAN
                 for term in range(TERMS):
                     terms[j, term] = NAN
                 if column.header[BLOCKS] < 2:
@@ -167,6 +167,11 @@ cdef class Scanner:
                 if x.flipped:
                     self.table.r[0][0] = -self.table.r[0][0]
                 correlation[j] = self.table.r[0][0]
+                if y.side.groups == 2 and self.events is None:
+                    # 1/2 + ρ sd(x's midranks) / √(n₀ n₁), where a level is twice a midrank.
+                    auc[j] = 0.5 + 0.5 * correlation[j] / (
+                        x.side.scores.weights[0][0] * sqrt(y.side.sizes[0] * y.side.sizes[1])
+                    )
                 pattern[j] = name_pattern(self.table.r, 1 / (y.side.n - 1), winner, xi[0, j])
 
     def levels(self):

@@ -3,6 +3,9 @@ from typing import Any
 from pyscreen._types import Array, Floats, Positions
 
 def midranks(chunk: Any, out: Array) -> None: ...
+def score_tallies(
+    tallies: Array, offsets: Positions, class_sizes: Floats, reference: int, out: Floats
+) -> None: ...
 
 class ClassSums:
     def __init__(self, bounds: Positions, reference: int) -> None: ...

@@ -22,6 +22,7 @@ RANK_SCORES = np.dtype(
         *((name, SCORES[name]) for name in SCORES.names or ()),
         ("terms", np.float32, 4),
         ("further", np.float32, 3),
+        ("auc", np.float64),  # where y has two values
     ],
     align=True,
 )
@@ -81,7 +82,8 @@ class Spearman(RankMeasure):
     def score_chunk(self, kernels: Kernels, chunk: Chunk, nominal: Bools, out: Array) -> None:
         scanner, neighbours = kernels
         r, log_p, xi = out["effect"], out["log_p"], _xi_term(neighbours, chunk, nominal)
-        scanner.score(chunk, nominal.view(np.uint8), xi, r, log_p, out["terms"], out["pattern"])
+        outputs = r, log_p, out["terms"], out["pattern"], out["auc"]
+        scanner.score(chunk, nominal.view(np.uint8), xi, *outputs)
         out["strength"] = -log_p
         np.minimum(log_p, 0, out=log_p)
         np.abs(r if self.tiers == 1 else log_p / math.log(10), out=out["score"])

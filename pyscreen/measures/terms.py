@@ -43,6 +43,7 @@ class AllTerms(Measure):
     def __init__(self, ranks: Measure, classes: Measure | None, tests_gaps: bool) -> None:
         """`classes` is the first tier's test with y's values as classes, in y's order."""
         self.response, self.seed = ranks.response, ranks.seed
+        self.pools_features = ranks.pools_features
         self.ranks, self.tests_gaps = ranks, tests_gaps
         self.parts = [ranks] if classes is None else [ranks, classes]
         self.cost = sum(part.cost for part in self.parts)
@@ -95,6 +96,10 @@ class AllTerms(Measure):
 
     def conclude(self, scores: Array) -> Array:
         """Where most columns share a dependence that is not monotone, rank by what exceeds it."""
+        if self.ranks.pools_features:  # its p-values are only now final
+            scores = self.ranks.conclude(scores)
+            parts = np.column_stack([_log_p(scores["strength"]), scores["further"]])
+            _add_further_terms(scores, parts)
         shared = _shared_terms(scores)
         if not shared:
             return scores

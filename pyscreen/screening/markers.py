@@ -1,16 +1,14 @@
 """`markers`: the features that set each class apart, from one ordering of each column."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pyscreen._kernels.rank_sums import ClassSums
 from pyscreen._messages import InputError
 from pyscreen._options import choice
 from pyscreen._types import Array, Floats, Positions
-from pyscreen.data.block import Block
 from pyscreen.data.column import Column, listing
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
@@ -18,15 +16,13 @@ from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.layers import anndata_table
 from pyscreen.data.matching import Matcher
 from pyscreen.data.problem import Problem, as_features, as_problem
-from pyscreen.data.ranking import Ranking
 from pyscreen.data.response import Response
-from pyscreen.measures.tie_blocks import tie_blocks
+from pyscreen.measures.class_sums import class_sums
 from pyscreen.results.markers import MarkerResult
 from pyscreen.screening.driver import score_columns
 from pyscreen.screening.methods import measure_for
 from pyscreen.stats.significance import adjusted
 
-_FIELDS = 6  # for each column and class: see kernels/associations/rank_sums.pyx
 _PSEUDO_MEAN = 1e-9  # scanpy's, which keeps the fold change of an absent gene finite
 
 
@@ -97,10 +93,7 @@ def markers(
     labels, codes = _in_level_order(problem.response, column)
     base = None if reference is None else _position_of(reference, labels)
     compared = np.delete(np.arange(len(labels)), [] if base is None else [base])
-    ranking = Response("classes", codes).ranking
-    sizes = np.bincount(codes)
-    task = _Sums(ranking, np.append(0, sizes.cumsum()), -1 if base is None else base)
-    found = problem.features.map(task, execution, problem.candidates).transpose(2, 1, 0)
+    found = class_sums(problem, codes, base, execution).transpose(2, 1, 0)
     arrays = _compared(found, compared, base, scale)
     if problem.given is not None or groups is not None:
         for row, code in enumerate(compared.tolist()):
@@ -114,7 +107,7 @@ def markers(
         **fields,
         method="Wilcoxon's test",
         classes=tuple(labels[code] for code in compared),
-        class_sizes=sizes[compared],
+        class_sizes=np.bincount(codes)[compared],
         tested=np.array(problem.candidates),
         settings={
             "classes": classes if isinstance(classes, str) else None,
@@ -149,20 +142,6 @@ def _position_of(reference: Any, labels: list[str]) -> int:
         name=reference,
         labels=listing(labels, 20),
     )
-
-
-@dataclass(frozen=True)
-class _Sums:
-    ranking: Ranking
-    bounds: Positions
-    reference: int
-
-    def __call__(self, block: Block) -> Floats:
-        out = np.zeros((block.shape[1], len(self.bounds) - 1, _FIELDS))
-        sums = ClassSums(self.bounds, self.reference)
-        for chunk in tie_blocks(block, self.ranking, levels=True):
-            sums.score(chunk, out[chunk.columns])
-        return out
 
 
 def _compared(found: Floats, compared: Positions, base: int | None, scale: str) -> dict[str, Array]:

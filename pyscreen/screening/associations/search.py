@@ -9,7 +9,7 @@ import numpy as np
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.screening.associations.exact import PAIRS, ExactTests, Request
 from pyscreen.screening.associations.scope import Scope
-from pyscreen.screening.associations.sieves import Sieve
+from pyscreen.screening.associations.sieves import PLAIN_MARGIN, Sieve
 from pyscreen.screening.associations.sifting import CANDIDATES, Limits, Sifted, sift, too_many
 from pyscreen.stats.significance import adjusted, log_sidak
 
@@ -158,9 +158,10 @@ class Search:
         waiting, to_beat = ~np.isin(keys, done), tops
         while True:
             may_pass = counted & (z + margin >= _z(cut))
-            is_exact[responses[may_pass]] = True
-            may_be_best = is_exact[responses] & (z + margin >= to_beat[responses])
-            chosen = waiting & (may_pass | may_be_best)
+            # A response's set-up is dear, so it takes a pair that is close to passing.
+            is_exact[responses[counted & (z + PLAIN_MARGIN >= _z(cut))]] = True
+            may_be_best = z + margin >= to_beat[responses]
+            chosen = waiting & is_exact[responses] & (may_pass | may_be_best)
             self.add(self.test(_requests(candidates[chosen])))
             waiting &= ~chosen
             earlier, cut = cut, self.rule.cut(self.pairs["log_p"])

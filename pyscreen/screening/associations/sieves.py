@@ -32,7 +32,7 @@ from pyscreen.stats.basis import condition_on
 from pyscreen.stats.projection import equivalent_z
 
 # The margins, in z. Set by the "sieve" part of benchmarks/study_associations.py.
-_PLAIN_MARGIN = 0.3
+PLAIN_MARGIN = 0.3
 _GAP_MARGIN = 0.3  # more, for a column with gaps
 _BASIS_MARGIN = 10  # more, over √df: the exact test adds terms of its own to the covariates' basis
 _WIDEST_MARGIN = 1.5
@@ -57,11 +57,11 @@ class Sieve(ABC):
 
     def __init__(self, problem: Problem) -> None:
         self.n, self.basis, self.df = len(problem.response), None, len(problem.response) - 1
-        self.own_margin = _PLAIN_MARGIN
+        self.own_margin = PLAIN_MARGIN
         if problem.given is not None:
             projection = condition_on(problem.given.values)
             self.basis, self.df = projection.basis.astype(np.float32), max(projection.df, 2)
-            self.own_margin = min(_PLAIN_MARGIN + _BASIS_MARGIN / self.df**0.5, _WIDEST_MARGIN)
+            self.own_margin = min(PLAIN_MARGIN + _BASIS_MARGIN / self.df**0.5, _WIDEST_MARGIN)
 
     def margin(self, *, with_gaps: bool) -> float:
         return self.own_margin + _GAP_MARGIN * with_gaps
