@@ -211,3 +211,29 @@ def test_dlbcl_with_time_and_event(real_data, tmp_path):
     expected = ps.screen(X, ps.Survival(data["time"], data["event"]))
     assert "138 events" in result.response
     np.testing.assert_allclose(result.scores[2:], expected.scores)
+
+
+def test_associate_matches_a_file_of_responses_by_sample(frame, tmp_path):
+    frame = frame.set_axis([f"s{k}" for k in range(80)])
+    X, Y = frame.iloc[:, :20], frame.iloc[:, 20:]
+    X.to_csv(tmp_path / "x.csv")
+    Y[::-1].T.to_csv(tmp_path / "y.tsv", sep="\t")
+    words = ["associate", tmp_path / "x.csv", tmp_path / "y.tsv", "--responses-in-rows"]
+    found = saved(tmp_path, *words, "--keep", "4", "--best", tmp_path / "best.csv")
+    expected = ps.associate(X, Y, keep=4)
+    assert found.table()["response"] == expected.table()["response"]
+    np.testing.assert_allclose(found.pvalues, expected.pvalues)
+    assert pd.read_csv(tmp_path / "best.csv").iloc[0, :2].tolist() == ["y", "'=SUM(A1)"]
+    for option in ("--best", "-o"):
+        assert run(*words, option, tmp_path / "y.tsv") == 1
+
+
+def test_associate_takes_columns_or_makes_a_network(file, tmp_path):
+    assert saved(tmp_path, "associate", file, "-y", "y", "g1").n_pairs == 2 * 29
+    assert saved(tmp_path, "associate", file, "--method", "pearson").n_pairs == 31 * 30 / 2
+
+
+def test_markers_keep_the_labels_as_written(frame, tmp_path):
+    frame.assign(y=np.where(frame["y"] > 0, "1.10", "1.1")).to_csv(tmp_path / "x.csv")
+    words = ["markers", tmp_path / "x.csv", "--classes", "y", "--reference", "1.1"]
+    assert saved(tmp_path, *words, "--plot", tmp_path / "dots.png").top(1) == {"1.10": ["=SUM(A1)"]}

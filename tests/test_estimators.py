@@ -83,7 +83,8 @@ def test_every_option_is_offered_with_its_default(make, function):
     defaults = {name: parameter.default for name, parameter in list(parameters.items())[2:]}
     defaults["random_state"] = defaults.pop("seed")
     defaults.pop("groups", None)
-    assert make().get_params() == {**defaults, "min_features": 1}
+    own = {"per_class": None} if make is Screener else {}
+    assert make().get_params() == {**defaults, **own, "min_features": 1}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -97,7 +98,7 @@ def test_screener_finds_what_screen_finds(data, method):
     np.testing.assert_array_equal(screener.transform(X), X[:, np.sort(result.selected)])
 
 
-@pytest.mark.parametrize("method", ["gc-ss", "pc-ss", "psc", "isis"])
+@pytest.mark.parametrize("method", ["adaptive", "gc-ss", "pc-ss", "psc", "isis"])
 def test_selector_finds_what_select_finds(data, method):
     X, y = data
     selector = ConcordanceSelector(method, random_state=3).fit(X, y)
@@ -259,6 +260,26 @@ def test_min_features_rescues_an_empty_selection(data, make):
     assert make(min_features=4, **options).fit_transform(X, y).shape == (120, 4)
     assert make(min_features=0, **options).fit_transform(X, y).shape == (120, 0)
     assert make(min_features=99, **options).fit_transform(X, y).shape == (120, 40)
+
+
+def test_no_class_is_left_without_a_marker(rng):
+    y = np.repeat(["big", "other", "rare"], [100, 100, 10])
+    X = rng.normal(size=(210, 50))
+    X[:, :12] += 2 * (y == "big")[:, None]
+    X[:, 12:24] += 2 * (y == "other")[:, None]
+    X[:, 30] += 2.5 * (y == "rare")
+    assert not Screener(keep=6).fit(X, y).support_[30]
+    support = Screener(keep=6, per_class=1).fit(X, y).support_
+    assert support.sum() == 6
+    assert support[:12].any() and support[12:24].any() and support[30]
+    assert Screener(keep=1, per_class=2).fit(X, y).support_.sum() == 6
+
+
+def test_integer_classes_need_no_option(rng):
+    y = np.arange(500) % 10
+    X = rng.normal(size=(500, 1000))
+    X[:, :10] += 1.5 * (y[:, None] == np.arange(10))
+    assert Screener(keep=10).fit(X, y).support_[:10].sum() >= 9
 
 
 def test_min_features_takes_the_next_best(data):

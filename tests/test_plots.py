@@ -206,3 +206,51 @@ def test_bad_requests_are_explained(data, options, message):
     with pytest.raises(ValueError, match=message):
         ps.screen(*data).plot(**options)
     assert not pyplot.get_fignums()
+
+
+def test_each_term_is_drawn_as_it_enters_the_index(rng):
+    X = pd.DataFrame(rng.normal(size=(500, 4)), columns=[NOT_MATH, "b", "c", "d"])
+    X["site"] = rng.choice(["Oslo", "Lima", NOT_MATH], 500)
+    y = X[NOT_MATH] ** 2 + X["b"] * X["c"] + 2 * (X["site"] == "Oslo") + rng.normal(0, 0.3, 500)
+    fit = ps.select(X, y)
+    axes = {ax.get_title(): ax for ax in fit.plot("terms")}
+    assert axes.keys() == {f"{NOT_MATH}: curved", "b × c", "site"}
+    axes["site"].figure.canvas.draw()
+    assert axes["site"].get_yticklabels()[-1].get_text() == "Oslo"
+
+    x, drawn = axes[f"{NOT_MATH}: curved"].lines[0].get_data()
+    index = fit.predict(pd.DataFrame({NOT_MATH: x, "b": 0.0, "c": 0.0, "site": "Lima"}))
+    np.testing.assert_allclose(np.diff(drawn), np.diff(index), atol=1e-12)
+    surface = axes["b × c"].collections[0].get_array()
+    assert np.sign(surface[[0, 0, -1, -1], [0, -1, 0, -1]]).tolist() == [1, -1, -1, 1]
+
+
+def test_the_heat_map_gives_each_response_its_best_features(rng, ax):
+    X = rng.normal(size=(200, 12))
+    X[:, 1:6] = X[:, :1] + 0.1 * X[:, 1:6]
+    Y = np.column_stack([X[:, 0], 0.7 * rng.normal(size=200) - X[:, 9]])
+    found = ps.associate(X, Y, "pearson", fdr=1e-6)
+    cells = found.plot(ax=ax, top=2).images[0].get_array()
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["x0", "x9"]
+    assert cells.mask.tolist() == [[False, True], [True, False]]
+    assert cells[1, 1] == pytest.approx(np.log10(found.pvalues[found.features == 9][0]))
+
+
+def test_the_heat_map_of_a_network_is_symmetric(data, ax):
+    cells = ps.associate(data[0], method="spearman", keep=9).plot(ax=ax).images[0].get_array()
+    assert cells.count() == 18
+    np.testing.assert_array_equal(cells.filled(0), cells.filled(0).T)
+
+
+def test_the_dot_plot_shows_shares_and_aucs(rng, ax):
+    classes = np.repeat(["B", NOT_MATH, "T"], 40)
+    counts = rng.poisson(0.5 + 3 * (classes[:, None] == ["T", "none", "B", NOT_MATH]))
+    marks = ps.markers(counts, classes)
+    drawn = marks.plot(ax=ax, top=1).collections[0]
+    ax.figure.savefig(io.BytesIO())
+    columns = marks.ranking[:, 0]
+    assert sorted(columns) == [0, 2, 3]
+    np.testing.assert_array_equal(drawn.get_array(), marks.auc[:, columns].ravel())
+    shares = np.array([(counts[classes == label] > 0).mean(axis=0) for label in marks.classes])
+    ratios = drawn.get_sizes() / shares[:, columns].ravel()
+    np.testing.assert_allclose(ratios, ratios[0])

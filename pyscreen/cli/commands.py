@@ -30,6 +30,26 @@ def _one_response(parser: Parser, command: str) -> None:
     _add_shared(parser, function_of(command))
 
 
+def _many_responses(parser: Parser, command: str) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=_FORMATS)
+    add = parser.add_argument_group("responses").add_argument
+    about = "A file of responses, matched by sample. Without any, this is the network of FILE."
+    add("responses", type=Path, nargs="?", metavar="RESPONSES", help=about)
+    about = "That file has a line for each response."
+    add("--responses-in-rows", action="store_true", help=about)
+    about = "Columns of FILE or of its annotations, in place of a second file."
+    add("-y", "--targets", nargs="+", action="extend", metavar="COLUMN", help=about)
+    add("--best", type=Path, metavar="FILE", help="Write each response's best feature here.")
+    _add_shared(parser, ps.associate, "Y")
+
+
+def _classes(parser: Parser, command: str) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=_FORMATS)
+    about = "The column with each sample's class."
+    parser.add_argument("-y", "--classes", "--target", required=True, metavar="COLUMN", help=about)
+    _add_shared(parser, ps.markers, "layer")  # which `read` has too
+
+
 def _add_shared(parser: Parser, function: Callable[..., Any], *skipped: str) -> None:
     method = parser.add_argument_group("method")
     add_options(method, function, ("progress", *skipped))
@@ -77,4 +97,10 @@ COMMANDS = {
     "predict": Command("Apply a saved model to new samples.", _predict, "pyscreen.cli.predict:run"),
     "cross-validate": Command("Measure how well `select` predicts new rows."),
     "stability": Command("Count how often `select` chooses each feature in subsamples."),
+    "associate": Command(
+        "Test every feature against every response.", _many_responses, "pyscreen.cli.many:associate"
+    ),
+    "markers": Command(
+        "Find the features that mark each class.", _classes, "pyscreen.cli.many:markers"
+    ),
 }

@@ -41,7 +41,8 @@ class Job:
             options["progress"] = sys.stderr.isatty()
         self.asked = {name: _as_text(value) for name, value in options.items()}
         named = [value for value in options.values() if isinstance(value, Path)]
-        check_files([*files, *named], self.reading, self.output, self.plot)
+        self.inputs = files_read([*files, *named], self.reading)
+        _check_outputs(self.inputs, self.output, self.plot)
         if isinstance(kinship := options.get("kinship"), Path):
             options["kinship"] = _read_matrix(kinship)
 
@@ -78,12 +79,13 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(name) for name in optional_parameters(ps.read) if name in options}
 
 
-def check_files(
-    inputs: list[Path], reading: dict[str, Any], output: Path | None, plot: Path | None = None
-) -> None:
-    inputs = [*inputs, *map(Path, reading.get("annotations", ()))]
-    touched = [file for path in inputs for file in (path, *files_of(path))]
-    check_outputs([path for path in (output, plot) if path is not None], touched)
+def files_read(paths: list[Path], reading: dict[str, Any]) -> list[Path]:
+    paths = [*paths, *map(Path, reading.get("annotations", ()))]
+    return [file for path in paths for file in (path, *files_of(path))]
+
+
+def _check_outputs(inputs: list[Path], output: Path | None, plot: Path | None) -> None:
+    check_outputs([path for path in (output, plot) if path is not None], inputs)
     if output is not None and output.suffix:
         choice("the suffix of --output", output.suffix.lower(), (".csv", ".tsv", ".json"))
     if plot is not None:

@@ -9,8 +9,8 @@ import numpy as np
 
 import pyscreen as ps
 from pyscreen._options import choice
-from pyscreen.cli.job import check_files, reading_options
-from pyscreen.files.output import write_rows, write_table
+from pyscreen.cli.job import files_read, reading_options
+from pyscreen.files.output import check_outputs, write_rows, write_table
 
 
 class _Lines(csv.excel):
@@ -21,17 +21,27 @@ def run(command: str, model: Path, file: Path, output: Path | None, **options: A
     reading = reading_options(options)
     if output is not None and output.suffix:
         choice("the suffix of --output", output.suffix.lower(), (".csv", ".tsv"))
-    check_files([model, file], reading, output)
+    check_outputs(filter(None, [output]), files_read([model, file], reading))
     fit = _load(model)
     table = ps.read(file, **reading)
-    samples = {"row": np.arange(1, np.shape(table.values)[0] + 1)}
+    samples: dict[str, Any] = {"row": np.arange(1, np.shape(table.values)[0] + 1)}
     if table.samples is not None:
         samples = {"sample": list(map(str, table.samples))}
-    columns = samples | {options.get("type", "index"): fit.predict(table, **options)}
+    columns = samples | _named(fit.predict(table, **options), fit, options)
     if output is None:
         write_rows(sys.stdout, _Lines, columns, {})
     else:
         write_table(output, columns, {})
+
+
+def _named(values: Any, fit: Any, options: dict[str, Any]) -> dict[str, Any]:
+    kind = options.get("type", "index")
+    if values.ndim == 1:
+        return {kind: values}
+    parts = {"survival": options.get("times"), "interval": ("lower", "upper")}.get(
+        kind, fit.classes
+    )
+    return {f"{kind}_{part}": column for part, column in zip(parts, values.T, strict=True)}
 
 
 def _load(model: Path) -> Any:

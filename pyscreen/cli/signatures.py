@@ -93,5 +93,7 @@ _FORMS: dict[str, dict[str, Any]] = {
         "help": "Allow for relatedness, estimated from the features or read from a square matrix "
         "in the order of the samples (.npy, or text without names, as PLINK and GEMMA write).",
     },
+    "feature_loci": {"type": Path, "metavar": "FILE"},
+    "response_loci": {"type": Path, "metavar": "FILE"},
     "times": {"nargs": "+", "action": "extend", "type": number, "metavar": "TIME"},
 }

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
+from pyscreen._options import whole_number
 from pyscreen._types import Floats, Positions
 from pyscreen.data.features import Features
 from pyscreen.estimators.options import initialiser
 from pyscreen.estimators.transforming import Selector
+from pyscreen.screening.markers import markers
 from pyscreen.screening.screen import screen
 
 
@@ -16,6 +20,9 @@ class Screener(Selector):
     ----------
     given : list of names or positions
         Columns of X to condition on. They pass through to the output.
+    per_class : int
+        For a y of classes, also keep this many of each one's best `markers`, so that no class is
+        left without. They take the places of the weakest features that the rules keep.
     min_features : int
         If the rules keep fewer than this, the next best make up the number.
     random_state : int, RandomState or None
@@ -26,7 +33,7 @@ class Screener(Selector):
     Attributes
     ----------
     result_ : ScreenResult
-        What `screen` found. `min_features` does not alter it.
+        What `screen` found. `per_class` and `min_features` do not alter it.
     scores_, pvalues_ : array
         One for each column of X.
     support_ : array of bool
@@ -40,7 +47,8 @@ class Screener(Selector):
     array([7])
     """
 
-    __init__ = initialiser(screen, min_features=1)
+    per_class: int | None
+    __init__ = initialiser(screen, per_class=None, min_features=1)
 
     @property
     def scores_(self) -> Floats:
@@ -51,7 +59,22 @@ class Screener(Selector):
         return self.result_.pvalues
 
     def _run(self, features: Features, y: Any, options: dict[str, Any]) -> Any:
+        if options.pop("per_class") is not None:
+            whole_number("per_class", self.per_class, 1)
         return screen(features, y, **options)
+
+    def _kept(self, features: Features, y: Any, options: dict[str, Any]) -> Positions:
+        selected = self.result_.selected
+        if self.per_class is None:
+            return selected
+        shared = {name: options.get(name) for name in ("given", "groups", "n_jobs", "memory")}
+        ranking = markers(features, y, **shared).ranking
+        best: list[int] = []
+        for _ in range(int(self.per_class)):
+            for ranked in ranking:  # a feature that leads two classes serves the first
+                best += [k for k in ranked[: len(best) + 1].tolist() if k not in best][:1]
+        others = selected[~np.isin(selected, best)]
+        return np.concatenate([best, others[: max(len(selected) - len(best), 0)]]).astype(np.intp)
 
     def _ranking(self, features: Features, y: Any, options: dict[str, Any]) -> Positions:
         return self.result_.ranking[: self.result_.n_tested]

@@ -86,7 +86,8 @@ def _frame(
     return features
 
 
-def _fit(json: str, coef: Array, names: Any) -> SelectResult:
+def _fit(json: str, coef: Array, shape: list[int] | None, names: Any) -> SelectResult:
+    coef = coef.reshape(shape or -1, order="F")
     fit = SelectResult.from_dict(loads(json) | {"coef": coef, "feature_names": _names(names)})
     return in_r_terms(fit, RWording())
 

@@ -5,8 +5,8 @@ Any record reaches R with its fields, its table and its report. `_PARTS` has the
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,12 @@ from pyscreen.from_r.arguments import NA_INTEGER
 from pyscreen.from_r.wording import NAME_FIELDS, in_r_terms
 from pyscreen.results.record import Record
 from pyscreen.results.report import Report
+from pyscreen.selection.profiles import Profile, profiles
 
 # What counts from 1 in R, besides the fields of type Positions. Python's −1, for none, becomes NA.
-_POSITIONS = frozenset(["ranking", "selected", "position", "admitted", "dropped", "model", "start"])
+_POSITIONS = frozenset(
+    ["ranking", "selected", "position", "admitted", "dropped", "model", "start", "features"]
+)
 
 
 def encoded(value: Any, wording: Wording) -> Any:
@@ -32,15 +35,22 @@ def encoded(value: Any, wording: Wording) -> Any:
     content = {name: item for name, item in result.to_dict().items() if name not in NAME_FIELDS}
     content |= {name: _strings(content[name]) for name in ("given_names",) if name in content}
     content |= _report(_whole_summary(result), wording) | _PARTS.get(result.kind, _table)(result)
-    typed = {field.name for field in fields(result) if field.type == Positions}
-    return _plain(content, _POSITIONS | typed)
+    return _plain(content, _POSITIONS.union(_position_fields(result)))
+
+
+def _position_fields(value: Any) -> Iterator[str]:
+    value = value[0] if isinstance(value, tuple) and value else value
+    for field in fields(value) if is_dataclass(value) else ():
+        if field.type in (Positions, Positions | None):
+            yield field.name
+        yield from _position_fields(getattr(value, field.name))
 
 
 def _whole_summary(result: Any) -> Report:
     """With every finding, of which R shows as many as it is asked for."""
-    if "top" in inspect.signature(result.summary).parameters:
-        return result.summary(top=sys.maxsize)
-    return result.summary()
+    if "top" not in inspect.signature(result.summary).parameters:
+        return result.summary()
+    return result.summary(top=0 if result.kind == "markers" else sys.maxsize)  # R has their table
 
 
 def _report(report: Report, wording: Wording) -> dict[str, Any]:
@@ -69,7 +79,13 @@ def _table(result: Any) -> dict[str, Any]:
 
 def _fit(fit: Any) -> dict[str, Any]:
     return _table(fit) | {
-        "layout": None,
+        "layout": None,  # only Python reads these two, from the JSON
+        "derived": None,
+        "terms": fit.terms,
+        "profiles": [_profile(each) for each in profiles(fit)],
+        "stand_ins": [
+            {"position": each.features, "share": each.shares} for each in fit.stand_in_sets or ()
+        ],
         "duplicates": list(map(_from_one, fit.duplicates)),
         "given_columns": _strings(entry["name"] for entry in fit.layout["given"]),
         # Without the two fields that grow with p, which R keeps anyway.
@@ -77,10 +93,22 @@ def _fit(fit: Any) -> dict[str, Any]:
     }
 
 
+def _markers(marks: Any) -> dict[str, Any]:
+    numbers = {name: cells for name, cells in marks.table().items() if not _is_text(cells)}
+    return {"ranking": marks.ranking, "table": numbers}
+
+
+def _profile(profile: Profile) -> dict[str, Any]:
+    axes = [a._asdict() | {"levels": a.levels and _strings(a.levels)} for a in profile.axes]
+    return profile._asdict() | {"axes": axes}
+
+
 _PARTS: dict[str, Callable[[Any], dict[str, Any]]] = {
     # A row for every feature, which R puts together only when it is asked.
     "screen": lambda result: {"columns": _strings(result.table(0))},
     "select": _fit,
+    "markers": _markers,
+    "associations": lambda found: _table(found) | {"best_table": _columns(found.best_table())},
 }
 
 
@@ -100,7 +128,8 @@ def _plain(value: Any, positions: frozenset[str] = _POSITIONS, name: str = "") -
         value = value._asdict()
     if isinstance(value, dict):
         return {key: _plain(item, positions, key) for key, item in value.items()}
-    if name in positions and value is not None and np.asarray(value).dtype != bool:
+    counts = name in positions or name.endswith("_position")
+    if counts and value is not None and np.asarray(value).dtype != bool:
         return _from_one(value)
     if isinstance(value, tuple | list):
         return [_plain(item, positions) for item in value]

@@ -33,7 +33,9 @@ _MOST_BINS = 40
 def leading_columns(result: Any, top: int | None = None) -> Positions:
     """The best of the kept columns, or the nearest misses of a screen that kept none."""
     if result.kind == "select":
-        return result.selected[np.argsort(-np.abs(result.estimates[: len(result.selected)]))[:top]]
+        terms = sorted(result.terms, key=lambda term: -abs(term.estimate))
+        columns = dict.fromkeys(feature for term in terms for feature in term.features)
+        return np.array(list(columns), dtype=np.intp)[:top]
     if len(result.selected):
         return result.selected[:top]
     return result.ranking[: result.n_tested][:top]

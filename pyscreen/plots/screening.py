@@ -29,7 +29,7 @@ from pyscreen.plots.marks import (
 from pyscreen.plots.registry import figure
 from pyscreen.results.screening import ScreenResult
 
-_SURPRISE = "−log₁₀ p"
+SURPRISE = "−log₁₀ p"
 _NAMED = 8
 
 
@@ -61,7 +61,7 @@ def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
     place, shaded = _lay_out_columns(ax, len(result.scores), request)
     height = result.log_pvalues / -math.log(10)
     tested = np.zeros(len(height), dtype=bool)
-    tested[_fully_tested(result)] = True
+    tested[fully_tested(result)] = True
     tested &= np.isfinite(place) & np.isfinite(height)
     for color, group in ((GREY, tested & ~shaded), (PALE, tested & shaded)):
         dots(ax, place[group], height[group], color, 3)
@@ -70,7 +70,7 @@ def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
     ax.axhline(math.log10(result.n_tested / 0.05), label="Bonferroni 5%", **RULE)
     if (found := result.qvalues <= 0.05).any():
         ax.axhline(_fdr_height(result, found.sum()), color=ORANGE, linewidth=0.8, label="FDR 5%")
-    ax.set_ylabel(_SURPRISE)
+    ax.set_ylabel(SURPRISE)
     ax.margins(x=0.01, y=0.08)
     ax.set_ylim(bottom=0)
     legend(ax)
@@ -83,7 +83,7 @@ def draw_qq(ax: Axes, result: ScreenResult, request: Request) -> None:
     from scipy.special import betaincinv
 
     tests = max(1, result.n_tested - result.n_constant)
-    observed = np.sort(result.log_pvalues[_fully_tested(result)]) / -math.log(10)
+    observed = np.sort(result.log_pvalues[fully_tested(result)]) / -math.log(10)
     expected = -np.log10((np.arange(len(observed)) + 0.5) / tests)
     # The k-th smallest of m independent uniform values follows Beta(k, m + 1 − k).
     k = np.unique(np.geomspace(1, tests, 200).round())
@@ -95,7 +95,7 @@ def draw_qq(ax: Axes, result: ScreenResult, request: Request) -> None:
     what = "survivors" if len(result.round_rows) > 1 else "features"
     label = f"{what} (inflation {result.inflation:.2f})"
     dots(ax, expected[finite], observed[finite], BLUE, 4, label=label)
-    ax.set(xlabel=f"Expected {_SURPRISE}", ylabel=f"Observed {_SURPRISE}")
+    ax.set(xlabel=f"Expected {SURPRISE}", ylabel=f"Observed {SURPRISE}")
     legend(ax)
 
 
@@ -115,7 +115,7 @@ def draw_bandit(ax: Axes, result: ScreenResult, request: Request) -> None:
     legend(ax)
 
 
-def _fully_tested(result: ScreenResult) -> Positions:
+def fully_tested(result: ScreenResult) -> Positions:
     """The columns that vary, and that the bandit did not drop before it had a p-value."""
     return result.ranking[: min(result.n_tested - result.n_constant, result.round_features[-1])]
 

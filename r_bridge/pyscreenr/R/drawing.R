@@ -46,3 +46,28 @@ draw_labels <- function(x, y, labels) {
     drawn <- c(drawn, k)
   }
 }
+
+class_colours <- function(count) {
+  if (count == 1) colours$other else grDevices::hcl.colors(count, "Dark 3")
+}
+
+shortened <- function(labels) ifelse(nchar(labels) > 30, paste0(substr(labels, 1, 27), "..."), labels)
+
+# The margin, in inches, that name_ticks() needs.
+room_for <- function(labels) max(graphics::strwidth(shortened(labels), "inches", cex = 0.7)) + 0.35
+
+name_ticks <- function(side, labels) {
+  size <- min(0.7, graphics::par("pin")[side] / length(labels) / 0.17)
+  graphics::axis(side, seq_along(labels), shortened(labels), las = 2, tick = FALSE, line = -0.5,
+                 cex.axis = size, gap.axis = -1)
+}
+
+# Signed values from blue to red, without axes, under a line that gives their scale.
+draw_cells <- function(x, y, values, ..., defaults) {
+  reach <- max(abs(values[is.finite(values)]), 1e-12)
+  settings <- list(x = x, y = y, z = pmin(pmax(values, -reach), reach), zlim = c(-reach, reach),
+                   axes = FALSE, col = grDevices::hcl.colors(63, "Blue-Red"))
+  do.call(graphics::image, utils::modifyList(c(settings, defaults), list(...)), quote = TRUE)
+  graphics::mtext(sprintf("blue -%1$.3g, red +%1$.3g", reach), adj = 1, cex = 0.6)
+  graphics::box(col = colours$rest)
+}

@@ -1,9 +1,15 @@
 # Measures of dependence on their own.
 
 xi <- function(x, y, test = NULL, n_jobs = NULL) {
-  options <- send_options(list(test = test, n_jobs = n_jobs))
-  value <- python("xi", c(list(x = send_features(x), y = send_by_row(y, x, "y")), options))
-  if (is.list(value)) lapply(value, by_column, x) else by_column(value, x)
+  many <- NCOL(y) > 1 && !inherits(y, "Surv")
+  if (many) require_same_order(y, x, "y")
+  arguments <- list(x = send_features(x), y = if (many) send_features(y, "y") else send_by_row(y, x, "y"))
+  value <- python("xi", c(arguments, send_options(list(test = test, n_jobs = n_jobs))))
+  named <- function(values) {
+    if (!many) return(by_column(values, x))
+    if (is.null(dim(x))) by_column(c(values), y) else by_row(values, column_names(x), column_names(y))
+  }
+  if (is.list(value)) lapply(value, named) else named(value)
 }
 
 c_index <- function(score, y, reverse = FALSE) {

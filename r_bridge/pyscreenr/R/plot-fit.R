@@ -1,7 +1,8 @@
-plot.pyscreen_fit <- function(x, type = c("coefficients", "path"), level = 0.95, ...) {
+plot.pyscreen_fit <- function(x, type = c("coefficients", "path", "terms"), level = 0.95, top = 6, ...) {
   switch(match.arg(type),
     coefficients = plot_coefficients(x, level, ...),
-    path = plot_path(x, ...)
+    path = plot_path(x, ...),
+    terms = plot_terms(x, top, ...)
   )
   invisible(x)
 }
@@ -30,8 +31,7 @@ plot_coefficients <- function(fit, level, ...) {
 # A labelled row for each value, with a bar from `lower` to `upper`, and a line at `mark`.
 plot_rows <- function(labels, values, lower, upper, mark, colour, ..., defaults) {
   if (!length(labels)) return(plot_nothing())
-  long <- nchar(labels) > 30
-  labels[long] <- paste0(substr(labels[long], 1, 27), "...")
+  labels <- shortened(labels)
   margins <- graphics::par("mai")
   size <- min(1, (graphics::par("fin")[2] - sum(margins[c(1, 3)])) / length(labels) / 0.2)
   margins[2] <- max(graphics::strwidth(labels, "inches", cex = size)) + 0.3
@@ -42,8 +42,8 @@ plot_rows <- function(labels, values, lower, upper, mark, colour, ..., defaults)
             defaults = c(defaults, ylab = "", yaxt = "n"))
   graphics::axis(2, rows, labels, las = 1, tick = FALSE, line = -0.5, cex.axis = size, gap.axis = -1)
   graphics::abline(v = mark, lty = 2, col = colours$rest)
-  graphics::segments(lower, rows, upper, rows, col = colour, lwd = 2)
-  graphics::points(values, rows, pch = 16, col = colour)
+  graphics::segments(as.double(lower), rows, as.double(upper), rows, col = colour, lwd = 2)
+  graphics::points(values, rep_len(rows, length(values)), pch = 16, col = colour)
 }
 
 plot_path <- function(fit, ...) {
@@ -68,7 +68,7 @@ plot_path <- function(fit, ...) {
               names_at(fit, fit$path_features[kept][order(ends)]))
 }
 
-plot_nothing <- function() {
+plot_nothing <- function(message = "No feature was selected") {
   graphics::plot.new()
-  graphics::text(0.5, 0.5, "No feature was selected")
+  graphics::text(0.5, 0.5, message)
 }

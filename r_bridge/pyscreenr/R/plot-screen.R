@@ -1,4 +1,5 @@
-plot.pyscreen_screen <- function(x, type = c("scores", "manhattan", "qq", "features", "bandit"),
+plot.pyscreen_screen <- function(x, type = c("scores", "manhattan", "qq", "features", "bandit",
+                                             "volcano"),
                                  chromosome = NULL, position = NULL, data = NULL, response = NULL,
                                  top = 6, ...) {
   switch(match.arg(type),
@@ -6,7 +7,8 @@ plot.pyscreen_screen <- function(x, type = c("scores", "manhattan", "qq", "featu
     manhattan = plot_manhattan(x, chromosome, position, ...),
     qq = plot_qq(x, ...),
     features = plot_features(x, data, response, top, ...),
-    bandit = plot_bandit(x, ...)
+    bandit = plot_bandit(x, ...),
+    volcano = plot_volcano(x, ...)
   )
   invisible(x)
 }
@@ -130,4 +132,24 @@ plot_bandit <- function(result, ...) {
     log = "xy", xlab = "Rows read", ylab = "Features scored", main = "Survivors by bandit round"
   ))
   graphics::lines(rows, survivors, type = "b", pch = 16, col = colours$other)
+}
+
+plot_volcano <- function(result, ...) {
+  # A correlation is nearly a function of its p-value, so a slope says more where there is one.
+  has_slopes <- any(is.finite(result[["slopes"]]))
+  effects <- unname(result[[if (has_slopes) "slopes" else "effects"]])
+  if (!any(is.finite(effects))) refuse("a volcano plot needs effects, and this result has none")
+  at <- tested(result)
+  at <- at[is.finite(effects[at])]
+  height <- minus_log10_p(result, at)
+  open_plot(effects[at], c(0, height), ..., defaults = list(
+    xlab = if (has_slopes) "Slope" else sprintf("Effect (%s)", result$method),
+    ylab = quote(-log[10] ~ italic(p)),
+    main = paste(counted(sum(result$qvalues <= 0.05)), "pass a 5% FDR")
+  ))
+  side <- ifelse(result$qvalues[at] > 0.05, "rest", ifelse(effects[at] < 0, "other", "kept"))
+  for (each in c("rest", "other", "kept")) {
+    draw_points(effects[at][side == each], height[side == each], colours[[each]])
+  }
+  label_best(result, at, effects[at], height)
 }

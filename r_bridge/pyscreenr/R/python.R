@@ -74,7 +74,8 @@ not_installed <- function(python, cause = NULL) {
 # Calls a function of pyscreen, or a method of a fit.
 python <- function(name, arguments, x_name = "x", fit = NULL) {
   force(arguments)
-  if (!is.null(fit)) fit <- tagged("fit", json = fit$json, coef = as_array(fit$coef), names = fit$names)
+  if (!is.null(fit)) fit <- tagged("fit", json = fit$json, coef = as_array(fit$coef), shape = dim(fit$coef),
+                                   names = fit$names)
   reply <- python_end()$run(name, arguments, x_name, fit)
   for (text in reply$warnings) {
     warning(warningCondition(text, class = "pyscreen_warning", call = users_call()))

@@ -4,9 +4,11 @@
 own_arguments <- function(...) {
   if (...length() > sum(nzchar(names(list(...))))) refuse("options after method must be named")
   caller <- parent.frame()
-  own <- setdiff(names(formals(sys.function(sys.parent()))), "...")
+  called <- sys.function(sys.parent())
+  own <- setdiff(names(formals(called)), "...")
   passed <- Filter(function(name) !eval(call("missing", as.name(name)), caller), own)
-  c(sapply(passed, get, envir = caller, simplify = FALSE), list(...))
+  structure(c(sapply(passed, get, envir = caller, simplify = FALSE), list(...)),
+            call = match.call(called, sys.call(sys.parent()), envir = parent.frame(2)))
 }
 
 # Calls a function of x and y. `by_column` lists the fields with an entry for each column of x.
@@ -14,16 +16,35 @@ find_result <- function(name, arguments, class, by_column = NULL) {
   problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
   options <- arguments[setdiff(names(arguments), c("x", "y", "data"))]
   sent <- send_problem(problem, with_seed(options))
-  as_result(python(name, sent), sent$X$names, class, by_column)
+  result <- as_result(python(name, sent), sent$X$names, class, by_column)
+  if (name == "select") attr(result, "rows") <- row_labels(problem$x)
+  with_call(result, arguments)
+}
+
+# For update() and formula(). Data that do.call() wrote into the call are not kept.
+with_call <- function(result, arguments) {
+  call <- attr(arguments, "call")
+  slot <- Find(function(name) inherits(arguments[[name]], "formula"), c("x", "y"))
+  if (!is.null(slot)) {
+    attributes(arguments[[slot]]) <- NULL # its environment would be saved with the result
+    call[[slot]] <- arguments[[slot]]
+  }
+  response <- if (is.null(slot)) arguments[["y"]] else arguments[[slot]][[2]]
+  if (is.null(slot)) response <- if (is_name(response)) as.name(response) else call[["y"]]
+  if (!is.language(call[["x"]]) || is.list(call[["data"]]) || is.array(call[["data"]])) call <- NULL
+  structure(result, call = call, formula_slot = slot, response = if (is.language(response)) response)
 }
 
 as_result <- function(record, names, class, by_column = NULL) {
   record["names"] <- list(names)
+  for (field in intersect(c("classes", "pattern_labels"), names(record))) {
+    record[field] <- list(unlist(record[[field]]))
+  }
   if (!is.null(names)) {
     for (field in by_column) if (length(record[[field]])) names(record[[field]]) <- names
   }
   if ("selected" %in% names(record)) record$selected_names <- names_at(record, record$selected)
-  for (field in intersect(c("table", "shown"), names(record))) {
+  for (field in intersect(c("table", "shown", "best_table"), names(record))) {
     record[[field]] <- list2DF(record[[field]])
   }
   structure(record, class = c(class, "pyscreen_result"))

@@ -6,7 +6,7 @@ screen_features <- function(x, y = NULL, method = "omnibus", keep = NULL, fdr = 
                             bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
                             memory = NULL, progress = FALSE, data = NULL, missingness = NULL, ...) {
   find_result("screen", own_arguments(...), "pyscreen_screen",
-              c("scores", "pvalues", "log_pvalues", "qvalues"))
+              c("scores", "pvalues", "log_pvalues", "qvalues", "effects", "slopes", "slope_errors"))
 }
 
 as.data.frame.pyscreen_screen <- function(x, row.names = NULL, optional = FALSE, ...) {

@@ -1,13 +1,19 @@
-select_features <- function(x, y = NULL, method = "gc-ss", given = NULL, response = "auto",
+select_features <- function(x, y = NULL, method = "adaptive", given = NULL, response = "auto",
                             start = NULL, start_best = 0, null_rank = 1, admit = 1,
                             max_features = NULL, max_rounds = NULL, look_ahead = 3,
                             conditional = "studentised", penalty = "scad", concavity = NULL,
                             tune = NULL, tune_folds = 5, family = NULL, variant = "vanilla",
                             dispersion = NULL, seed = NULL, n_jobs = NULL, memory = NULL,
                             progress = FALSE, data = NULL, ...) {
-  fit <- find_result("select", own_arguments(...), "pyscreen_fit", "coef")
-  names(fit$given_coef) <- fit$given_names
+  fit <- find_result("select", own_arguments(...), "pyscreen_fit")
+  fit$coef <- by_row(fit$coef, fit[["names"]], fit$classes)
+  fit$given_coef <- by_row(fit$given_coef, fit$given_names, fit$classes)
+  for (field in intersect(c("fitted", "residuals"), names(fit))) {
+    fit[[field]] <- by_row(fit[[field]], attr(fit, "rows"), fit$classes)
+  }
   names(fit$duplicates) <- fit$selected_names
+  if (length(fit$stand_ins)) names(fit$stand_ins) <- fit$selected_names
+  attr(fit, "rows") <- NULL
   fit
 }
 
@@ -23,22 +29,8 @@ summary.pyscreen_fit <- function(object, level = 0.95, ...) {
   as_report(report, list2DF(report$shown))
 }
 
-coef.pyscreen_fit <- function(object, standardised = FALSE, ...) {
-  table <- object$table
-  values <- stats::setNames(if (standardised) table$estimate else table$coef, table$feature)
-  has_intercept <- any(object$settings$family != "cox") && !standardised
-  c(if (has_intercept) c(`(Intercept)` = object$intercept), values)
-}
-
-confint.pyscreen_fit <- function(object, parm, level = 0.95, ...) {
-  table <- as.data.frame(object, level = level)
-  bounds <- cbind(table$lower, table$upper)
-  tails <- paste(signif(100 * c(1 - level, 1 + level) / 2, 4), "%")
-  dimnames(bounds) <- list(feature = table$feature, standardised = tails)
-  if (missing(parm)) bounds else bounds[parm, , drop = FALSE]
-}
-
-predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", ...) {
+predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", times = NULL,
+                                 level = NULL, ...) {
   if (missing(newdata)) refuse("a fit holds no data; pass the rows to predict as newdata")
   # Of a data frame, only the columns that the fit reads need be fit to send.
   unread <- if (!is.null(object[["names"]]) && is.data.frame(newdata)) {
@@ -48,6 +40,15 @@ predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", 
     X = send_features(newdata, "newdata", as.integer(unread)),
     given = if (!is.null(given)) send_covariates(given, newdata)
   )
-  index <- python("predict", c(arguments, send_options(list(type = type))), "newdata", object)
-  stats::setNames(index, row_labels(newdata))
+  options <- send_options(list(type = type, times = times, level = level))
+  values <- python("predict", c(arguments, options), "newdata", object)
+  if (type == "class") values <- factor(values, object$classes)
+  by_row(values, row_labels(newdata), switch(type,
+    survival = times, interval = c("lower", "upper"), object$classes
+  ))
+}
+
+by_row <- function(values, rows, columns) {
+  if (is.matrix(values)) dimnames(values) <- list(rows, columns) else names(values) <- rows
+  values
 }

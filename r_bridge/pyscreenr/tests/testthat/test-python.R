@@ -6,17 +6,19 @@ test_that("the functions have Python's options, with its defaults", {
   pairs <- list(
     screen = screen_features, select = select_features, xi = xi, concordance = c_index,
     smoothed_concordance = smoothed_c_index, cross_validate = cross_validate_selection,
-    stability = selection_stability
+    stability = selection_stability, associate = associate_features, markers = find_markers
   )
   for (name in names(pairs)) {
     theirs <- defaults_of(ps[[name]])
     ours <- as.list(formals(pairs[[name]]))
-    expect_setequal(setdiff(names(ours), c("data", "...")), names(theirs))
-    shared <- setdiff(names(theirs), c("x", "y", "z", "h", "score", "seed"))
+    named <- setdiff(names(ours), c("data", "..."))
+    expect_in(named, names(theirs))
+    if (!"..." %in% names(ours)) expect_setequal(named, names(theirs))
+    shared <- setdiff(named, c("x", "y", "z", "h", "score", "classes", "seed"))
     expect_equal(lapply(ours[shared], eval), theirs[shared], label = name)
   }
   expect_equal(as.list(formals(predict.pyscreen_fit))[c("given", "type")],
-               defaults_of(reticulate::import("pyscreen.results.selection")$SelectResult$predict)[-1])
+               defaults_of(reticulate::import("pyscreen.results.selection")$SelectResult$predict)[c("given", "type")])
 })
 
 test_that("screens equal Python's, plus one for positions", {
@@ -35,7 +37,7 @@ test_that("screens equal Python's, plus one for positions", {
 
 test_that("fits equal Python's, plus one for positions", {
   d <- simulate()
-  for (method in c("gc-ss", "pc-ss", "psc", "isis")) {
+  for (method in c("adaptive", "gc-ss", "pc-ss", "psc", "isis")) {
     ours <- select_features(d$x, d$y, method, given = 1, start = 7, seed = 3)
     theirs <- ps$select(d$x, array(d$y), method, given = list(0), start = list(6), seed = 3)
     expect_identical(ours$selected, as.integer(theirs$selected + 1))
@@ -43,7 +45,8 @@ test_that("fits equal Python's, plus one for positions", {
     expect_identical(ours$history[[1]]$admitted, 7L)
     expect_identical(unname(ours$coef), c(theirs$coef))
     expect_identical(predict(ours, d$x), c(theirs$predict(d$x)))
-    expect_identical(unname(confint(ours, level = 0.8)[, 1]), c(theirs$table(0.8)$lower))
+    expect_identical(unname(confint(ours, level = 0.8, standardised = TRUE)[, 1]),
+                     c(theirs$table(0.8)$lower))
   }
 })
 

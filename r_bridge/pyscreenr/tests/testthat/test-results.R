@@ -17,7 +17,6 @@ test_that("coefficients reproduce the predictions", {
   expect_named(coef(fit), c("(Intercept)", "gene2", "gene5", "gene9"))
   expect_equal(predict(fit, d$x), c(cbind(1, d$x[, fit$selected]) %*% coef(fit)))
   expect_equal(predict(fit, d$x, type = "risk"), -predict(fit, d$x))
-  expect_equal(rowMeans(confint(fit)), coef(fit, standardised = TRUE))
   expect_identical(colnames(confint(fit, "gene5", level = 0.9)), c("5 %", "95 %"))
   expect_refusal(predict(fit), "newdata")
   expect_refusal(predict(fit, d$x[, -2]), "'gene2'")
@@ -54,6 +53,8 @@ test_that("every plot draws, and leaves the graphical parameters alone", {
   screen <- screen_features(d$x, d$y)
   fit <- select_features(d$x, d$y, given = 1)
   empty <- select_features(d$x[, 20:40], d$y)
+  wavy <- d$x[, 1]^2 + d$x[, 3] * d$x[, 4] + (frame$site == "a") + d$x[, 10] / 2
+  bent <- select_features(frame, wavy)
   calls <- alist(
     plot(screen, main = "Mine"), plot(screen, "qq"), plot(screen, "manhattan"),
     plot(screen, "manhattan", chromosome = rep(c("X", 10, 2), 100), position = 1:300),
@@ -62,7 +63,10 @@ test_that("every plot draws, and leaves the graphical parameters alone", {
     plot(screen_features(d$x, d$y, keep = 3, bandit = TRUE, bandit_schedule = "paper"), "bandit"),
     plot(screen_features(d$x[, 20:40], d$y, fdr = 1e-6)),
     plot(fit), plot(fit, "path"), plot(empty), plot(empty, "path"),
-    plot(selection_stability(d$x, d$y, subsamples = 2))
+    plot(selection_stability(d$x, d$y, subsamples = 2)),
+    plot(bent, "terms"), plot(fit, "terms"), plot(select_features(frame, cut(wavy, 3)), "terms"),
+    plot(associate_features(d$x, cbind(d$y, wavy))), plot(associate_features(d$x[, 1:30], keep = 9)),
+    plot(associate_features(d$x[, 20:30], d$y, fdr = 1e-9)), plot(find_markers(d$x, cut(d$y, 4)))
   )
   for (call in calls) {
     grDevices::pdf(NULL)

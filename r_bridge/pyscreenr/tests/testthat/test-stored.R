@@ -6,7 +6,7 @@ test_that("fits of format 1 predict as they did", {
     fit <- stored$fits[[name]]
     rows <- if (name == "unnamed") stored$x else stored$frame
     expect_equal(predict(fit, rows), stored$predicted[[name]], tolerance = 1e-12, label = name)
-    expect_identical(coef(fit), stored$coefficients[[name]])
+    expect_equal(coef(fit), stored$coefficients[[name]], tolerance = 0)
   }
 })
 

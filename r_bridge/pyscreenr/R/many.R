@@ -1,0 +1,19 @@
+# Screens of pairs, and of many responses.
+
+screen_interactions <- function(x, y = NULL, fdr = NULL, keep = NULL, given = NULL, ..., data = NULL) {
+  find_result("interactions", own_arguments(...), c("pyscreen_interactions", "pyscreen_pairs"))
+}
+
+associate_features <- function(x, y = NULL, method = "omnibus", fdr = NULL, keep = NULL,
+                               given = NULL, groups = NULL, within = NULL, ...) {
+  options <- own_arguments(...)
+  options[c("x", "y")] <- NULL
+  sent <- c(list(X = send_candidates(x, integer(), options)), send_options(options, x))
+  if (is.character(y) && is.null(dim(y))) {
+    sent$Y <- send_keys(y, x, "y")
+  } else if (!is.null(y)) {
+    require_same_order(y, x, "y")
+    sent$Y <- send_features(y, "y")
+  }
+  as_result(python("associate", sent), sent$X$names, c("pyscreen_associations", "pyscreen_pairs"))
+}
