@@ -77,5 +77,5 @@ def test_the_error_allows_for_fits_that_are_noise():
         X, y = rng.standard_normal((100, 4)), rng.standard_normal(100)
         results.append(ps.cross_validate(X, y, "isis", given=[0, 1, 2]))
     fixed = np.sqrt((2 * 100 + 5) / (18 * 100 * 99))  # the sd of half of Kendall's τ
-    assert np.mean([result.std_error for result in results]) == pytest.approx(1.4 * fixed, rel=0.1)
+    assert np.mean([result.std_error for result in results]) == pytest.approx(1.5 * fixed, rel=0.1)
     assert np.std([result.concordance for result in results]) > 1.15 * fixed

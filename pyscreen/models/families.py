@@ -1,11 +1,12 @@
 """The likelihoods of `method="isis"`. Rows are by place, in the order of y."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pyscreen._messages import InputError
+from pyscreen._options import choice
 from pyscreen._types import Floats
 from pyscreen.data.response import Response
 from pyscreen.stats.cox import PartialLikelihood
@@ -148,7 +149,19 @@ FAMILIES: dict[str, type[Family]] = {
 }
 
 
-def default_family(response: Response) -> str:
-    if response.event is not None:
-        return "cox"
-    return "binomial" if len(np.unique(response.values)) == 2 else "gaussian"
+def checked_family(name: Any, response: Response) -> str:
+    """The user's choice, or the family that suits y. Classes have a model of their own."""
+    if name is None:
+        name = {"censored": "cox", "classes": "multinomial"}.get(response.kind, "gaussian")
+        name = "binomial" if name == "gaussian" and len(np.unique(response.values)) == 2 else name
+    choice("family", name, (*FAMILIES, "multinomial"))
+    if (name == "multinomial") != (response.kind == "classes"):
+        raise InputError(
+            '{family}={name!r} does not suit {y}, which is {kind}; "multinomial" goes with three '
+            'or more unordered classes, as which {response}="classes" reads numbers',
+            name=name,
+            kind=response.describe(),
+        )
+    if name in FAMILIES:
+        FAMILIES[name].check(response)
+    return name

@@ -81,6 +81,8 @@ class Likelihood:
     ) -> Iterator[Knot]:
         """Only terms that have broken the optimality conditions take part in the steps."""
         n, fixed = self.fixed.shape
+        if penalty.ridge and isinstance(self.family, Gaussian):  # as in glmnet, free of y's units
+            penalty = penalty._replace(ridge=penalty.ridge / (float(self.family.y.std()) or 1))
         starts = [0, *accumulate(sizes)]
         terms: list[int] = []
         active: list[int] = []  # their columns

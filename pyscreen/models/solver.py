@@ -11,7 +11,7 @@ from pyscreen._kernels.descent import Descent
 from pyscreen._options import choice, number
 from pyscreen._types import Floats
 
-PENALTIES = ("scad", "mcp", "lasso")
+PENALTIES = ("scad", "mcp", "lasso")  # and "enet", which only a likelihood can take
 
 _MAX_STEPS = 200
 _PATIENCE = 12  # steps
@@ -24,17 +24,25 @@ class ConvergenceWarning(UserWarning):
 
 
 class Penalty(NamedTuple):
-    """Its slope is λ up to |β| = knee·λ, and falls to 0 at flat·λ."""
+    """Its slope is λ up to |β| = knee·λ, and falls to 0 at flat·λ. It adds ridge·λβ²/2."""
 
     knee: float
     flat: float
+    ridge: float = 0.0
 
 
-def as_penalty(name: Any, concavity: Any) -> Penalty:
-    if choice("penalty", name, PENALTIES) == "lasso":
+def as_penalty(name: Any, concavity: Any, l1_ratio: Any = None) -> Penalty:
+    if choice("penalty", name, (*PENALTIES, "enet")) != "enet" and l1_ratio is not None:
+        raise ValueError(f"l1_ratio has no effect on penalty={name!r}; leave it out, or use 'enet'")
+    if name in ("lasso", "enet"):
         if concavity is not None:
-            raise ValueError('concavity has no effect on penalty="lasso"; leave it out')
-        return Penalty(math.inf, math.inf)
+            raise ValueError(f'concavity has no effect on penalty="{name}"; leave it out')
+        share = (
+            1.0 if name == "lasso" else 0.5 if l1_ratio is None else number("l1_ratio", l1_ratio)
+        )
+        if not 0 < share <= 1:
+            raise ValueError(f"l1_ratio must be above 0 and at most 1, not {l1_ratio!r}")
+        return Penalty(math.inf, math.inf, 1 / share - 1)
     knee, default = (1, 3.7) if name == "scad" else (0, 3.0)
     return Penalty(knee, default if concavity is None else number("concavity", concavity, knee + 1))
 
@@ -81,20 +89,32 @@ class Solver:
         least_fall: float = -math.inf,
     ) -> None:
         self.loss, self.point, self.adaptive = loss, point, adaptive
-        self.least_fall, self.sizes = least_fall, sizes
+        self.least_fall, self.sizes, self.ridge = least_fall, sizes, penalty.ridge
         self.stretch = np.ones(len(point.beta))
-        self.descent = Descent(*penalty, sizes, on_sphere, self.stretch)
+        self.descent = Descent(penalty.knee, penalty.flat, sizes, on_sphere, self.stretch)
 
     def sizes_of_terms(self) -> Floats:
         """‖β‖/√d for each penalised term."""
         return term_norms(self.point.beta[len(self.point.beta) - sum(self.sizes) :], self.sizes)
+
+    def _with_ridge(self, point: Point, lambda_: float) -> Point:
+        """The elastic net's smooth part counts as part of the loss."""
+        if not self.ridge:
+            return point
+        beta = point.beta
+        weights = self.ridge * lambda_ * (np.arange(len(beta)) >= len(beta) - sum(self.sizes))
+        return point._replace(
+            value=point.value + weights.dot(beta**2) / 2,
+            gradient=point.gradient + weights * beta,
+            hessian=point.hessian + np.diag(weights),
+        )
 
     def solve(self, lambda_: float, tolerance: float) -> bool:
         """Move `point` to a minimum at λ = `lambda_`, and say if the optimality conditions hold."""
         descent, damping, least_damping, last_move = self.descent, 0.0, 0.0, None
         falls: list[float] = []  # of the objective, in each step
         for _ in range(_MAX_STEPS):
-            beta, value, gradient, hessian, _, _ = self.point
+            beta, value, gradient, hessian, _, _ = self._with_ridge(self.point, lambda_)
             if self.adaptive:
                 self.stretch[:] = hessian.diagonal()
             if descent.violation(lambda_, beta, gradient) <= tolerance:
@@ -105,7 +125,7 @@ class Solver:
             proposal = np.empty(len(beta))
             if descent.step(lambda_, beta, gradient, hessian, damping, tolerance / 4, proposal):
                 trial = self.loss(proposal)
-                rise = trial.value - value
+                rise = self._with_ridge(trial, lambda_).value - value
                 if lambda_:
                     rise += descent.penalty(lambda_, proposal) - descent.penalty(lambda_, beta)
                 if rise <= _ROUNDING * abs(value):

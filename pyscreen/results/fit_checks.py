@@ -19,6 +19,8 @@ def check_fit(fit: Any) -> None:
     _check_layout(fit)
     _check_index(fit)
     _check_findings(fit)
+    if fit.calibration is not None:
+        _check_calibration(fit.calibration, fit.classes)
 
 
 def _check_layout(fit: Any) -> None:
@@ -43,7 +45,7 @@ def _check_layout(fit: Any) -> None:
 
 
 def _check_index(fit: Any) -> None:
-    last = (len(fit.classes),) if fit.link == "softmax" else ()
+    last = (len(fit.classes),) if fit.response_kind == "classes" else ()
     require_shape((fit.layout["n_columns"], *last), coef=fit.coef)
     require_shape((len(fit.given_names), *last), given_coef=fit.given_coef)
     require(isinstance(fit.intercept, Real | np.ndarray), "intercept is no number")
@@ -53,6 +55,8 @@ def _check_index(fit: Any) -> None:
     require(np.isin(fit.lines, fit.selected).all(), "a line is not among the selected features")
     require(not np.delete(fit.coef, fit.lines, 0).any(), "coef has a feature that is not selected")
     require_finite(means=fit.means[fit.selected.searchsorted(fit.lines)])
+    require_shape((len(fit.lines), 2), bounds=fit.bounds)
+    require(fit.bounds is None or (np.diff(fit.bounds) >= 0).all(), "bounds are out of order")
     for term in fit.derived:
         require_keys("a term", term.shape, ("kind", "features", "means"))
         features = term.shape["features"]
@@ -70,6 +74,25 @@ def _check_shape(shape: dict[str, Any]) -> None:
                 _check_shape(part)
         elif name not in ("kind", "levels"):
             require_finite(**{f"a term's {name}": values})
+
+
+def _check_calibration(calibration: Any, classes: Any) -> None:
+    quantiles, chances, hazards = calibration.quantiles, calibration.chances, calibration.hazards
+    require(quantiles or chances or hazards, "calibration is empty")
+    tables = [(calibration.knots, calibration.latent)]
+    for part in filter(None, (quantiles, chances, hazards)):
+        require_finite(**vars(part))
+    if quantiles:
+        tables += [(quantiles.scores, quantiles.values), (quantiles.errors, quantiles.errors)]
+        require(len(quantiles.errors), "errors is empty")
+    if chances:
+        require_shape(len(classes), slopes=chances.slopes, offsets=chances.offsets)
+    if hazards:
+        tables.append((hazards.times, hazards.cumulative))
+    for points, values in tables:
+        require_shape(len(points), **{"a table of the calibration": values})
+        require_finite(calibration=(points, values))
+        require((points[1:] >= points[:-1]).all(), "a table of the calibration is out of order")
 
 
 def _check_findings(fit: Any) -> None:

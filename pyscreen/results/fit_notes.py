@@ -22,11 +22,7 @@ def caveats(fit: Any, level: float) -> list[str]:
     if not len(fit.estimates):
         return ["The fit is empty: every coefficient is 0."]
     notes = _inference_notes(fit, level)
-    if fit.response_kind == "censored":
-        notes.append(
-            "A positive coefficient means a longer life, so signs are the reverse of those of a "
-            "log hazard ratio."
-        )
+    notes += _direction(fit)
     if fit.separated:
         notes.append("The index separates y perfectly.")
     if np.isfinite(fit.concordance):
@@ -35,6 +31,39 @@ def caveats(fit: Any, level: float) -> list[str]:
             "honest one."
         )
     return notes
+
+
+def _direction(fit: Any) -> list[str]:
+    note = (
+        "A positive coefficient means a longer life, so signs are the reverse of those of a log "
+        "hazard ratio."
+    )
+    return [note] * (fit.response_kind == "censored")
+
+
+def performance_lines(fit: Any) -> list[str]:
+    found = fit.performance
+    measure = "mean AUC" if fit.response_kind == "classes" else "C-index"
+    line = (
+        f"Out-of-fold {measure} {found.concordance:.3f} (standard error {found.std_error:.3f}), "
+        f"over {found.n_folds} folds"
+    )
+    if fit.given_names:
+        line += f"; the covariates alone give {found.given_concordance:.3f}"
+    shorter = zip(found.sizes[:-1].tolist(), found.concordances.tolist(), strict=False)
+    by_size = ", ".join(f"{value:.3f} with {size}" for size, value in shorter)
+    return [line, f"Shorter lists give {by_size}"] if by_size else [line]
+
+
+def predictor_notes(fit: Any, more: int) -> list[str]:
+    notes = [f"... and {more:,} more"] * (more > 0)
+    claim = "The weights serve prediction: none of them shows that its feature matters."
+    found = fit.performance
+    if found.concordance - found.given_concordance < 0 or (
+        found.concordance - 0.5 < 1.645 * found.std_error
+    ):
+        notes.append("The features show no sign of predicting y.")
+    return [*notes, claim, *_direction(fit)]
 
 
 def _inference_notes(fit: Any, level: float) -> list[str]:
@@ -71,6 +100,8 @@ def data_notes(fit: Any) -> list[str]:
         notes.append(f"{missing:,} missing cells of these features count as their column's mean.")
     stand_ins = fit.stand_ins
     for feature, duplicates in zip(fit.selected.tolist(), fit.duplicates, strict=True):
+        if not duplicates and feature not in stand_ins:
+            continue
         (name,) = fit._names_of([feature])
         if duplicates:
             names = _listed(fit._names_of(duplicates))

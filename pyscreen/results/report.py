@@ -37,7 +37,7 @@ class Report:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.4g}"
+        return f"{value:.4g}" if value == value else ""
     text = str(value)
     # A name from a file must not move the terminal's cursor.
     return text if text.isprintable() else repr(text)[1:-1]

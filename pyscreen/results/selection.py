@@ -11,6 +11,7 @@ from pyscreen._messages import joined
 from pyscreen._options import number
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.results import fit_notes
+from pyscreen.results.calibration import Calibration, Performance
 from pyscreen.results.features import FeatureRecord
 from pyscreen.results.fit_checks import check_fit
 from pyscreen.results.intervals import familywise, selective_margins
@@ -40,8 +41,12 @@ class SelectResult(FeatureRecord):
         On the same scale, for each of `given_names`.
     link : {"index", "identity", "logit", "log", "cox", "softmax"}
         What the index is. "index" only orders the rows.
-    classes : tuple of str, or None
-        The labels of y, if it was not numbers.
+    classes : tuple, or None
+        The labels of y, or its values if they are few: the columns of its probabilities.
+    performance : Performance, or None
+        With goal="predict", the out-of-fold C-index, also for shorter lists, and the calibration.
+    bounds : array, or None
+        With goal="predict", the least and greatest value at which each of `lines` is held.
     estimates, std_errors : array
         For each term and then each covariate, its standardised effect: see `table`.
     stand_ins : dict
@@ -81,11 +86,14 @@ class SelectResult(FeatureRecord):
     selected: Positions
     lines: Positions  # the selected features that enter as themselves
     derived: tuple[DerivedTerm, ...]
+    bounds: Floats | None
     coef: Floats
     given_coef: Floats
     intercept: Any
     link: Literal["index", "identity", "logit", "log", "cox", "softmax"]
-    classes: tuple[str, ...] | None
+    classes: tuple[Any, ...] | None
+    calibration: Calibration | None
+    performance: Performance | None
     estimates: Floats
     std_errors: Floats
     tests: Tests | None
@@ -138,7 +146,15 @@ class SelectResult(FeatureRecord):
             for feature, each in zip(self.selected.tolist(), self.stand_in_sets or (), strict=False)
         }
 
-    def predict(self, X: Any, *, given: Any = None, type: str = "index") -> Array:
+    def predict(
+        self,
+        X: Any,
+        *,
+        given: Any = None,
+        type: str = "index",
+        times: Any = None,
+        level: float | None = None,
+    ) -> Array:
         """Apply the fit to new rows.
 
         Parameters
@@ -147,15 +163,34 @@ class SelectResult(FeatureRecord):
             Columns are matched by name where both sides have names.
         given : array or frame of values
             The covariates, if the fit's were passed as values.
-        type : {"index", "risk"}
+        type : {"index", "risk", "response", "interval", "class", "probability", "survival"}
             The index is higher for a higher y or a longer life, and the risk is its negative.
+            "response" is the mean of y in its units, the chance of the high class, or the mean
+            lifetime up to the end of follow-up. "interval" bounds a new y. "class" is the likeliest
+            of `classes`, and "probability" the chance of each. "survival" is the chance to outlive
+            each of `times`.
+        times : list of float
+            For "survival", in the units of the fit's times.
+        level : float
+            The share of new rows that "interval" is to cover: 0.9 by default.
 
         Returns
         -------
         array
-            A value for each row.
+            A row for each row of X. It has a column for each end of an interval, each class or
+            each time, as has the index of unordered classes.
+
+        Examples
+        --------
+        >>> import pyscreen as ps
+        >>> X, y, *_ = ps.datasets.selection_design("nonlinear", n=400)
+        >>> fit = ps.select(X[:300], y[:300])
+        >>> low, high = fit.predict(X[300:], type="interval").T
+        >>> bool(((low <= y[300:]) & (y[300:] <= high)).mean() > 0.8)
+        True
         """
-        return resolve_name("pyscreen.selection.prediction:predict")(self, X, given, type)
+        predict = resolve_name("pyscreen.selection.prediction:predict")
+        return predict(self, X, given, type, times, level)
 
     def table(self, level: float = 0.95) -> dict[str, Any]:
         """A row for each term and then for each covariate.
@@ -173,7 +208,8 @@ class SelectResult(FeatureRecord):
             and `upper` are per sd of the feature, from an unpenalised refit: of y's normal scores,
             of Cox's model if y is censored, or of the likelihood of "isis". For a term of several
             columns the estimate is the sd of its contribution. The interval and `pvalue` allow for
-            the search; `z` does not. Cox's "isis" adds the hazard ratio for one unit of X.
+            the search; `z` does not. Cox's "isis" adds the hazard ratio for one unit of X. With
+            goal="predict", `estimate` is the weight per sd, and nothing is tested.
         """
         lower, upper = self._intervals(number("level", level, 0, 1))
         firsts = np.array([term.shape["features"][0] for term in self.derived], np.intp)
@@ -196,8 +232,11 @@ class SelectResult(FeatureRecord):
             table |= zip(("hazard_ratio", "hazard_lower", "hazard_upper"), ratios, strict=True)
         return table
 
-    def summary(self, level: float = 0.95) -> Report:
-        """The terms, with intervals at this confidence `level`, and what qualifies them."""
+    def summary(self, level: float = 0.95, top: int = 10) -> Report:
+        """The terms, with intervals at this confidence `level`, and what qualifies them.
+
+        A fit for prediction shows its out-of-fold C-index, and its `top` weights.
+        """
         table = {
             name: column
             for name, column in self.table(level).items()
@@ -206,12 +245,19 @@ class SelectResult(FeatureRecord):
         }
         if self.tests is None:
             table.pop("std_error", None)
-        heading = self._data_lines(f"Selected {len(self.selected)} of {self.n_tested:,} features")
-        if self.link != "index" and self.settings["family"]:
+        count = f"{len(self.selected):,} of {self.n_tested:,} features"
+        if self.performance is None:
+            heading = [*self._data_lines(f"Selected {count}"), f"Stopped because {self.stopped}"]
+            notes = fit_notes.caveats(self, level)
+        else:
+            heading = self._data_lines(f"Fitted a predictor with {count}")
+            heading += fit_notes.performance_lines(self)
+            shown = np.argsort(-np.abs(self.estimates), kind="stable")[:top].tolist()
+            table = {name: [column[k] for k in shown] for name, column in table.items()}
+            notes = fit_notes.predictor_notes(self, len(self.estimates) - len(shown))
+        if self.settings["family"]:
             heading[0] = joined([heading[0], f"({self.settings['family']})"], " ")
-        heading.append(f"Stopped because {self.stopped}")
-        notes = [*fit_notes.caveats(self, level), *fit_notes.data_notes(self), *self.notes]
-        return Report(heading, table, notes)
+        return Report(heading, table, [*notes, *fit_notes.data_notes(self), *self.notes])
 
     def _labels(self) -> list[str]:
         labels = self._names_of(self.lines)

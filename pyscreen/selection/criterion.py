@@ -14,12 +14,12 @@ _DERIVED_PENALTY = 7.5
 
 
 class Criterion:
-    """Chen and Chen's (2008) log n + 2 log p for each feature, or the BIC's log n."""
+    """Chen and Chen's (2008) log n + 2γ log p for each feature; the BIC's log n; or the AIC's 2."""
 
-    def __init__(self, candidates: Candidates, tune: str) -> None:
-        self.candidates, self.is_extended = candidates, tune != "bic"
-        self.log_n = math.log(candidates.n)
-        self.per_feature = self.log_n + self.is_extended * 2 * math.log(candidates.p)
+    def __init__(self, candidates: Candidates, tune: str, gamma: float = 1.0) -> None:
+        self.candidates, self.gamma = candidates, 0.0 if tune in ("bic", "aic") else gamma
+        self.log_n = 2.0 if tune == "aic" else math.log(candidates.n)
+        self.per_feature = self.log_n + self.gamma * 2 * math.log(candidates.p)
         self.least = 0  # terms in a model: 1 once a first feature has passed its test
         self._by_size = [0.0]
         self._derived: dict[int, tuple[tuple[int, ...], float]] = {}  # features, extra penalty
@@ -42,10 +42,9 @@ class Criterion:
 
     def derive(self, term: int, features: tuple[int, ...], choices: float) -> None:
         """Make known a term that was one of `choices`, apart from the choice of new features."""
-        extra = self._extra(choices)
-        if not self.is_extended:  # the BIC's lax penalty is for lines and factors alone
-            extra += 2 * math.log(self.candidates.p) * len(features)
-        self._derived[term] = features, extra
+        # A lax penalty is for lines and factors alone.
+        shortfall = (1 - self.gamma) * 2 * math.log(self.candidates.p) * len(features)
+        self._derived[term] = features, self._extra(choices) + shortfall
 
     def _extra(self, choices: float) -> float:
         return max(_DERIVED_PENALTY - self.log_n, 0) + 2 * math.log(choices)
@@ -59,7 +58,7 @@ class Criterion:
     def of_features(self, count: int) -> float:
         """The k-th feature's falls by 2 log(k / log n), as a threshold does under an FDR."""
         while (k := len(self._by_size)) <= count:
-            discount = max(2 * math.log(k / self.log_n), 0) * self.is_extended
+            discount = max(2 * math.log(k / self.log_n), 0) * self.gamma
             penalty = self.per_feature - min(discount, _MOST_DISCOUNT * self.per_feature)
             self._by_size.append(self._by_size[-1] + penalty)
         return self._by_size[count]

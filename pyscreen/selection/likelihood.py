@@ -13,7 +13,7 @@ from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models.families import FAMILIES, Gaussian
 from pyscreen.models.likelihood import Likelihood
-from pyscreen.models.solver import Knot, Point
+from pyscreen.models.solver import Knot, Point, term_norms
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.model import Estimate, Model, Path, Recent
 from pyscreen.selection.settings import Settings
@@ -97,6 +97,37 @@ class LikelihoodModel(Model):
         return self.likelihood.follow(columns, sizes, lambdas, self.settings.shape, adaptive=True)
 
     def tune(self, pool: Support) -> Path:
+        """A term can pay its penalty only once it is free of shrinkage, and by then the path may
+        have let in others that do not. So a concave penalty under the full EBIC also tries the
+        path without those. A laxer criterion would find more noise that way.
+        """
+        least, path = self._best_knot(pool)
+        if math.isinf(self.settings.shape.flat) or self.criterion.gamma < 1:
+            return path
+        support = grown = self.support_at(pool, path.knots[path.chosen])
+        while (term := self._next_that_pays(grown, pool)) is not None:
+            grown += (term,)
+        if grown != support and len(grown) < len(pool):
+            value, other = self._best_knot(grown)
+            return other if value < least else path
+        return path
+
+    def _next_that_pays(self, support: Support, pool: Support) -> int | None:
+        """The term of `pool` with the best score given `support`, if its refit pays."""
+        if len(support) == len(pool) or self.is_perfect(support):
+            return None
+        whole, n = self.matrix(pool), self.candidates.n
+        columns = self.matrix(support).residuals(whole.values[self.n_given :])
+        lengths = np.maximum(np.linalg.norm(columns, axis=1), 1e-6)
+        scores = term_norms(columns.dot(self.residuals(support)) / lengths, whole.sizes)
+        scores[[whole.support.index(k) for k in support]] = -1
+        best = int(scores.argmax())
+        grown = (*support, whole.support[best])
+        before, after = (self._misfit(2 * n * self._refit(k)[0].value) for k in (support, grown))
+        penalty = self.criterion.per_feature + self.criterion.log_n * (whole.sizes[best] - 1)
+        return grown[-1] if before - after > penalty else None
+
+    def _best_knot(self, pool: Support) -> tuple[float, Path]:
         """The path is left once even the unpenalised deviance could not make up for its size."""
         knots, criteria, floor = [], [], None
         for knot in self.follow(pool):
@@ -111,7 +142,7 @@ class LikelihoodModel(Model):
                     floor = self._misfit(2 * self.candidates.n * full[0].value)
                 if floor + penalty > min(criteria):
                     break
-        return Path(pool, knots, int(np.argmin(criteria)), iter(()))
+        return min(criteria), Path(pool, knots, int(np.argmin(criteria)), iter(()))
 
     def _penalty(self, pool: Support, knot: Knot) -> float:
         """The EBIC's: log n for each coefficient, and 2 log p more for each term."""

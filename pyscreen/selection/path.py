@@ -29,6 +29,7 @@ def penalised_path(
     family: str = "gaussian",
     penalty: str = "scad",
     concavity: float | None = None,
+    l1_ratio: float | None = None,
     lambdas: Any = None,
     adaptive: bool = False,
 ) -> PenalisedPath:
@@ -48,7 +49,7 @@ def penalised_path(
     problem.require_numbers("penalised_path")
     kind = FAMILIES[choice("family", family, FAMILIES)]
     kind.check(problem.response)
-    shape = as_penalty(penalty, concavity)
+    shape = as_penalty(penalty, concavity, l1_ratio)
     candidates = Candidates(problem, as_execution(1), robust=False)
     fetched = candidates.fetch(range(candidates.p))
     columns = np.concatenate([column.values for column in fetched]).T

@@ -8,10 +8,12 @@ import numpy as np
 from pyscreen._types import Floats, Positions
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
+from pyscreen.models.multinomial import log_softmax
 from pyscreen.stats.pairs import Pairs, comparable_pairs, pair_counts
 
-# The fits look steadiest just when noise looks like signal. Set by benchmarks/study_inference.py.
-_MARGIN = 2
+# The fits look steadiest just when noise looks like signal, and the C-index of noise has heavier
+# tails than a normal law. So benchmarks/study_inference.py set these above the theory's 1 and 1.
+_MARGIN, _MOST_ADDED = 4, 1.5
 
 
 class Concordance(NamedTuple):
@@ -33,7 +35,7 @@ class Judge:
     def __call__(self, index: Floats) -> Concordance:
         columns = index.reshape(len(index), -1)
         if columns.shape[1] > 1:
-            columns = log_softmax(columns)
+            columns = log_softmax(columns.T).T
         values, influences = zip(*map(_concordance, columns.T, self.pairs), strict=True)
         influence = np.mean(influences, axis=0)
         if self.units is not None:
@@ -50,11 +52,6 @@ def _concordance(index: Floats, pairs: Pairs) -> tuple[float, Floats]:
     return (1 + somers) / 2, influence
 
 
-def log_softmax(index: Floats) -> Floats:
-    shifted = index - index.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
 def cross_validated_error(influence: Floats, by_fit: Floats) -> float:
     """From the influences on the out-of-fold C-index, and those under each fold's fit.
 
@@ -66,7 +63,9 @@ def cross_validated_error(influence: Floats, by_fit: Floats) -> float:
     folds, units = by_fit.shape
     fixed = influence @ influence
     unstable = (folds - 1) * by_fit.var(axis=0).sum()
-    return float(np.sqrt((fixed + min(_MARGIN * unstable, fixed)) * units / max(units - 1, 1)))
+    return float(
+        np.sqrt((fixed + min(_MARGIN * unstable, _MOST_ADDED * fixed)) * units / max(units - 1, 1))
+    )
 
 
 def out_of_fold(indices: Sequence[Floats], folds: Positions) -> Floats:

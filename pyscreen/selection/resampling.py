@@ -67,7 +67,7 @@ class _Resampler:
 
 @serial_blas
 def cross_validate(
-    X: Any, y: Any, method: str = "gc-ss", *, folds: int = 5, groups: Any = None, **options: Any
+    X: Any, y: Any, method: str = "adaptive", *, folds: int = 5, groups: Any = None, **options: Any
 ) -> CrossValidationResult:
     """How well `select` predicts new rows, with the whole selection repeated in each fold.
 
@@ -131,7 +131,7 @@ def cross_validate(
 def stability(
     X: Any,
     y: Any,
-    method: str = "gc-ss",
+    method: str = "adaptive",
     *,
     subsamples: int = 100,
     fraction: float = 0.5,

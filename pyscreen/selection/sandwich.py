@@ -87,10 +87,9 @@ class Sandwich:
         """(Σa)²/Σa² over the units' shares a of the variance, less what the fit has used."""
         refit = self.refit
         whitened = refit.directions[:, blocks] / np.sqrt(refit.inverse.diagonal()[blocks])
-        weighted = whitened * refit.weights[:, None, None]
-        shares = self.pooled(np.einsum("nbi,nbi->nb", whitened, weighted))
+        shares = self.pooled(np.einsum("nbi,nbi->nb", whitened, whitened))
         if self.starts is not None:  # and those of an error that a unit's rows have in common
-            shares += (self.pooled(weighted) ** 2).sum(axis=2)
+            shares += (self.pooled(whitened) ** 2).sum(axis=2)
         df = shares.sum(axis=0) ** 2 / np.einsum("nb,nb->b", shares, shares)
         return np.maximum(df * self.left.mean(), 1)
 

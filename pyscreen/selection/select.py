@@ -17,6 +17,7 @@ def select(
     y: Any,
     method: str = "adaptive",
     *,
+    goal: str = "explain",
     given: Any = None,
     response: str = "auto",
     start: Any = None,
@@ -30,7 +31,9 @@ def select(
     interactions: str = "auto",
     penalty: str = "scad",
     concavity: float | None = None,
+    l1_ratio: float | None = None,
     tune: str | None = None,
+    ebic_gamma: float = 1.0,
     tune_folds: int = 5,
     family: str | None = None,
     variant: str = "vanilla",
@@ -49,10 +52,14 @@ def select(
     y : array, Survival or column name
         Numbers, classes or a censored time. Rows in which it is missing are left out.
     method : {"adaptive", "gc-ss", "pc-ss", "psc", "isis"}
-        "adaptive" finds lines, curves, factors, products and informative gaps, and alone takes
-        more than two unordered classes. The next three are linear, and in each round admit the
-        best feature, all that beat a shuffle, or a batch. All four maximise the smoothed
+        "adaptive" finds lines, curves, factors, products and informative gaps, and like "isis"
+        takes more than two unordered classes. The next three are linear, and in each round admit
+        the best feature, all that beat a shuffle, or a batch. All four maximise the smoothed
         C-statistic. The last is iterative SIS with a penalised likelihood.
+    goal : {"explain", "predict"}
+        Vouch for a few features, or predict as well as possible with as many as help. The second
+        stacks ridges and sparse fits on the terms that the search finds, reports its own
+        out-of-fold C-index, and makes no claim about single features.
     given : list of columns of X, or an array or frame of values
         Covariates that always stay in the model, unpenalised.
     response : {"auto", "ordered", "classes"}
@@ -66,7 +73,8 @@ def select(
     admit : int
         How many features "adaptive" or "gc-ss" admits in each round (the paper's p₀).
     max_features : int
-        The largest model, by default about n / log n.
+        The largest model, by default about n / log n. With goal="predict", the length of a short
+        list; by default there is no limit.
     max_rounds : int
         The most rounds of screening, by default 10 for "isis".
     look_ahead : int
@@ -76,18 +84,24 @@ def select(
     interactions : {"auto", "all", "none"}
         Which products "adaptive" looks for. Under "auto" it scans every pair of features while
         n·p²/2 is under 10⁹, and beyond that the pairs of the most promising.
-    penalty : {"scad", "mcp", "lasso"}
-        The penalty on the standardised coefficients.
+    penalty : {"scad", "mcp", "lasso", "enet"}
+        The penalty on the standardised coefficients. The elastic net is for "isis".
     concavity : float
         The a of SCAD (3.7 by default) or the γ of MCP (3).
-    tune : {"ebic", "bic", "cv"}
-        What chooses λ, by default "ebic". Plain "bic" lets in noise when features are many.
+    l1_ratio : float
+        The lasso's share of the elastic net, which is glmnet's alpha: 0.5 by default.
+    tune : {"ebic", "bic", "aic", "cv"}
+        What chooses λ, by default "ebic". Plain "bic" lets in noise when features are many, and
+        "aic", which is for "isis", lets in more.
+    ebic_gamma : float
+        From 0 to 1: the EBIC's penalty for a feature is log n + 2γ log p.
     tune_folds : int
-        The folds of tune="cv".
-    family : {"gaussian", "binomial", "poisson", "cox"}
-        The likelihood of "isis": by default Cox, binomial or Gaussian, as suits y.
-    variant : {"vanilla", "permutation"}
-        Whether "isis" fills the model in each round, or admits only those that beat a shuffle.
+        The folds of tune="cv" and of goal="predict".
+    family : {"gaussian", "binomial", "poisson", "cox", "multinomial"}
+        The likelihood of "isis": by default whichever suits y, but never Poisson.
+    variant : {"vanilla", "permutation", "aggr", "cons"}
+        What "isis" admits in each round: enough to fill the model; only those that beat a shuffle;
+        only those that both halves of the rows would admit; or enough on which the halves agree.
     dispersion : float
         A known dispersion for the criterion of "isis", such as the variance of Gaussian noise.
     seed : int

@@ -9,11 +9,11 @@ import numpy as np
 from pyscreen._messages import InputError, Text
 from pyscreen._options import choice, number, whole_number
 from pyscreen.data.problem import Problem
-from pyscreen.models.families import FAMILIES, default_family
+from pyscreen.models.families import checked_family
 from pyscreen.models.solver import Penalty, as_penalty
 
 METHODS = ("adaptive", "gc-ss", "pc-ss", "psc", "isis")
-TUNINGS = ("ebic", "bic", "cv")
+TUNINGS = ("ebic", "bic", "aic", "cv")
 MOST_FEATURES = 500  # in a model, whose columns are held as a dense array
 MOST_CLASSES = 50  # of y; each has an index of its own
 
@@ -24,6 +24,7 @@ _OWN_OPTIONS = {
     "admit": (1, ("adaptive", "gc-ss")),
     "look_ahead": (3, ("adaptive", "gc-ss", "pc-ss")),
     "conditional": ("studentised", ("adaptive", "gc-ss", "pc-ss", "psc")),
+    "goal": ("explain", ("adaptive",)),
     "interactions": ("auto", ("adaptive",)),
     "family": (None, ("isis",)),
     "variant": ("vanilla", ("isis",)),
@@ -34,6 +35,7 @@ _OWN_OPTIONS = {
 @dataclass(frozen=True)
 class Settings:
     method: str
+    goal: str
     start: tuple[int, ...]  # positions in X
     start_best: int
     null_rank: int
@@ -45,7 +47,9 @@ class Settings:
     interactions: str
     penalty: str
     concavity: float | None
+    l1_ratio: float | None
     tune: str
+    ebic_gamma: float
     tune_folds: int
     family: str | None
     variant: str
@@ -54,7 +58,7 @@ class Settings:
 
     @property
     def shape(self) -> Penalty:
-        return as_penalty(self.penalty, self.concavity)
+        return as_penalty(self.penalty, self.concavity, self.l1_ratio)
 
 
 def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Settings:
@@ -70,26 +74,31 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
             checked[name] = whole_number(name, options[name], minimum)
     choice("conditional", options["conditional"], ("studentised", "raw"))
     choice("interactions", options["interactions"], ("auto", "all", "none"))
-    choice("variant", options["variant"], ("vanilla", "permutation"))
+    choice("variant", options["variant"], ("vanilla", "permutation", "aggr", "cons"))
+    choice("goal", options["goal"], ("explain", "predict"))
     for name, (default, methods) in _OWN_OPTIONS.items():
         if method not in methods and checked[name] != default:
             raise ValueError(
                 f"{name} has no effect on method={method!r}; leave it out, or use "
                 + " or ".join(map(repr, methods))
             )
-    as_penalty(options["penalty"], options["concavity"])
+    as_penalty(options["penalty"], options["concavity"], options["l1_ratio"])
     tune = options["tune"]
     checked["tune"] = TUNINGS[0] if tune is None else choice("tune", tune, TUNINGS)
     if method == "isis":
-        family = options["family"]
-        family = default_family(problem.response) if family is None else family
-        checked["family"] = choice("family", family, FAMILIES)
-        FAMILIES[family].check(problem.response)
+        checked["family"] = checked_family(options["family"], problem.response)
+    elif options["penalty"] == "enet" or tune == "aic":
+        raise InputError('{penalty}="enet" and {tune}="aic" need {method}="isis"')
+    checked["ebic_gamma"] = gamma = number("ebic_gamma", options["ebic_gamma"])
+    if not 0 <= gamma <= 1 or (gamma != 1 and checked["tune"] != "ebic"):
+        raise InputError('{ebic_gamma} must be from 0 to 1, and is only for {tune}="ebic"')
+    if options["dispersion"] is not None and checked["family"] == "multinomial":
+        raise InputError('{dispersion} has no effect on {family}="multinomial"; leave it out')
     if options["dispersion"] is not None:
         checked["dispersion"] = number("dispersion", options["dispersion"], 0)
     checked["start"] = _starting_set(problem, options["start"])
     cap = checked["max_features"] or MOST_FEATURES
-    if cap > MOST_FEATURES:
+    if cap > MOST_FEATURES and options["goal"] == "explain":
         raise ValueError(
             f"max_features must be at most {MOST_FEATURES}, not {cap}; to keep more, use screen"
         )
@@ -100,7 +109,7 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
 
 def _check_classes(problem: Problem, method: str, options: dict[str, Any]) -> None:
     count = len(problem.response.labels or ())
-    if method != "adaptive":
+    if method not in ("adaptive", "isis"):
         raise InputError(
             "y has {count} unordered classes, but {name!r} needs an order; use "
             '{method}="adaptive", or pass y as numbers or {ordered_categories}',

@@ -19,6 +19,7 @@ from pyscreen.selection.classes import ClassModel
 from pyscreen.selection.concordance import ConcordanceModel
 from pyscreen.selection.criterion import without
 from pyscreen.selection.efficient import AdaptiveModel
+from pyscreen.selection.halves import Aggressive, Conservative
 from pyscreen.selection.likelihood import LikelihoodModel
 from pyscreen.selection.model import Model, Path
 from pyscreen.selection.rivals import Rivals
@@ -34,6 +35,8 @@ _METHODS: dict[tuple[str, str], tuple[type[Model], type[Rule]]] = {
     ("psc", "vanilla"): (ConcordanceModel, Psc),
     ("isis", "vanilla"): (LikelihoodModel, Isis),
     ("isis", "permutation"): (LikelihoodModel, PermutedIsis),
+    ("isis", "aggr"): (LikelihoodModel, Aggressive),
+    ("isis", "cons"): (LikelihoodModel, Conservative),
 }
 
 

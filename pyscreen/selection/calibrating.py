@@ -1,0 +1,165 @@
+"""Fits the monotone link from an index to y.
+
+The index must be honest: each row's from a fit that left the row out. In-sample ones are
+overconfident. The index is first bent, to make y's normal scores straight in it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.response import Response
+from pyscreen.models import links
+from pyscreen.results.calibration import Calibration, Chances, Hazards, Quantiles
+from pyscreen.stats.cox import PartialLikelihood
+from pyscreen.stats.curves import normal_scores
+
+_MOST_LEVELS, _ROWS_PER_LEVEL = 20, 5  # of a numeric y whose values count as classes
+_MOST_POINTS = 400  # of a table in the record
+_MOST_ROWS = 2000  # of each class
+_KNOTS = 33
+_ROWS_PER_PIECE, _MOST_PIECES = 150, 8  # of the bend
+_LEAST_SLOPE = 1e-6  # so that predictions keep the order of an index that says nothing
+_SLOPE_SD = 8.0  # of a normal prior on the log odds per sd of the index: separation stays finite
+_NODES = 100  # quantiles of η, over which the mean prediction is taken
+_CLOSE = 1e-6  # of a log-likelihood to its maximum
+_NONE = np.empty(0)
+
+
+def classes_of(response: Response) -> tuple | None:
+    """The labels of y, or its values if they are few."""
+    if response.labels is not None or response.event is not None or not response.ranking.tied:
+        return response.labels
+    levels = np.unique(response.values)
+    are_few = len(levels) <= min(_MOST_LEVELS, max(len(response) // _ROWS_PER_LEVEL, 2))
+    return tuple(levels.tolist()) if are_few else None
+
+
+def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration:
+    """`scores` are those of `targets_of`."""
+    classes = classes_of(response)
+    if response.kind == "classes":
+        return Calibration(_NONE, _NONE, chances=_chances(index, response.values))
+    link = _bend(index, scores[0], is_straight=len(classes or ()) == 2)
+    eta = links.latent(link, index)
+    if response.event is not None:
+        return replace(link, hazards=hazards_of(response, eta, None))
+    if classes is None:
+        return replace(link, quantiles=_quantiles(response, scores[0], eta))
+    _, first, codes = np.unique(response.values, return_index=True, return_inverse=True)
+    # Adjacent-category logits, with the classes' normal scores as their places on the scale.
+    places = scores[0, first] / np.ptp(scores[0])
+    chances = _chances(eta[:, None] * places, codes)
+    return replace(link, chances=replace(chances, slopes=chances.slopes * places))
+
+
+def _spaced(count: int, most: int) -> Positions:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def _bend(index: Floats, scores: Floats, *, is_straight: bool) -> Calibration:
+    """Least squares, with weights of at least 0, on the index and on ramps in its normal scores."""
+    from scipy.optimize import nnls
+    from scipy.special import ndtri
+
+    n, order = len(index), np.argsort(index, kind="stable")
+    ordered = index[order]
+    knots = np.unique(ordered[_spaced(n, _KNOTS)])
+    if len(knots) < 2:
+        return Calibration(np.array([-1.0, 1.0]), np.zeros(2))
+    columns = ((knots - ordered[n // 2]) / (knots[-1] - knots[0]))[:, None]
+    if not is_straight:
+        ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")
+        pieces = min(n // _ROWS_PER_PIECE + 1, _MOST_PIECES)
+        edges = ndtri(np.arange(pieces + 1) / pieces)
+        ramps = ndtri(ranks / (2 * n))[:, None].clip(edges[:-1], edges[1:])
+        columns = np.hstack([columns, ramps])
+    design = np.array([np.interp(ordered, knots, column) for column in columns.T])
+    means = design.mean(axis=1)
+    design -= means[:, None]
+    gram = design @ design.T
+    root = np.linalg.cholesky(gram + 1e-9 * np.diag(gram.diagonal() + 1))
+    weights = nnls(root.T, np.linalg.solve(root, design @ scores[order]))[0]
+    weights[0] += _LEAST_SLOPE
+    return Calibration(knots, (columns - means) @ weights + scores.mean())
+
+
+def errors_of(residuals: Floats) -> Floats:
+    return np.sort(residuals)[_spaced(len(residuals), _MOST_POINTS)]
+
+
+def _quantiles(response: Response, scores: Floats, eta: Floats) -> Quantiles:
+    n, rows = len(scores), response.ranking.rows
+    picks = _spaced(n, _MOST_POINTS)
+    values = response.values[rows[picks]].astype(np.float64)
+    if not np.isfinite(values[[0, -1]]).all():  # an infinite y counts as the nearest finite one
+        finite = np.append(values[np.isfinite(values)], [] if np.isfinite(values).any() else [0])
+        values = values.clip(finite[0], finite[-1])
+    if not response.ranking.tied:
+        return Quantiles(scores[rows[picks]], values, errors_of(scores - eta), 1.0)
+    quantiles = Quantiles(normal_scores(np.arange(n))[picks], values, errors_of(scores - eta), 1.0)
+    mean = links.mean_response(quantiles, np.sort(eta)[_spaced(n, _NODES)]).mean()
+    wanted = (response.values.clip(values[0], values[-1]) / n).sum() - values[0]
+    return replace(
+        quantiles, stretch=float(wanted / (mean - values[0])) if mean > values[0] else 1.0
+    )
+
+
+def _chances(index: Floats, codes: Array) -> Chances:
+    """One slope for all the columns of `index` and an offset for each, by Newton's method."""
+    classes, counts = index.shape[1], np.bincount(codes, minlength=index.shape[1])
+    order, starts = np.argsort(codes, kind="stable"), counts.cumsum() - counts
+    rows = order[
+        np.hstack([a + _spaced(m, _MOST_ROWS) for a, m in zip(starts, counts, strict=True)])
+    ]
+    weights = (counts / np.clip(counts, 1, _MOST_ROWS))[codes[rows], None]
+    centres = index.mean(axis=0)
+    index, observed = index[rows] - centres, codes[rows, None] == np.arange(classes)
+    size = np.abs(index).max() or 1.0
+    sd = size * float(np.sqrt(np.mean(np.ptp(index / size, axis=1) ** 2))) or 1.0
+    index = index / sd
+    precision = np.r_[_SLOPE_SD**-2, np.full(classes, 1e-3)]
+    start = np.r_[0, np.log(counts + 1e-3)]
+
+    def at(theta: Floats) -> tuple[float, Floats]:
+        chances = links.class_chances(Chances(theta[:1], theta[1:]), index)
+        loss = -weights[:, 0] @ np.log(chances[observed] + 1e-300)
+        return loss + precision @ (theta - start) ** 2 / 2, chances
+
+    theta, (loss, chances) = start, at(start)
+    for _ in range(50):
+        weighted, left = weights * chances, weights * (observed - chances)
+        spread = index - (chances * index).sum(axis=1, keepdims=True)
+        hessian = np.diag(precision + np.r_[np.vdot(weighted, spread**2), weighted.sum(axis=0)])
+        hessian[1:, 1:] -= weighted.T @ chances
+        hessian[0, 1:] = hessian[1:, 0] = (weighted * spread).sum(axis=0)
+        gradient = np.r_[np.vdot(left, index), left.sum(axis=0)] - precision * (theta - start)
+        step = np.linalg.solve(hessian, gradient)
+        while step @ gradient > _CLOSE and (trial := at(theta + step))[0] > loss:
+            step /= 2
+        if step @ gradient <= _CLOSE:
+            break
+        theta, (loss, chances) = theta + step, trial
+    if theta[0] < _LEAST_SLOPE:
+        theta = np.r_[_LEAST_SLOPE, start[1:]]
+    return Chances(np.full(classes, theta[0] / sd), theta[1:] - theta[0] / sd * centres)
+
+
+def hazards_of(response: Response, eta: Floats, slope: float | None) -> Hazards:
+    """Cox's model in η, with Breslow's baseline. The slope is fitted unless it is given."""
+    assert response.event is not None
+    rows = response.ranking.rows
+    times, event, eta = response.values[rows].astype(np.float64), response.event[rows], eta[rows]
+    if slope is None:
+        centred = eta - eta.mean()
+        length = float(np.linalg.norm(centred)) or 1.0
+        fitted = PartialLikelihood(times, event).fitted_index(centred[:, None] / length)
+        slope = max(float(fitted @ centred) / length**2, _LEAST_SLOPE)
+    at_risk = np.exp(np.clip(-slope * eta, -300, 300))[::-1].cumsum()[::-1]
+    cumulative = np.cumsum(event / at_risk[times.searchsorted(times)])
+    finite = times[np.isfinite(times)]
+    kept = np.unique(times[event])
+    kept = np.unique(np.append(kept[_spaced(len(kept), _MOST_POINTS)], finite[-1:]))
+    kept = kept[np.isfinite(kept)]
+    return Hazards(slope, kept, cumulative[times.searchsorted(kept, side="right") - 1])

@@ -1,0 +1,163 @@
+"""X as standardised columns that can be multiplied from either side, without a copy of a large X.
+
+The numeric candidates come first, winsorised and with their mean in the gaps, and then the
+indicators of the factors. Vectors are rows here, and have the rows of X along them.
+"""
+
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
+from pyscreen.data.features import in_column_order
+from pyscreen.models.terms import Factor, Term
+from pyscreen.selection.candidates import PASS_COST, Candidates
+from pyscreen.selection.pieces import Piece, Tables, block_index, prepared
+from pyscreen.selection.winsorising import winsorised_field
+
+_HELD_SHARE = 1 / 8  # of the memory budget, within which X is prepared once and kept
+
+
+def _products(block: Block, tables: Tables, vectors: Floats) -> list[tuple[Positions, Floats]]:
+    return [(block.positions, prepared(block, tables).products(vectors).T)]
+
+
+def _stored_bytes(block: Block) -> Floats:
+    if block.is_sparse:
+        return 12.0 * np.diff(block.values.indptr)
+    return np.full(block.shape[1], 8.0 * block.shape[0])
+
+
+class Columns:
+    def __init__(self, candidates: Candidates) -> None:
+        problem = candidates.problem
+        self.features, self.execution, self.n = problem.features, candidates.execution, candidates.n
+        is_factor = np.isin(problem.candidates, list(self.features.classes))
+        self.tables = _tables(candidates, ~is_factor)
+        self.n_lines = len(self.tables.positions)
+        self.factors: list[Factor] = []
+        self.indicators = self._indicators(problem.candidates[is_factor])
+        owners = [factor.features[0] for factor in self.factors for _ in range(factor.df)]
+        self.owners = np.concatenate([self.tables.positions, np.array(owners, np.intp)])
+        self.p = len(self.owners)
+        self._held = self._hold()
+
+    def _indicators(self, positions: Positions) -> Piece | None:
+        if not len(positions):
+            return None
+        from scipy import sparse
+
+        parts = []
+        for position in positions.tolist():
+            codes = self.features.take(np.array([position]))[:, 0]
+            self.factors.append(Factor.of(position, codes, self.features.classes[position]))
+            parts.append(sparse.csc_array(self.factors[-1].columns({position: codes})))
+        means = np.concatenate([factor.means for factor in self.factors])
+        return Piece(
+            sparse.hstack(parts, format="csc"), means, _inverse(means * (1 - means)) ** 0.5
+        )
+
+    def _hold(self) -> Piece | None:
+        positions, budget = self.tables.positions, _HELD_SHARE * self.execution.memory
+        if not self.n_lines:
+            return Piece(np.empty((self.n, 0)), None, np.empty(0))
+        if 8 * self.n * self.n_lines > budget and not (
+            self.features.read(positions[:1]).is_sparse and self._map(_stored_bytes).sum() <= budget
+        ):
+            return None
+        return prepared(self.features.read(positions), self.tables)
+
+    def _map(self, task: Any, **options: Any) -> Any:
+        return self.features.map(task, self.execution, self.tables.positions, PASS_COST, **options)
+
+    @property
+    def scales(self) -> Floats:
+        """What takes a standardised coefficient to the units of its column."""
+        extra = [] if self.indicators is None else self.indicators.scales
+        return np.concatenate([self.tables.inverse_sds, extra])
+
+    def times(self, coef: Floats) -> Floats:
+        """The index of each row of `coef`."""
+        own = coef[:, : self.n_lines]
+        if self._held is None:
+            index = self._map(
+                partial(block_index, tables=self.tables, coef=own), reduce=operator.iadd
+            )
+        else:
+            index = self._held.times(own)
+        if self.indicators is not None:
+            index += self.indicators.times(coef[:, self.n_lines :])
+        return index
+
+    def products(self, vectors: Floats) -> Floats:
+        """Of each row of `vectors` with every column."""
+        if self._held is None:
+            task = partial(_products, tables=self.tables, vectors=vectors)
+            # As a reduction, whose blocks, and so BLAS's rounding, do not depend on the threads.
+            products = in_column_order(self._map(task, reduce=operator.iadd)).T
+        else:
+            products = self._held.products(vectors)
+        if self.indicators is None:
+            return products
+        return np.hstack([products, self.indicators.products(vectors)])
+
+    def fetch(self, slots: Positions) -> Floats:
+        """These columns, given in ascending order, as rows."""
+        lines, rest = np.split(slots, [slots.searchsorted(self.n_lines)])
+        parts = [np.empty((0, self.n))]
+        if self._held is not None:
+            parts.append(self._held.columns(lines))
+        elif len(lines):
+            block = self.features.read(self.tables.positions[lines])
+            parts.append(prepared(block, self.tables).columns(slice(None)))
+        if self.indicators is not None:
+            parts.append(self.indicators.columns(rest - self.n_lines))
+        return np.vstack(parts)
+
+    def _few_at_a_time(self, count: int) -> list[slice]:
+        width = max(int(_HELD_SHARE * self.execution.memory) // (16 * self.n), 1)
+        return [slice(start, start + width) for start in range(0, count or 1, width)]
+
+    def fetch_rows(self, slots: Positions, rows: Positions) -> Floats:
+        parts = self._few_at_a_time(len(slots))
+        return np.vstack([self.fetch(slots[part])[:, rows] for part in parts])
+
+    def times_some(self, slots: Positions, coef: Floats) -> Floats:
+        """As `times`, for coefficients of these columns alone."""
+        if 4 * len(slots) < self.p:
+            parts = self._few_at_a_time(len(slots))
+            return np.sum([coef[:, part] @ self.fetch(slots[part]) for part in parts], axis=0)
+        whole = np.zeros((len(coef), self.p))
+        whole[:, slots] = coef
+        return self.times(whole)
+
+    def of_term(self, term: Term) -> Floats:
+        """Its columns less their means, as rows."""
+        values = self.features.take(np.array(term.features))
+        return (term.columns(dict(zip(term.features, values.T, strict=True))) - term.means).T
+
+
+def _tables(candidates: Candidates, is_numeric: Array) -> Tables:
+    positions, limits = candidates.problem.candidates, candidates.limits
+    means, sds = candidates.moments["mean"].copy(), candidates.moments["spread"].copy()
+    bounds = np.tile([-np.inf, np.inf], (len(positions), 1))
+    if len(limits.positions):
+        slots = positions.searchsorted(limits.positions)
+        task = partial(
+            winsorised_field,
+            field=["mean", "spread"],
+            weights=np.empty((candidates.n, 0)),
+            limits=limits,
+        )
+        found = candidates.problem.features.map(task, candidates.execution, limits.positions)
+        bounds[slots], means[slots], sds[slots] = limits.bounds, found["mean"], found["spread"]
+    has_gaps = candidates.moments["observed"] < candidates.n
+    whole = positions, np.nan_to_num(means), _inverse(sds), bounds, has_gaps
+    return Tables(*(table[is_numeric] for table in whole))
+
+
+def _inverse(values: Floats) -> Floats:
+    return 1 / np.where(values > 1e-300, values, np.inf)

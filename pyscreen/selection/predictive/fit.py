@@ -1,0 +1,163 @@
+"""One whole fit for prediction, from the folds to the fields of its record."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyscreen._messages import InputError
+from pyscreen._types import Floats
+from pyscreen.data.execution import Execution
+from pyscreen.data.problem import MIN_ROWS, Problem
+from pyscreen.models.terms import Factor, Line, Term
+from pyscreen.results.calibration import Performance
+from pyscreen.selection.calibrating import calibrated
+from pyscreen.selection.index import Index
+from pyscreen.selection.performance import Judge, cross_validated_error
+from pyscreen.selection.predictive.checks import binned
+from pyscreen.selection.predictive.columns import Columns
+from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
+from pyscreen.selection.predictive.shortlist import Shortlists
+from pyscreen.selection.settings import Settings
+from pyscreen.selection.support import find_support
+from pyscreen.stats.projection import unit_columns
+
+_SIZES = (1, 2, 5, 10, 20, 50)  # of the lists whose performance is reported
+_LEAST_ROWS = 2 * MIN_ROWS
+
+
+class Stack:
+    """The predictor of every fold's complement, and last that of all the rows."""
+
+    def __init__(self, problem: Problem, settings: Settings, execution: Execution) -> None:
+        self.problem, self.settings = problem, settings
+        if (n := len(problem.response)) < _LEAST_ROWS:
+            raise InputError(
+                '{goal}="predict" needs at least {least} rows for its folds, but there are {n}',
+                least=_LEAST_ROWS,
+                n=n,
+            )
+        self.n_folds = min(settings.tune_folds, problem.design.n_groups or n)
+        rng = np.random.default_rng(settings.seed)
+        folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
+        # The list's length is no limit to the search, whose terms the list may draw on.
+        searching = replace(settings, max_features=None)
+        found = find_support(problem, searching, execution)
+        terms: list[tuple[Term, ...]] = [()] * (self.n_folds + 1)
+        # The sparse learners find lines and factors as well as the search does, and sooner.
+        if not all(isinstance(term, Line | Factor) for term in found.terms):
+            terms[-1] = found.terms
+            for fold in range(self.n_folds):
+                if len(rows := np.flatnonzero(folds != fold)) >= MIN_ROWS:
+                    terms[fold] = find_support(problem.with_rows(rows), searching, execution).terms
+        self.candidates = found.candidates
+        self.columns = Columns(found.candidates)
+        self.ensemble = Ensemble(problem, self.columns, folds, terms)
+        self.whole = self.ensemble.predictors()
+        self.indices = self.ensemble.indices(self.whole)
+
+    def shortlists(self, which: int, longest: int) -> Shortlists:
+        return Shortlists(self.ensemble, which, self.whole[which], self.indices[which], longest)
+
+    def size(self, predictor: Predictor) -> int:
+        used = [self.columns.owners[predictor.slots], *(term.features for term in predictor.terms)]
+        return len(np.unique(np.concatenate(used)))
+
+    def _limit(self) -> int | None:
+        """The length of the list, unless the whole stack is that short."""
+        most = self.settings.max_features
+        return None if most is None or most >= max(map(self.size, self.whole)) else most
+
+    def final(self) -> Index:
+        limit = self._limit()
+        return self.index(self.whole[-1] if limit is None else self.shortlists(-1, limit).of(limit))
+
+    def assessed(self) -> tuple[Index, dict[str, Any]]:
+        """The final index, and the record's `calibration` and `performance`."""
+        ensemble, limit, judge = self.ensemble, self._limit(), Judge(self.problem)
+        sizes = [size for size in _SIZES if size < (limit or self.size(self.whole[-1]))]
+        lists = [
+            self.shortlists(k, limit or max(sizes, default=1)) for k in range(self.n_folds + 1)
+        ]
+        final, indices = self.whole, self.indices
+        if limit is not None:
+            final = [each.of(limit) for each in lists]
+            indices = ensemble.indices(final)
+
+        def held_out(indices: Floats) -> Floats:
+            return _by_row(ensemble.training.held_out(ensemble.completed(indices)))
+
+        honest = held_out(indices)
+        calibration = calibrated(self.problem.response, honest, ensemble.targets)
+        whole = judge(honest)
+        by_fit = [judge(_by_row(index)).influence for index in ensemble.completed(indices)[:-1]]
+        std_error = cross_validated_error(whole.influence, np.array(by_fit))
+        shorter = [judge(held_out(ensemble.indices([each.of(k) for each in lists]))) for k in sizes]
+        inflation = std_error / (float(np.linalg.norm(whole.influence)) or 1)
+        performance = Performance(
+            concordance=whole.value,
+            std_error=std_error,
+            given_concordance=judge(held_out(0 * indices)).value if self.problem.given else 0.5,
+            n_folds=self.n_folds,
+            sizes=np.array([*sizes, self.size(final[-1])]),
+            concordances=np.array([each.value for each in (*shorter, whole)]),
+            std_errors=np.array([np.linalg.norm(each.influence) for each in (*shorter, whole)])
+            * max(inflation, 1),
+            **binned(self.problem.response, calibration, honest),
+        )
+        return self.index(final[-1]), {
+            "calibration": calibration,
+            "performance": performance,
+            "concordance": judge(_by_row(ensemble.completed(indices)[-1])).value,
+        }
+
+    def index(self, predictor: Predictor) -> Index:
+        """In the units of X."""
+        columns, tables, ensemble = self.columns, self.columns.tables, self.ensemble
+        with np.errstate(over="ignore"):
+            coef = np.zeros((columns.p, len(ensemble.targets)))
+            coef[predictor.slots] = predictor.coef.T * columns.scales[predictor.slots, None]
+        lines = predictor.slots[predictor.slots < columns.n_lines]
+        terms = [
+            (factor, own)
+            for factor in columns.factors
+            if (own := coef[columns.owners == factor.features[0]]).any()
+        ]
+        terms += [(t, own.T) for t, own in zip(predictor.terms, predictor.term_coef, strict=True)]
+        left = ensemble.targets - ensemble.indices([predictor])[0]
+        fixed = ensemble.training.coefficients(-1, left).T
+        intercept = fixed[0] - tables.means[lines] @ coef[lines]
+        intercept -= sum(np.dot(term.means, own) for term, own in terms)
+        given_coef, n = fixed[1:], columns.n
+        if (given := self.problem.given) is not None:
+            sds = np.einsum("ij,ij->j", unit_columns(given.values), given.values - given.values[0])
+            given_coef = given_coef / (sds[:, None] / n**0.5)
+            intercept -= (given.values / n).sum(axis=0) @ given_coef
+        weights = [
+            _size(predictor.coef[:, : len(lines)].T),
+            [np.linalg.norm(own.T @ columns.of_term(term)) / n**0.5 for term, own in terms],
+            _size(fixed[1:]),
+        ]
+        return Index(
+            lines=tables.positions[lines],
+            line_coef=_squeezed(coef[lines]),
+            line_means=tables.means[lines],
+            bounds=tables.bounds[lines] if np.isfinite(tables.bounds[lines]).any() else None,
+            terms=tuple(term for term, _ in terms),
+            term_coef=tuple(_squeezed(own) for _, own in terms),
+            given_coef=_squeezed(given_coef),
+            intercept=intercept if len(intercept) > 1 else float(intercept[0]),
+            weights=np.concatenate(weights),
+        )
+
+
+def _squeezed(coef: Floats) -> Floats:
+    return coef[:, 0] if coef.shape[1] == 1 else coef
+
+
+def _size(coef: Floats) -> Floats:
+    return coef[:, 0] if coef.shape[1] == 1 else np.linalg.norm(coef, axis=1)
+
+
+def _by_row(index: Floats) -> Floats:
+    return _squeezed(index.T)

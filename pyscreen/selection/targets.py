@@ -1,0 +1,28 @@
+"""What the learners are fitted to: scores that depend only on the order of y."""
+
+import numpy as np
+
+from pyscreen._types import Array, Bools, Floats
+from pyscreen.data.response import Response
+from pyscreen.stats.curves import normal_density_at, normal_scores
+
+
+def targets_of(response: Response) -> Floats:
+    """A row for each: normal scores, or an indicator for each class."""
+    if response.kind == "classes":
+        return (response.values == np.arange(len(response.labels or ()))[:, None]) * 1.0
+    if response.event is None:
+        return normal_scores(response.values)[None]
+    # Kaplan and Meier's curve gives an event a range of quantiles, and a censored time all beyond.
+    times, alive = kaplan_meier(response.values, response.event)
+    runs = times.searchsorted(response.values)
+    upper = np.where(response.event, alive[runs], alive[runs + 1])
+    lower = np.where(response.event, alive[runs + 1], 0)
+    return ((normal_density_at(upper) - normal_density_at(lower)) / (upper - lower))[None]
+
+
+def kaplan_meier(times: Array, event: Bools) -> tuple[Array, Floats]:
+    """The distinct times, and the share alive before the first and then after each."""
+    distinct, runs, counts = np.unique(times, return_inverse=True, return_counts=True)
+    hazards = np.bincount(runs, event) / counts[::-1].cumsum()[::-1]
+    return distinct, np.append(1, np.cumprod(1 - hazards))
