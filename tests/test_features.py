@@ -173,7 +173,7 @@ def test_a_large_csr_matrix_is_turned_in_stripes(monkeypatch, rng):
     monkeypatch.setattr("pyscreen.data.sources.sparse._STRIPE_ENTRIES", 50)
     values = rng.poisson(0.7, (300, 6))
     features = as_features(sparse.csr_array(values))
-    assert len(features.stripes) > 5
+    assert len(features.by_columns.stripes) > 5
     np.testing.assert_array_equal(features.map(cells, Execution(2)).T, values)
     np.testing.assert_array_equal(features.take([5, 0]), values[:, [5, 0]])
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pyscreen._types import Positions
+from pyscreen._caching import cached_property
+from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype
 from pyscreen.data.execution import Execution
@@ -19,17 +20,32 @@ _PICK_COST = 8  # of an entry, in choosing rows (bench_inputs)
 _ENTRY_BYTES = 48  # a block's value and index, and the copies made on the way to it
 
 
+class _ByColumns:
+    """The matrix as stripes of rows, each in CSC form, made when they are first needed."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix
+
+    @cached_property
+    def stripes(self) -> list[Any]:
+        return [self.matrix] if self.matrix.format == "csc" else _stripes(self.matrix)
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.sum([np.diff(stripe.indptr) for stripe in self.stripes], axis=0)
+
+
 class SparseFeatures(Features):
-    """The matrix as stripes of rows, each in CSC form. A CSC input is used as it is."""
+    """`matrix` is the input, as CSC or CSR: with all its rows, and maybe duplicate entries."""
 
     def __init__(self, matrix: Any) -> None:
         super().__init__(matrix.shape)
-        self.stripes = [matrix] if matrix.format == "csc" else _stripes(matrix.tocsr())
-        self.counts = np.sum([np.diff(stripe.indptr) for stripe in self.stripes], axis=0)
+        self.matrix = matrix if matrix.format == "csc" else matrix.tocsr()
+        self.by_columns = _ByColumns(self.matrix)  # shared with every subset of the rows
 
     def read(self, columns: Positions) -> Block:
         index = as_index(columns)
-        parts = [_columns(stripe, index) for stripe in self.stripes]
+        parts = [_columns(stripe, index) for stripe in self.by_columns.stripes]
         values = parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csc")
         if not values.has_canonical_format:
             values = values.copy()
@@ -40,13 +56,13 @@ class SparseFeatures(Features):
         return Block(values.astype(kernel_dtype(values.dtype), copy=False), columns)
 
     def costs(self) -> Costs:
-        density = float(self.counts.mean()) / self.n_rows
+        density = self.matrix.nnz / self.matrix.shape[0] / self.n_columns
         return Costs(density, _PICK_COST * (density + _COLUMN_ENTRIES / self.n_rows))
 
     def split(self, columns: Positions, execution: Execution, cost: float) -> list[Positions]:
         """Blocks with equal numbers of entries."""
         # Zeros count a little, because some methods have to visit them.
-        entries = np.cumsum(self.counts[columns] + _COLUMN_ENTRIES + self.n_rows // 1024)
+        entries = np.cumsum(self.by_columns.counts[columns] + _COLUMN_ENTRIES + self.n_rows // 1024)
         most = min(_BLOCK_ENTRIES / cost, execution.memory / (_ENTRY_BYTES * execution.threads))
         count = min(int(entries[-1] / most) + 1, len(columns))
         if entries[-1] * cost > _BLOCK_ENTRIES / 10:
