@@ -55,6 +55,8 @@ class Response:
     values: Array
     event: Bools | None = None
     labels: tuple[str, ...] | None = None  # what the codes stand for, if y was not numbers
+    levels: tuple[Any, ...] | None = None  # the labels, but with numbers as numbers
+    level_order: tuple[int, ...] | None = None  # the codes as declared, or else ascending
     is_guessed: bool = False  # its order is assumed from its being numbers
 
     def __len__(self) -> int:
@@ -159,9 +161,12 @@ def as_response(columns: list[Column], kind: str) -> Response:
     if kind != "classes" and len(levels or ()) > 2:
         refuse_stray_word(column, "y")
     found, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    labels = [str(value) if levels is None else levels[value] for value in found.tolist()]
+    named = [value if levels is None else levels[value] for value in found.tolist()]
+    labels = list(map(str, named))
     if len(labels) == 2 or (column.ordered and kind != "classes"):
-        return Response("ordered", codes, labels=tuple(labels))
+        return Response(
+            "ordered", codes, None, tuple(labels), tuple(named), tuple(range(len(named)))
+        )
     if kind == "ordered":
         raise InputError(
             '{response}="ordered", but the classes of {y} ({labels}) have no stated order; '
@@ -176,7 +181,14 @@ def as_response(columns: list[Column], kind: str) -> Response:
         )
     # Coded in order of appearance, so that not even rounding depends on the classes' names.
     order = np.argsort(first)
-    return Response("classes", np.argsort(order)[codes], labels=tuple(labels[k] for k in order))
+    recoded = np.argsort(order)
+    return Response(
+        "classes",
+        recoded[codes],
+        labels=tuple(labels[k] for k in order),
+        levels=tuple(named[k] for k in order),
+        level_order=tuple(recoded.tolist()),
+    )
 
 
 def _censored(time: Column, event: Column) -> Response:

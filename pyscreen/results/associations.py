@@ -57,6 +57,8 @@ class AssociationResult(Record):
         For each response, its best feature and a p-value that allows for the search.
     feature_names, response_names : tuple of str, or None
         Of all the columns of X and of Y.
+    descriptions : dict
+        What came with X about each pair's feature, such as its chromosome and position, by name.
     n_pairs : int
         The pairs that were tested.
     method, given_names, n_samples, n_dropped, n_columns, is_network, settings, notes
@@ -86,6 +88,7 @@ class AssociationResult(Record):
     best: BestFeatures
     feature_names: tuple[str, ...] | None
     response_names: tuple[str, ...] | None
+    descriptions: dict[str, Any]
     given_names: tuple[str, ...]
     n_samples: int
     n_dropped: int
@@ -100,6 +103,8 @@ class AssociationResult(Record):
         count, q = len(self.features), len(self.best.features)
         for name in "responses", "effects", "pvalues", "log_pvalues", "qvalues", "pattern_codes":
             require_shape(count, **{name: getattr(self, name)})
+        for values in self.descriptions.values():
+            require_shape(count, descriptions=values)
         require_shape(q, response_names=self.response_names, **vars(self.best))
         require_shape(self.n_columns, feature_names=self.feature_names)
         best = self.best.features[self.best.features != -1]
@@ -114,6 +119,14 @@ class AssociationResult(Record):
 
     def table(self, top: int | None = None) -> dict[str, Any]:
         """Columns by name, with a row for each of the `top` best pairs (all by default)."""
+        table = self._table(top)
+        for name, values in self.descriptions.items():
+            while name in table:
+                name += "_"
+            table[name] = list(values[:top]) if isinstance(values, tuple) else values[:top]
+        return table
+
+    def _table(self, top: int | None) -> dict[str, Any]:
         table = {
             "feature": self._feature_labels(self.features[:top]),
             "response": self._response_labels(self.responses[:top]),
@@ -142,7 +155,7 @@ class AssociationResult(Record):
 
     def summary(self, top: int = 10) -> Report:
         """What was tested and found, with the `top` best pairs."""
-        table, settings = self.table(top), self.settings
+        table, settings = self._table(top), self.settings
         del table["feature_position"], table["response_position"]
         given = f", given {', '.join(self.given_names)}" if self.given_names else ""
         near = "" if settings["within"] is None else f" within {settings['within']:,.10g}"
@@ -151,12 +164,14 @@ class AssociationResult(Record):
         if settings["fdr"] is None:
             kept += f", of which {np.count_nonzero(self.qvalues <= 0.05):,} pass a 5% FDR"
         size = f"{self.n_pairs:,} pairs{near} on {self.n_samples:,} rows"
+        subject = (
+            "columns have a best partner" if self.is_network else "responses have a best feature"
+        )
         heading = [
             f"Tested {size} by {self.method}{given}",
             kept,
             f"{np.count_nonzero(self.best.qvalues <= 0.05):,} of "
-            f"{np.count_nonzero(self.best.n_tested):,} responses have a best feature that passes a "
-            "5% FDR",
+            f"{np.count_nonzero(self.best.n_tested):,} {subject} that passes a 5% FDR",
         ]
         more = len(self.features) - len(table["feature"])
         notes = [f"... and {more:,} more"] * (more > 0) + list(self.notes)

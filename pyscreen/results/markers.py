@@ -129,7 +129,8 @@ class MarkerResult(FeatureRecord):
         heading.append(
             f"Higher in a class at a 5% FDR: {counts.min():,} to {counts.max():,} features"
         )
-        return Report(heading, table, self.notes)
+        order = "Ranked by the test's z. A p-value also allows for the feature's ties and skew."
+        return Report(heading, table, [order, *self.notes])
 
     def to_scanpy(self, adata: Any = None, key: str = "rank_genes_groups") -> dict[str, Any]:
         """The result as `scanpy.tl.rank_genes_groups` leaves it, for scanpy's plots and tables.

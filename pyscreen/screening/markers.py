@@ -9,7 +9,7 @@ import numpy as np
 from pyscreen._messages import InputError
 from pyscreen._options import choice
 from pyscreen._types import Array, Floats, Positions
-from pyscreen.data.column import Column, listing
+from pyscreen.data.column import listing
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
 from pyscreen.data.execution import Execution, as_execution
@@ -87,10 +87,10 @@ def markers(
     if layer is not None:
         X = anndata_table(X, layer)
     features = as_features(X)
-    column = Matcher(features).column(classes, "classes")
+    Matcher(features).column(classes, "classes")  # so that its errors have its own name
     problem = as_problem(features, classes, given, "classes", groups=groups)
     problem.require_numbers("markers")
-    labels, codes = _in_level_order(problem.response, column)
+    labels, codes = _in_level_order(problem.response)
     base = None if reference is None else _position_of(reference, labels)
     compared = np.delete(np.arange(len(labels)), [] if base is None else [base])
     found = class_sums(problem, codes, base, execution).transpose(2, 1, 0)
@@ -122,11 +122,9 @@ def _unstructured(X: Any) -> Any:
     return X.uns if type(X).__name__ == "AnnData" else ()
 
 
-def _in_level_order(response: Response, column: Column) -> tuple[list[str], Positions]:
+def _in_level_order(response: Response) -> tuple[list[str], Positions]:
     """The classes that occur, as declared or else ascending, and each row's among them."""
-    found = response.labels or ()
-    places = {level: k for k, level in enumerate(column.levels or ())}
-    order = np.argsort([places[label] if places else float(label) for label in found])
+    found, order = response.labels or (), response.level_order or ()
     return [found[k] for k in order], np.argsort(order)[response.values]
 
 

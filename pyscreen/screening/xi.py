@@ -11,7 +11,7 @@ from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import Execution, as_execution, stop_if_abandoned
-from pyscreen.data.features import BLOCK_CELLS
+from pyscreen.data.features import BLOCK_CELLS, Features
 from pyscreen.data.many import ManyProblems, as_many_problems
 from pyscreen.data.problem import Problem, as_problem
 from pyscreen.measures.chatterjee import XiWithSd
@@ -85,7 +85,7 @@ def xi(x: Any, y: Any, *, test: str | None = None, n_jobs: int | None = None) ->
 
 
 def _axes(values: Any) -> int:
-    if isinstance(values, dict):
+    if isinstance(values, dict | Features):
         return 2
     return len(values.shape if hasattr(values, "shape") else np.shape(values))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyscreen._messages import InputError
+from pyscreen._messages import InputError, Text
 from pyscreen._options import choice, number, whole_number
 from pyscreen._version import __version__
 from pyscreen.data.cores import serial_blas
@@ -23,8 +23,11 @@ from pyscreen.stats.significance import adjusted
 _METHODS = ("omnibus", "xi", "spearman", "pearson")
 _SYMMETRIC = ("spearman", "pearson")
 _DEFAULT_FDR = 0.05
+_MANY = 0.1  # of the pairs
 _FEWEST_TO_SIFT = 4  # responses: preparing X for the sieve costs about as many screens
-_FEWEST_ROWS_TO_SIFT = 20  # with fewer, a permutation test is too coarse for the sieve to follow
+# With fewer rows a permutation test is too coarse for the sieve to follow, and with more its 16-bit
+# scores are.
+_ROWS_TO_SIFT = range(20, 1 << 21)
 
 
 @serial_blas
@@ -123,10 +126,8 @@ def associate(
         raise InputError("loci serve only to limit the pairs; set {within} to a distance")
     rule = Rule(settings["fdr"], settings["keep"], fdr_method, scope.n_pairs)
     search = Search(ExactTests(many, method, settings["missingness"], execution), scope, rule)
-    is_small = (
-        len(many.responses) < _FEWEST_TO_SIFT or len(many.shared.response) < _FEWEST_ROWS_TO_SIFT
-    )
-    if groups is not None or is_small:
+    suits = len(many.responses) >= _FEWEST_TO_SIFT and len(many.shared.response) in _ROWS_TO_SIFT
+    if groups is not None or not suits:
         search.test_whole(many.responses)
     else:
         search.sift(sieve_for(method, many.shared, settings["missingness"]))
@@ -158,7 +159,22 @@ def _result(
     notes = problem.notes + scope.notes
     if idle := np.count_nonzero(tested & (search.best_features < 0)):
         notes += (f"Responses that are constant, or have no feature that varies: {idle:,}.",)
+    if (
+        not many.is_network
+        and np.count_nonzero(qvalues <= _DEFAULT_FDR) > _MANY * scope.n_pairs > 100
+    ):
+        note = (
+            "Over a tenth of the pairs pass. Batches, ancestry or related rows would do that too: "
+            "see {given} and {groups}."
+        )
+        notes += (Text(note),)
     return AssociationResult(
+        descriptions={
+            name: tuple(kept.tolist())
+            if (kept := values[pairs["feature"]]).dtype == object
+            else kept
+            for name, values in problem.features.descriptions.items()
+        },
         method=method,
         features=pairs["feature"].astype(np.intp),
         responses=pairs["response"].astype(np.intp),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyscreen._kernels.correlations import SPARE_ROWS, packed, rounded, squared_products
 from pyscreen._kernels.rank_sums import midranks
 from pyscreen._types import Array, Bools
 from pyscreen.data.block import Block
@@ -22,6 +23,28 @@ class Scores(NamedTuple):
     degrees: Array  # how many scores each column has
     gaps: Bools | None  # columns by rows
     left_out: Bools  # columns that these scores do not describe
+
+
+class Packed:
+    """The scores of a tile of X, ready to be multiplied."""
+
+    def __init__(self, scores: Scores) -> None:
+        self.shape = scores.values.shape[:2]
+        self.vectors = packed(scores.values.reshape(-1, scores.values.shape[2]))
+
+
+class Rounded:
+    """The scores of a panel of responses, ready to be multiplied."""
+
+    def __init__(self, scores: Scores) -> None:
+        self.degree, _, n = scores.values.shape
+        self.vectors = rounded(scores.values.transpose(1, 0, 2).reshape(-1, n))
+
+    def squared_correlations(self, span: slice, tile: Packed) -> Array:
+        """The responses in `span` by their scores, by the tile's scores by its columns."""
+        left = self.vectors[self.degree * span.start : self.degree * span.stop + SPARE_ROWS]
+        squares = squared_products(left, tile.vectors)[:, : tile.shape[0] * tile.shape[1]]
+        return squares.reshape(-1, self.degree, *tile.shape)
 
 
 def value_scores(tile: Block) -> Scores:

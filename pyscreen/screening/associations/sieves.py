@@ -23,7 +23,8 @@ from pyscreen.measures.tie_blocks import BLOCKS, Chunk
 from pyscreen.measures.xi_products import XiColumns, XiResponses, dense_chunks, row_order
 from pyscreen.screening.associations.scores import (
     MOST_MISSING,
-    Scores,
+    Packed,
+    Rounded,
     conditioned,
     rank_scores,
     value_scores,
@@ -98,30 +99,31 @@ def sieve_for(method: str, problem: Problem, missingness: str) -> Sieve:
 
 
 class CorrelationSieve(Sieve):
-    """The evidence is |r|."""
+    """The evidence is r²."""
 
     def __init__(self, problem: Problem, *, ranked: bool) -> None:
         super().__init__(problem)
         self.ranked = ranked
 
     def panel(self, values: Array) -> Prepared:
-        panel = self.tile(_as_block(values))
-        return panel._replace(parts=np.ascontiguousarray(panel.parts))
+        return self._prepared(_as_block(values), Rounded)
 
     def tile(self, block: Block) -> Prepared:
+        return self._prepared(block, Packed)
+
+    def _prepared(self, block: Block, form: type[Packed | Rounded]) -> Prepared:
         scores = rank_scores(block, 1) if self.ranked else value_scores(block)
         scores = conditioned(scores, self.basis)
-        return Prepared(scores.values[0], scores.left_out, scores.gaps is not None)
+        return Prepared(form(scores), scores.left_out, scores.gaps is not None)
 
-    def evidence(self, tile: Array, panel: Array, span: slice) -> Array:
-        r = panel[span] @ tile.T
-        return np.abs(r, out=r)
+    def evidence(self, tile: Packed, panel: Rounded, span: slice) -> Array:
+        return panel.squared_correlations(span, tile)[:, 0, 0]
 
     def z_of(self, evidence: Array) -> Array:
-        return equivalent_z(evidence.astype(np.float64) * math.sqrt(self.df), self.df)
+        return equivalent_z(np.sqrt(evidence.astype(np.float64) * self.df), self.df)
 
     def evidence_at(self, z: float) -> float:
-        return math.sqrt(-math.expm1(-(max(z, 0) ** 2) / (self.df - 1.5)))
+        return -math.expm1(-(max(z, 0) ** 2) / (self.df - 1.5))
 
 
 class _XiTile:
@@ -189,7 +191,8 @@ class XiSieve(Sieve):
 
 
 class _OmnibusTile(NamedTuple):
-    scores: Scores
+    scores: Packed
+    degrees: Array
     xi: _XiTile | None
     gaps: "_OmnibusTile | None"  # the indicators of missing cells
     incomplete: Array  # the columns that those belong to
@@ -220,8 +223,7 @@ class OmnibusSieve(Sieve):
         if self.is_plain:  # a gap stands mid-column
             xi = XiResponses(values if scores.gaps is None else scores.values[0].T, np.float32)
         scores = conditioned(scores, self.basis)
-        by_response = np.ascontiguousarray(scores.values.transpose(1, 0, 2))
-        return Prepared((by_response, xi), scores.left_out, scores.gaps is not None)
+        return Prepared((Rounded(scores), xi), scores.left_out, scores.gaps is not None)
 
     def tile(self, block: Block) -> Prepared:
         xi = None
@@ -239,28 +241,22 @@ class OmnibusSieve(Sieve):
         if self.tests_gaps and scores.gaps is not None:
             incomplete = np.flatnonzero(scores.gaps.any(axis=1))
             gaps = self.tile(_as_block(scores.gaps[incomplete].view(np.uint8).T)).parts
-        tile = _OmnibusTile(scores, xi, gaps, incomplete)
+        tile = _OmnibusTile(Packed(scores), scores.degrees, xi, gaps, incomplete)
         return Prepared(tile, left_out, scores.gaps is not None)
 
     def evidence(self, tile: _OmnibusTile, panel: Any, span: slice) -> Array:
-        x, y = tile.scores.values, panel[0][span]
-        squares = (y.reshape(-1, self.n) @ x.reshape(-1, self.n).T).reshape(
-            *y.shape[:2], *x.shape[:2]
-        )
-        np.square(squares, out=squares)
+        squares = panel[0].squared_correlations(span, tile.scores)
         z = np.sqrt(self._chi_square(squares[:, 0, 0]))
         gather: Callable[..., Array] = np.add if self.is_plain else np.maximum
         total, done = squares[:, 0, 0].copy(), (1, 1)
         for most in _TIERS[1:]:
-            shape = min(most[0], len(x)), min(most[1], y.shape[1])
+            shape = min(most[0], squares.shape[2]), min(most[1], squares.shape[1])
             if shape == done:
                 continue
             for a, b in np.ndindex(shape):
                 if a >= done[0] or b >= done[1]:
                     gather(total, squares[:, b, a], out=total)
-            slope, offset = self._tier_lines[
-                :, np.minimum(tile.scores.degrees, shape[0]) * shape[1]
-            ]
+            slope, offset = self._tier_lines[:, np.minimum(tile.degrees, shape[0]) * shape[1]]
             chi2 = total * np.float32(self.df) if self.is_plain else self._chi_square(total)
             np.maximum(z, _on_line(chi2, slope, offset), out=z)
             done = shape
