@@ -60,6 +60,10 @@ class PairScan:
         """The size of z that so many pairs reach by chance."""
         return -NormalDist().inv_cdf(count / self.count / 2) if count < self.count else -1
 
+    def chance(self, cutoff: float) -> float:
+        """The inverse of `cutoff`."""
+        return self.count * min(math.erfc(cutoff / math.sqrt(2)), 1)
+
     def above(self, weights: Floats, least: float, most: int) -> Found:
         """The pairs of sides of two columns with |z| above `least`, or the `most` best of them."""
         sides, pending = self.sides, [Found(np.empty((0, 2), np.intp), np.empty(0))]

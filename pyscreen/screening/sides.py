@@ -55,6 +55,15 @@ class Sides:
             part = slice(first, min(first + self.width, len(self)))
             yield part, self.read(np.arange(first, part.stop)) if self.kept is None else self.kept
 
+    def varying_columns(self) -> int:
+        varies = np.concatenate([codes.any(axis=1) for _, codes in self.parts()])
+        return len(np.unique(self.columns[varies]))
+
+    def at(self, sides: Positions) -> Array:
+        """The codes of a few sides, in any order."""
+        distinct, inverse = np.unique(sides, return_inverse=True)
+        return self.read(distinct)[inverse]
+
     def read(self, sides: Positions) -> Array:
         """For ascending sides, their codes as rows."""
         if self.kept is not None:
