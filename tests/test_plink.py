@@ -89,6 +89,13 @@ def test_the_samples_are_those_of_plink(kind, counts, rng, tmp_path):
         np.testing.assert_array_equal(raw.values, counts)
 
 
+def test_the_codes_hold_in_a_nominal_column(counts, rng, tmp_path):
+    bed, traits, expected = study("numbered", counts, rng, tmp_path)
+    table = ps.read(bed, annotations=traits, nominal=["case", "hdl"])
+    np.testing.assert_array_equal(response(table, "case") + 1, expected["case"])
+    np.testing.assert_array_equal(table.annotations["hdl"].missing, np.isnan(expected["hdl"]))
+
+
 def test_zero_is_a_value_in_a_covariate_and_beside_one_alone(counts, tmp_path):
     fid, iid = FAMILIES["numbered"]
     text = "FID IID smokes ill\n" + rows(fid, iid, iid % 3, iid % 2)

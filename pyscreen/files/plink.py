@@ -14,6 +14,7 @@ from pyscreen.data.features import as_index
 from pyscreen.data.sources.stored import StoredFeatures
 from pyscreen.data.table import Table
 from pyscreen.files.grid import Grid
+from pyscreen.files.notation import Notation
 from pyscreen.files.request import Request, library
 from pyscreen.files.sample_rows import Identifiers, require_id, samples_in_rows
 
@@ -139,17 +140,17 @@ def as_phenotypes(columns: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     for name, column in columns.items():
         if not isinstance(column, Column):
             continue
-        is_code = column.numbers() == -9
-        if column.levels is not None:
-            is_code = np.isin(column.text(), ("-9", "NONE"))
-        column = column.without(is_code)
-        coded += [name] if is_code.any() else []
-        values = column.values if column.missing is None else column.values[~column.missing]
-        if column.levels is None and set(np.unique(values).tolist()) == {0, 1, 2}:
+        numbers = column.numbers()
+        if column.levels is not None:  # the codes hold in a column that is read as classes, too
+            numbers = Notation().read_all(["-9" if x == "NONE" else x for x in column.text()])[0]
+        column = column.without(numbers == -9)
+        coded += [name] if (numbers == -9).any() else []
+        present = numbers if column.missing is None else numbers[~column.missing]
+        if set(np.unique(present).tolist()) == {0, 1, 2}:
             if name.lower() == "sex":
-                column = column.without(column.values == 0)
+                column = column.without(numbers == 0)
             else:  # among controls (1) and cases (2); but a covariate may count from 0
-                column = replace(column, no_response=column.values == 0)
+                column = replace(column, no_response=numbers == 0)
                 binary.append(name)
         read[name] = column
     return read, _notes(coded, binary)
