@@ -40,9 +40,10 @@ cdef class ClassProjector:
     cdef double[::1] class_squares  # what the basis leaves of each class's indicator
     cdef bint is_complete  # whether the factors and totals are those of all rows
     cdef bint is_plain
-    cdef double df, class_df
+    cdef double df, class_df, light_kurtosis
 
-    def __init__(self, table, labels, doubts, gates):
+    def __init__(self, table, labels, doubts, gates, double light_kurtosis):
+        self.light_kurtosis = light_kurtosis
         self.arrays, self.table = table, open_table(table)
         self.labels, self.doubts, self.gates = labels, doubts, gates
         self.is_plain = np.isinf(gates).all()
@@ -152,7 +153,11 @@ cdef class ClassProjector:
             self.weigh_classes(&mean, &square)
         # A sum of χ² variables with these weights, as one χ² (Satterthwaite 1946).
         count *= mean * mean / square
-        chi2 = self.chi_square(odds / mean) * mean * mean / square
+        chi2 = self.chi_square(odds / mean)
+        if not self.x.is_continuous or x.excess > self.light_kurtosis - 3:
+            # A few rows can bring R² near 1 by chance, where Fisher's law would be certain.
+            chi2 = min(chi2, self.df * odds / (1 + odds) / mean)
+        chi2 *= mean * mean / square
         return log_shaped_tail(chi2, count, &x)
 
     cdef void read_residuals(self, Py_ssize_t a) noexcept nogil:

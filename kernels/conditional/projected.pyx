@@ -44,10 +44,11 @@ cdef class Projector:
     cdef double[::1] totals, coefficients, x_residuals, y_residuals, excess, counts
     cdef uint8_t[:, ::1] shapes
     cdef Py_ssize_t read, size  # which score's residuals are at hand, and how many stand alone
+    cdef Py_ssize_t absorbed
     cdef Scores x_shape
 
     def __init__(self, table, variances, gates, double negligible, double light_kurtosis):
-        self.light_kurtosis = light_kurtosis
+        self.light_kurtosis, self.absorbed = light_kurtosis, table.absorbed
         self.arrays, self.table = table, open_table(table)
         self.variances, self.gates, self.negligible = variances, gates, negligible
         cdef Py_ssize_t b, n = self.table.n, size = self.table.size, count = self.table.count
@@ -66,11 +67,13 @@ cdef class Projector:
         return <Scores*>&self.shapes[b, 0]
 
     def test(
-        self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df
+        self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df,
+        double[:] sd_ratio
     ):
         """Fill in each term that can be tested: its partial correlation and log p-value.
 
         `left` is the share of each score's squares that the basis leaves, in `df` dimensions.
+        `sd_ratio` is that of y's first residual to x's, which turns r into a slope.
         """
         cdef Batch columns = open_batch(batch)
         cdef Table* table = &self.table
@@ -86,7 +89,7 @@ cdef class Projector:
                 if self.x.observed < table.n:
                     set_gram(table, &self.factor, &self.x, &self.totals[0])
                     factorise(table, &self.factor)
-                df[j] = self.df = self.x.observed - self.factor.rank
+                df[j] = self.df = self.x.observed - self.factor.rank - self.absorbed
                 multiply_centred(table, &self.x, &self.products[0, 0])
                 for a in range(self.x.count if self.df >= 2 else 0):
                     products = &self.products[a, 0]
@@ -101,6 +104,8 @@ cdef class Projector:
                             product -= dot(products, &self.gram[at, 0], table.size)
                             squares = self.gram[at, at]
                         if squares > table.in_span * self.totals[at]:
+                            if a + b == 0:
+                                sd_ratio[j] = sqrt(squares / rest)
                             product /= sqrt(rest * squares)
                             r[j, a, b] = product if a else product * self.x.sign
                             log_p[j, a, b] = self.log_tail(a, b, product, left[j, a], squares)

@@ -1,12 +1,13 @@
 # pyscreen: vectorised
 """Turns columns into scores (see scored.pxd), and scores of rows into scores of other units."""
 cimport cython
-from libc.math cimport fabs, frexp, ldexp, sqrt
+from libc.math cimport NAN, fabs, frexp, ldexp, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from kernels.conditional.scored cimport (
-    MOST_SCORES, Batch, Scored, begun, finish, open_batch, scored_at, spread_out, standardise
+    MOST_SCORES, Batch, Scored, begun, finish, open_batch, scored_at, spread_out, standardise,
+    total_of
 )
 from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, open_chunk
@@ -16,6 +17,10 @@ from kernels.rank_tests.scores cimport Side, scores_at, set_scores
 from kernels.simd.vectors cimport PADDING, lanes, padded
 
 import numpy as np
+
+
+cdef extern from *:
+    const double ROUNDING "1e-20"  # a variance this small, of scores that had 1, is rounding error
 
 cdef enum:
     ENOUGH_VALUES = 32  # so many distinct ones make a column continuous
@@ -118,6 +123,12 @@ cdef inline void list_observed(Scored* x, Py_ssize_t n) noexcept nogil:
     """Each of x's scores has n values, with NaN in the same places. Close those gaps."""
     cdef Py_ssize_t i, a, listed = 0
     cdef double* values = x.values
+    cdef double total = total_of(values, n)
+    if total == total:
+        for i in range(n):
+            x.positions[i] = <int32_t>i
+        x.listed = x.observed = n
+        return
     for i in range(n):
         x.positions[listed] = <int32_t>i
         listed += values[i] == values[i]
@@ -203,3 +214,66 @@ def expand(batch, cython.floating[:, :, ::1] out):
                 sign = 1 if a else x.sign
                 for i in range(n):
                     out[a, j, i] = <cython.floating>(sign * cells[i])
+
+
+def filter_series(
+    batch, const int32_t[::1] times, const Py_ssize_t[::1] bounds, const double[::1] lags, out,
+    double[::1] sds
+):
+    """Scores of x[t] − Σ lags[k] x[t − 1 − k], about their mean in each series.
+
+    The row at position i has the time times[i], and series s runs from bounds[s] to bounds[s + 1].
+    Its first len(lags) times are left out, and so is any that reads a missing cell. `sds` gets the
+    standard deviation that each first score had before it was scaled again.
+    """
+    cdef Batch source = open_batch(batch), target = open_batch(out)
+    cdef Py_ssize_t i, j, a, units = 0, n = times.shape[0]
+    cdef double[::1] series = np.empty(n)
+    cdef double variances[MOST_SCORES]
+    cdef double* values
+    cdef double unlisted
+    cdef Scored x, filtered
+    with nogil:
+        for j in range(source.columns):
+            x, filtered = scored_at(&source, j), begun(&target, j)
+            filtered.count, filtered.sign, filtered.is_continuous = x.count, x.sign, x.is_continuous
+            for a in range(x.count):
+                values, unlisted = x.values + a * x.stride, 0 if x.observed == n else NAN
+                for i in range(n if x.listed < n else 0):
+                    series[i] = unlisted
+                for i in range(x.listed):
+                    series[times[x.positions[i]]] = values[i]
+                units = apply_lags(&series[0], bounds, lags, filtered.values + a * filtered.stride)
+            if x.count:
+                list_observed(&filtered, units)
+                standardise_scores(&filtered, ROUNDING, variances)
+                sds[j] = sqrt(variances[0]) if filtered.count else 0
+            finish(&target, j, &filtered)
+
+
+cdef inline Py_ssize_t apply_lags(
+    const double* series, const Py_ssize_t[::1] bounds, const double[::1] lags, double* out
+) noexcept nogil:
+    cdef Py_ssize_t s, k, t, size, seen, units = 0, order = lags.shape[0]
+    cdef const double* now
+    cdef double lag, total
+    for s in range(bounds.shape[0] - 1):
+        now, size = series + bounds[s] + order, max(bounds[s + 1] - bounds[s] - order, 0)
+        for t in range(size):
+            out[t] = now[t]
+        for k in range(order):
+            lag = lags[k]
+            for t in range(size):
+                out[t] -= lag * now[t - 1 - k]
+        if bounds.shape[0] > 2:
+            total, seen = 0, 0
+            for t in range(size):
+                if out[t] == out[t]:
+                    total += out[t]
+                    seen += 1
+            total /= max(seen, 1)
+            for t in range(size):
+                out[t] -= total
+        out += size
+        units += size
+    return units

@@ -1,45 +1,95 @@
 """How the rows relate to one another, and so how they may be shuffled, split and subsampled."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pyscreen._types import Positions
+from pyscreen._messages import InputError, InputTypeError
+from pyscreen._types import Array, Positions
 from pyscreen.data.column import Column
+from pyscreen.data.matching import alignment
 from pyscreen.data.ranking import best_first
 from pyscreen.data.response import Response
 
+MOST_RELATIVES = 15_000  # rows under a kinship, which then takes some 4 GB
 _MOST_STRATA = 64
+_SUBSAMPLED_STRETCHES = 10
 
 
 @dataclass(frozen=True)
 class Design:
-    """Independent rows, or rows in `groups` that are independent of one another."""
+    """Independent rows; or rows in `groups`, in time order (`serial`), or both; or relatives."""
 
     n_rows: int
     groups: Positions | None = None  # each row's, counted from 0 without gaps
+    serial: bool = False
+    kinship: Any = None  # a matrix, or True while it is yet to be estimated from X
 
     @property
     def n_groups(self) -> int | None:
         return None if self.groups is None else int(self.groups.max()) + 1
 
-    def with_rows(self, rows: Positions) -> "Design":
+    @property
+    def options(self) -> dict[str, bool]:
+        """Which of the user's options say that the rows are related."""
+        has_groups = self.groups is not None and self.n_groups != self.n_rows
+        return {"groups": has_groups, "serial": self.serial, "kinship": self.kinship is not None}
+
+    @property
+    def is_independent(self) -> bool:
+        return not any(self.options.values())
+
+    def is_constant(self, response: Response) -> bool:
+        """Whether y has one value in each group."""
         if self.groups is None:
-            return Design(len(rows))
-        return Design(len(rows), np.unique(self.groups[rows], return_inverse=True)[1])
+            return False
+        firsts = np.unique(self.groups, return_index=True)[1][self.groups]
+        parts = response.values, response.event
+        return all((part == part[firsts]).all() for part in parts if part is not None)
+
+    def with_rows(self, rows: Positions) -> "Design":
+        groups = (
+            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        )
+        kinship = (
+            self.kinship[np.ix_(rows, rows)]
+            if isinstance(self.kinship, np.ndarray)
+            else self.kinship
+        )
+        return Design(len(rows), groups, self.serial, kinship)
+
+    def _units(self, count: int) -> Positions | None:
+        """What is kept together: each row's group, or its one of `count` stretches of time."""
+        if self.serial and (self.n_groups or 1) < 2:
+            return np.arange(self.n_rows) * min(count, self.n_rows) // self.n_rows
+        return self.groups
 
     def permutations(self, count: int, rng: "np.random.Generator") -> Positions:
-        """`count` random permutations of the rows, one in each row of the array."""
-        permutations = np.tile(np.arange(self.n_rows), (count, 1))
-        return rng.permuted(permutations, axis=1, out=permutations)
+        """`count` random permutations of the rows, one in each row of the array.
+
+        The rows of a group, or of one of some √n stretches of time, stay together and in order.
+        """
+        units = self._units(math.isqrt(self.n_rows))
+        orders = np.tile(np.arange(self.n_rows if units is None else units.max() + 1), (count, 1))
+        rng.permuted(orders, axis=1, out=orders)
+        if units is None:
+            return orders
+        permutations = np.empty((count, self.n_rows), np.intp)
+        permutations[:, np.argsort(units, kind="stable")] = np.argsort(
+            orders[:, units], axis=1, kind="stable"
+        )
+        return permutations
 
     def folds(self, response: Response, count: int, rng: "np.random.Generator") -> Positions:
-        """Each row's fold. Without groups, each run of `count` rows by y is dealt out."""
-        n, groups, units = self.n_rows, self.groups, self.n_groups or self.n_rows
+        """Each row's fold. Of independent rows, each run of `count` by y is dealt out."""
+        n, groups = self.n_rows, self._units(count)
+        units = n if groups is None else int(groups.max()) + 1
         if count > units:
             raise ValueError(
-                f"{count} folds need as many {'rows' if groups is None else 'groups'}, but there "
-                f"are {units}; ask for fewer"
+                f"{count} folds need as many {'rows' if self.groups is None else 'groups'}, but "
+                f"there are {units}; ask for fewer"
             )
         if groups is None:
             hands = rng.permuted(np.tile(np.arange(count), (-(-n // count), 1)), axis=1)
@@ -55,11 +105,12 @@ class Design:
     def subsample(
         self, response: Response, fraction: float, rng: "np.random.Generator"
     ) -> Positions:
-        """About `fraction` of the rows, evenly spread over y, or of the groups. Ascending."""
-        units = self.n_groups or self.n_rows
+        """About `fraction` of the rows, evenly over y; or of the groups or times. Ascending."""
+        groups = self._units(_SUBSAMPLED_STRETCHES)
+        units = self.n_rows if groups is None else int(groups.max()) + 1
         size = max(round(fraction * units), 1)
-        if self.groups is not None:
-            return np.flatnonzero((rng.permutation(units) < size)[self.groups])
+        if groups is not None:
+            return np.flatnonzero((rng.permutation(units) < size)[groups])
         edges = np.linspace(0, units, size + 1).astype(np.intp)
         return np.sort(_shuffled_order(response, rng)[rng.integers(edges[:-1], edges[1:])])
 
@@ -76,12 +127,67 @@ class Design:
         return arrivals
 
 
-def as_design(n_rows: int, groups: Column | None) -> Design:
+def as_design(
+    n_rows: int, groups: Column | None, serial: bool = False, kinship: Any = None
+) -> Design:
+    if kinship is not None and (serial or groups is not None):
+        raise InputError(
+            "{kinship} cannot be combined with {groups} or {serial}; a kinship matrix can itself "
+            "tie together the rows of one subject"
+        )
     if groups is None:
-        return Design(n_rows)
+        return Design(n_rows, None, serial, kinship)
     if groups.missing is not None and groups.missing.any():
-        raise ValueError("groups has missing values; give each such row a group of its own")
-    return Design(n_rows, np.unique(groups.values, return_inverse=True)[1])
+        raise InputError("{groups} has missing values; give each such row a group of its own")
+    codes = np.unique(groups.values, return_inverse=True)[1]
+    if not (codes.any() or serial):
+        raise InputError("{groups} puts all the rows in one group, which leaves nothing to compare")
+    return Design(n_rows, codes, serial)
+
+
+def as_kinship(kinship: Any, n: int, samples: Any, rows: Positions | None) -> Array | bool | None:
+    """The user's option, checked: a float32 matrix of the `rows` in use among n, True or None."""
+    is_flag = kinship is None or isinstance(kinship, bool | np.bool_)
+    if is_flag and not kinship:
+        return None
+    if (used := n if rows is None else len(rows)) > MOST_RELATIVES:
+        raise InputError(
+            "{kinship} takes at most {most:,} rows, as its time grows with their cube, but there "
+            "are {used:,}; pass families as {groups}, and components of ancestry in {given}",
+            most=MOST_RELATIVES,
+            used=used,
+        )
+    if is_flag:
+        return True
+    matrix = np.asarray(kinship.toarray() if hasattr(kinship, "toarray") else kinship)
+    if matrix.dtype.kind not in "biuf":
+        raise InputTypeError("{kinship} must be {True} or a matrix of numbers")
+    if matrix.shape != (n, n):
+        raise InputError(
+            "{kinship} has the shape {shape}, but needs a row and a column for each of the {n:,} "
+            "rows of {X}",
+            shape=matrix.shape,
+            n=n,
+        )
+    order = (
+        None
+        if samples is None or not hasattr(kinship, "index")
+        else alignment(samples, kinship.index, "kinship")
+    )
+    order = np.arange(n) if order is None else order
+    order = order if rows is None else order[rows]
+    matrix = matrix[np.ix_(order, order)]
+    size = np.abs(matrix.diagonal()).max()
+    if not (np.isfinite(matrix).all() and size > 0 and matrix.diagonal().min() >= 0):
+        raise InputError(
+            "{kinship} must be finite, with a positive diagonal: a covariance, not a distance"
+        )
+    matrix = (matrix / size).astype(np.float32)
+    if np.abs(matrix - matrix.T).max() > 1e-4:
+        raise InputError(
+            "{kinship} is not symmetric; give both triangles, with rows and columns in one order"
+        )
+    return matrix
 
 
 def _shuffled_order(response: Response, rng: "np.random.Generator") -> Positions:

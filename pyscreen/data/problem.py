@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from pyscreen._messages import InputError, Text
-from pyscreen._options import choice
+from pyscreen._options import choice, flag
 from pyscreen._types import Positions
 from pyscreen.data.column import Column, listing
-from pyscreen.data.design import Design, as_design
+from pyscreen.data.design import Design, as_design, as_kinship
 from pyscreen.data.features import Features
 from pyscreen.data.given import Given as Given
 from pyscreen.data.given import as_given, find_covariates
@@ -58,7 +58,14 @@ class Problem:
 
 
 def as_problem(
-    X: Any, y: Any, given: Any = None, response: str = "auto", *, groups: Any = None
+    X: Any,
+    y: Any,
+    given: Any = None,
+    response: str = "auto",
+    *,
+    groups: Any = None,
+    serial: bool = False,
+    kinship: Any = None,
 ) -> Problem:
     choice("response", response, ("auto", "ordered", "classes"))
     features = as_features(X)
@@ -74,6 +81,7 @@ def as_problem(
     grouper = Matcher(features)
     grouper.samples = matcher.samples
     labels = None if groups is None else grouper.column(groups, "groups").with_rows(rows)
+    kinship = as_kinship(kinship, features.n_rows, matcher.samples, rows)
     covariate_values, notes = as_given(covariates, rows) if covariates else (None, ())
     notes += lookalike_notes([*named, *features.text.values()])
 
@@ -93,7 +101,9 @@ def as_problem(
         features if rows is None else features.with_rows(rows),
         as_response([column.with_rows(rows) for column in outcome], response),
         covariate_values,
-        as_design(features.n_rows if rows is None else len(rows), labels),
+        as_design(
+            features.n_rows if rows is None else len(rows), labels, flag("serial", serial), kinship
+        ),
         candidates,
         rows,
         0 if rows is None else features.n_rows - len(rows),

@@ -8,33 +8,54 @@ from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.measures.conditional import Conditional
-from pyscreen.measures.measure import PATTERNS
-from pyscreen.measures.omnibus import RANK_SCORES
-from pyscreen.stats.conditional import FIRST_GATE, ResidualTest
+from pyscreen.measures.measure import SLOPE_FIELDS
+from pyscreen.stats.conditional import ResidualTest
 from pyscreen.stats.products import column_products, picked_columns
-from pyscreen.stats.projection import ConditionalScore, Projection, equivalent_z
+from pyscreen.stats.projection import IN_SPAN, ConditionalScore, Projection, equivalent_z
 
 # Where y's variance has a larger coefficient of variation, even an ordinary z needs correcting.
 _NEARLY_EQUAL = 0.5
 
 
 class ConditionalValues(Conditional):
-    """Scores the columns that need it closely, and refuses those that hold ±inf."""
+    """Reads closely only the columns that need it, and refuses those that hold ±inf.
+
+    The slopes are of y's score on x, unless those of `least_squares` take their place.
+    """
+
+    more_fields = (*SLOPE_FIELDS, ("sd", np.float64))
+    least_squares: "ConditionalValues | None" = None
 
     def score(self, block: Block) -> Array:
-        scores, unsettled = self._at_a_glance(block)
-        columns = np.flatnonzero(unsettled & ~np.isnan(scores["score"]))
+        evidence, moments, unsettled = self._at_a_glance(block)
+        columns = np.flatnonzero(unsettled & (moments["spread"] > 0))
         if len(columns):
-            scores[columns] = super().score(picked_columns(block, columns))
-        return _ranked_by_z(scores)
+            evidence[columns] = self.evidence(picked_columns(block, columns), [self.test])[0][0]
+        scores, observed = np.zeros(len(evidence), self.record), moments["observed"]
+        scores["observed"] = observed
+        scores["sd"] = moments["spread"] * np.sqrt(1 - 1 / np.maximum(observed, 1))
+        self.fill(scores, evidence)
+        scores["score"][np.isnan(moments["spread"])] = np.nan
+        if self.least_squares is not None:
+            own = self.least_squares.score(block)
+            scores["slope"], scores["slope_error"] = own["slope"], own["slope_error"]
+        return scores
+
+    def fill(self, scores: Array, evidence: Array) -> None:
+        super().fill(scores, evidence)
+        scores["strength"] = _z(scores["strength"])
+        with np.errstate(all="ignore"):
+            unit = evidence["sd_ratio"] / scores["sd"]
+            scores["slope"] = evidence["r"][:, 0, 0] * unit
+            scores["slope_error"] = self.test.r_errors(evidence) * unit
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         if not isinstance(self.test, ResidualTest):
-            return _z(super().permuted(block, permutations, best))
-        shuffled = self._product(self.test.residuals[permutations.T, 0])
+            return super().permuted(block, permutations, best)
+        shuffled = self._by_row(self.test.residuals[permutations.T, 0])
         return np.abs(equivalent_z(shuffled(block), shuffled.df))
 
-    def _product(self, residuals: Floats) -> ConditionalScore:
+    def _by_row(self, residuals: Floats) -> ConditionalScore:
         assert isinstance(self.test, ResidualTest)
         places = self.response.ranking.places
         by_row = Projection(self.test.outcome.projection.basis[places])
@@ -43,34 +64,45 @@ class ConditionalValues(Conditional):
     @cached_property
     def _glance(self) -> ConditionalScore | None:
         test = self.test
-        if not isinstance(test, ResidualTest) or test.plain:
+        if not isinstance(test, ResidualTest) or not test.residuals.any():
             return None
         variances = np.ones(1) if test.variances is None else test.variances[0, :-1]
         is_even = variances.std() <= _NEARLY_EQUAL * variances.mean()
-        return self._product(test.residuals) if is_even else None
+        return self._by_row(test.residuals) if is_even and test.outcome.projection.df > 1 else None
 
-    def _at_a_glance(self, block: Block) -> tuple[Array, Array]:
-        """Records that are right for complete columns of no interest, and which are the others."""
+    def _at_a_glance(self, block: Block) -> tuple[Array, Array, Array]:
+        """Evidence that is right for complete columns of no interest; the moments; the others."""
         from scipy.special import log_ndtr
 
-        scores = np.zeros(block.shape[1], RANK_SCORES)
-        if self._glance is None:
-            scores["score"] = column_products(block, np.empty((block.shape[0], 0)))["spread"]
-            return scores, np.ones(len(scores), bool)
-        z, observed = self._glance.with_counts(block)
-        z, df = z[:, 0], self._glance.df
-        scores["effect"], scores["observed"] = z / math.sqrt(max(df, 1)), observed
-        scores["score"], scores["terms"] = np.abs(scores["effect"]), np.nan
-        scores["pattern"] = np.where(z > 0, *map(PATTERNS.index, ("increasing", "decreasing")))
-        z = np.abs(equivalent_z(z, df))
-        scores["log_p"] = log_ndtr(-z) + math.log(2)
-        scores["strength"] = -scores["log_p"]
-        return scores, (z > FIRST_GATE) | (z == 0) | (observed < block.shape[0])
+        (n, p), glance = block.shape, self._glance
+        evidence = self.test.blank(p, 1)
+        moments = column_products(block, np.empty((n, 0)) if glance is None else glance.directions)
+        if glance is None:
+            return evidence, moments, np.ones(p, bool)
+        assert isinstance(self.test, ResidualTest)
+        explained, product = moments["products"][:, :-1], moments["products"][:, -1]
+        left = 1 - np.einsum("ij,ij->i", explained, explained) / (n - 1)
+        left = np.where((left > 10 * IN_SPAN) & (moments["spread"] > 0), left, np.nan)
+        r = product / np.sqrt(left * (n - 1))
+        z = np.abs(equivalent_z(r * math.sqrt(glance.df), glance.df))
+        evidence["r"][:, 0, 0], evidence["log_p"][:, 0, 0] = r, log_ndtr(-z) + math.log(2)
+        evidence["df"] = glance.df
+        evidence["sd_ratio"] = np.linalg.norm(self.test.residuals) / np.sqrt(left * n)
+        unsettled = (z > self.test.gates[0, 0]) | (moments["observed"] < n)
+        evidence[unsettled] = self.test.blank(1, 1)
+        return evidence, moments, unsettled
 
 
-def _ranked_by_z(scores: Array) -> Array:
-    scores["strength"] = _z(scores["strength"])
-    return scores
+class ModeratedGroups(ConditionalValues):
+    """The moderated t of x on y, where the groups' test does the shrinking."""
+
+    def fill(self, scores: Array, evidence: Array) -> None:
+        super().fill(scores, evidence)
+        scores["score"] = np.nan_to_num(np.sqrt(np.fmax.reduce(evidence["f"][:, 0], axis=1)))
+        with np.errstate(all="ignore"):
+            unit = scores["sd"] / evidence["sd_ratio"]
+            scores["slope"] = evidence["r"][:, 0, 0] * unit
+            scores["slope_error"] = self.test.r_errors(evidence) * unit
 
 
 def _z(strengths: Floats) -> Floats:

@@ -10,12 +10,13 @@ from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
-from pyscreen.measures.measure import SCORES, Measure
+from pyscreen.measures.measure import SCORES, SLOPE_FIELDS, Measure
 from pyscreen.stats.products import column_products, copied_columns, picked_columns, rescale
 from pyscreen.stats.projection import as_doubles
 
 LINEAR_SCORES = np.dtype(
-    [*((name, SCORES[name]) for name in SCORES.names or ()), ("dominated", np.int8)], align=True
+    [*((name, SCORES[name]) for name in SCORES.names or ()), *SLOPE_FIELDS, ("dominated", np.int8)],
+    align=True,
 )
 
 
@@ -65,6 +66,12 @@ class LinearMeasure(Measure):
         signs[columns] = np.sign(sums[0])
         size = scores["score"]  # the concordance's is a slope, so its correlation is taken from r
         scores["effect"] = np.where(size > 0, signs * (r if self.as_slope else size), 0)
+        squares = np.full(len(r), self.squares)
+        squares[columns] = sums[2]
+        with np.errstate(all="ignore"):
+            unit = np.sqrt(squares / (records["observed"] - 1)) / records["spread"]
+            scores["slope"] = scores["effect"] * unit
+            scores["slope_error"] = np.sqrt((1 - size * size) / (records["observed"] - 2)) * unit
         log_p = scores["log_p"]
         if (unsettled := np.isnan(log_p)).any():
             self._read_tails(block, np.flatnonzero(unsettled & ~incomplete), r, log_p)

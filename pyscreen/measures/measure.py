@@ -24,6 +24,8 @@ SCORES = np.dtype(
     ],
     align=True,
 )
+# More fields, of the measures that fit a line. They take y to be centred and of length 1.
+SLOPE_FIELDS = (("slope", np.float64), ("slope_error", np.float64))
 PATTERNS = ("", "increasing", "decreasing", "curved", "spread", "irregular", "classes", "missing")
 
 

@@ -6,7 +6,7 @@ from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Given
 from pyscreen.data.response import Response
-from pyscreen.measures.measure import PATTERNS, SCORES, Measure
+from pyscreen.measures.measure import PATTERNS, SCORES, SLOPE_FIELDS, Measure
 from pyscreen.measures.x_scores import ValueScores
 from pyscreen.stats.conditional import ScoreTest, independent_test
 from pyscreen.stats.outcome import conditioned
@@ -14,9 +14,14 @@ from pyscreen.stats.products import column_products, picked_columns
 from pyscreen.stats.shrinkage import Prior, fitted_prior, log_f_tail
 
 # Each column's regression on y and the covariates. Sums of squares are over `unit`², its variance.
-_FIELDS = "unit", "explained", "residual", "df", "class_df"
+# `y_unit` is that unit over the length of y's residual.
+_FIELDS = "unit", "y_unit", "explained", "residual", "df", "class_df"
 MODERATED_SCORES = np.dtype(
-    [*((name, SCORES[name]) for name in SCORES.names or ()), *((k, np.float64) for k in _FIELDS)],
+    [
+        *((name, SCORES[name]) for name in SCORES.names or ()),
+        *SLOPE_FIELDS,
+        *((k, np.float64) for k in _FIELDS),
+    ],
     align=True,
 )
 _BATCH_CELLS = 1 << 16
@@ -52,6 +57,8 @@ class Moderated(Measure):
         evidence[finite] = found
         r, left = evidence["r"][:, 0, 0], evidence["left"][:, 0] * (moments["observed"] - 1)
         scores["unit"], scores["observed"] = moments["spread"], moments["observed"]
+        y_length = evidence["sd_ratio"] * np.sqrt(evidence["left"][:, 0] * moments["observed"])
+        scores["y_unit"] = moments["spread"] / y_length
         scores["score"] = 0 * moments["spread"]  # NaN marks ±inf
         scores["explained"], scores["residual"] = left * r * r, left * np.maximum(1 - r * r, 0)
         scores["df"], scores["class_df"] = (
@@ -91,6 +98,8 @@ class Moderated(Measure):
         log_p, tested = log_f_tail(f, scores["class_df"], df), ~np.isnan(f)
         scores["score"] = np.where(tested, np.sqrt(f), 0)
         scores["log_p"] = np.where(tested, log_p, 0)
+        scores["slope_error"] = scores["y_unit"] * np.sqrt(variances)
+        scores["slope"] = scores["slope_error"] * np.sqrt(f) * np.sign(scores["effect"])
         scores["strength"] = np.where(tested, -log_p, -np.inf)
         return scores
 

@@ -18,7 +18,9 @@ class Pearson(LinearMeasure):
         values = as_doubles(self.response.values[:, None])
         if observed is None:
             return unit_columns(values), None
-        return unit_columns(centred_among(values / (2 * len(values)), observed)) * observed, None
+        # In the units of the whole, as slopes need; but centred first, which keeps their digits.
+        values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+        return centred_among(values, observed) / np.linalg.norm(values - values.mean()), None
 
     @cached_property
     def powers(self) -> Floats:

@@ -11,6 +11,7 @@ from pyscreen.results.features import FeatureRecord
 from pyscreen.results.report import Report
 from pyscreen.results.validation import require, require_keys, require_positions, require_shape
 
+_EFFECTS = {"effects": "effect", "slopes": "slope", "slope_errors": "slope_error", "auc": "auc"}
 _CUTS = ("keep", "fdr", "threshold", "permutations")
 
 
@@ -31,6 +32,15 @@ class ScreenResult(FeatureRecord):
         constant column.
     pvalues, log_pvalues, qvalues : array
         The logarithms are natural, and do not underflow.
+    effects : array
+        Signed: the method's correlation with y, partial under `given`. It is 0 where x or y has no
+        order. ξ and the distance correlation have no direction, so theirs is the score.
+    slopes, slope_errors : array or None
+        In the units of the data: of y on x for "pearson", and of x on y for "moderated", which
+        for two classes is the difference of their means.
+    auc : array or None
+        For two classes, the chance that x is larger in a row of the high one. The methods that do
+        not find it as they go give it for their best columns, and NaN for the rest.
     patterns : array of str
         The kind of dependence that stood out: `pattern_labels` at each of `pattern_codes`.
     names : list of str
@@ -65,6 +75,10 @@ class ScreenResult(FeatureRecord):
     pvalues: Floats
     log_pvalues: Floats
     qvalues: Floats
+    effects: Floats
+    slopes: Floats | None
+    slope_errors: Floats | None
+    auc: Floats | None
     n_observed: Array
     pattern_codes: Array
     pattern_labels: tuple[str, ...]
@@ -78,7 +92,7 @@ class ScreenResult(FeatureRecord):
     def check(self) -> None:
         p = len(self.scores)
         per_column = "strengths", "ranking", "pvalues", "log_pvalues", "qvalues", "n_observed"
-        for name in (*per_column, "scores", "pattern_codes", "feature_names"):
+        for name in (*per_column, "scores", "pattern_codes", "feature_names", *_EFFECTS):
             require_shape(p, **{name: getattr(self, name)})
         for values in self.descriptions.values():
             require_shape(p, descriptions=values)
@@ -128,6 +142,8 @@ class ScreenResult(FeatureRecord):
         )
         table = self._table(shown)
         del table["position"], table["selected"]
+        if "effect" in table and np.array_equal(np.abs(table["effect"]), table["score"]):
+            del table["effect"]  # the pattern has its sign
         if (table["n_observed"] == self.n_samples).all():
             del table["n_observed"]
         more = len(self.selected) - len(shown)
@@ -151,6 +167,9 @@ class ScreenResult(FeatureRecord):
             "n_observed": self.n_observed[positions],
             "selected": np.isin(positions, self.selected, kind="table"),
         }
+        for field, name in _EFFECTS.items():
+            if (values := getattr(self, field)) is not None and not np.isnan(values).all():
+                table[name] = values[positions]
         if not self.pattern_codes.any():
             del table["pattern"]
         return table
@@ -161,6 +180,8 @@ class ScreenResult(FeatureRecord):
         ] or ["at most n / log n"]
         if self.settings["max_correlation"] is not None:
             rules.append(f"max_correlation={self.settings['max_correlation']:g}")
+        if self.settings.get("window") is not None:
+            rules.append(f"window={self.settings['window']:,.0f}")
         kept = f"Kept {len(self.selected):,} ({', '.join(rules)})"
         if len(self.selected) == self.n_tested - self.n_constant > 0:
             kept += ": the rule cut nothing"

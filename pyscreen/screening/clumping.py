@@ -1,11 +1,11 @@
 """Keeps only the best of each clump of correlated features."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Bools, Floats, Positions
 from pyscreen.data.features import Features
 
 _BATCH = 256  # features
@@ -45,18 +45,31 @@ class _Spans(NamedTuple):
 
 
 def clump_leaders(
-    features: Features, ranked: Positions, limit: float, count: int, memory: int
+    features: Features,
+    ranked: Positions,
+    limit: float,
+    count: int,
+    memory: int,
+    window: float | None = None,
 ) -> Positions:
-    """The first `count` of `ranked` that correlate with no earlier leader beyond ±`limit`."""
+    """The first `count` of `ranked` that correlate with no earlier leader beyond ±`limit`.
+
+    With a `window`, only the leaders that near count.
+    """
+    near = _nearness(features, window)
     groups: list[tuple[Positions, _Spans | None]] = []  # leaders, with their values while these fit
     found = held_bytes = 0
     for batch in _batches(features, ranked, memory):
         columns, spans = batch, _read(features, batch)
         for leaders, held in groups:
-            known = _read(features, leaders) if held is None else held
-            free = _correlations(known, spans).max(axis=0, initial=0) <= limit
+            if not (is_near := near(leaders, columns)).any():
+                continue
+            rivals = is_near.any(axis=1)
+            if held is None or not rivals.all():
+                held = _read(features, leaders[rivals]) if held is None else held.only(rivals)
+            free = ~((_correlations(held, spans) > limit) & is_near[rivals]).any(axis=0)
             columns, spans = columns[free], spans.only(free)
-        clashes = np.triu(_correlations(spans, spans) > limit, 1)
+        clashes = np.triu((_correlations(spans, spans) > limit) & near(columns, columns), 1)
         free = np.ones(len(columns), dtype=bool)
         for candidate in np.flatnonzero(clashes.any(axis=1)):
             if free[candidate]:
@@ -68,6 +81,21 @@ def clump_leaders(
         if found >= count:
             break
     return np.concatenate([ranked[:0], *(leaders for leaders, _ in groups)])[:count]
+
+
+def _nearness(features: Features, window: float | None) -> Callable[[Positions, Positions], Bools]:
+    """Which pairs of columns lie within the window: on the map if X has one, or else in X."""
+    if window is None:
+        return lambda first, second: np.ones((len(first), len(second)), bool)
+    places = np.arange(features.n_columns, dtype=np.float64)
+    if {"chromosome", "base_pair"} <= features.descriptions.keys():
+        places = np.asarray(features.descriptions["base_pair"], np.float64)
+    chromosomes = features.descriptions.get("chromosome", np.zeros(len(places)))
+    codes = np.unique(np.asarray(chromosomes, str), return_inverse=True)[1]
+    return lambda first, second: (
+        (codes[first, None] == codes[second])
+        & (np.abs(places[first, None] - places[second]) <= window)
+    )
 
 
 def _batches(features: Features, ranked: Positions, memory: int) -> Iterator[Positions]:

@@ -1,19 +1,25 @@
 """The measures that `screen` offers, whether one suits the data, and how it is put together."""
 
+from functools import partial
+
 from pyscreen._messages import InputError
 from pyscreen.data.problem import Problem
 from pyscreen.measures.chatterjee import CrSis, Xi
 from pyscreen.measures.concordance import Concordance
 from pyscreen.measures.conditional import Conditional
-from pyscreen.measures.conditional_values import ConditionalValues
+from pyscreen.measures.conditional_values import ConditionalValues, ModeratedGroups
 from pyscreen.measures.distance import DistanceCorrelation
 from pyscreen.measures.measure import Measure
 from pyscreen.measures.moderated import Moderated
 from pyscreen.measures.omnibus import Omnibus, Spearman
 from pyscreen.measures.pearson import Pearson, finite_values
+from pyscreen.measures.relatives import ByChromosome
 from pyscreen.measures.x_scores import RankScores, ValueScores
-from pyscreen.stats.conditional import independent_test
-from pyscreen.stats.outcome import Scale, conditioned
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.conditional import ScoreTest, independent_test
+from pyscreen.stats.outcome import Conditioner, Outcome, Scale
+from pyscreen.stats.projection import Projection
+from pyscreen.stats.related import outcome_for, related_test
 
 _MEASURES: tuple[type[Measure], ...] = (
     Omnibus,
@@ -36,17 +42,38 @@ SCALES: dict[str, tuple[Scale, Scale]] = {
 }
 
 
-def measure_for(method: str, problem: Problem, seed: int) -> Measure:
+def measure_for(
+    method: str, problem: Problem, seed: int, *, basis_for: Conditioner = condition_on
+) -> Measure:
     """The method's measure, made ready for the problem's y, covariates and row design."""
-    response, given = problem.response, problem.given
-    if given is None or METHODS[method].pools_features:
+    response, given, design = problem.response, problem.given, problem.design
+    if design.is_independent and (given is None or method == Moderated.name):
         return METHODS[method](response, given, seed)
-    x_scale, y_scale = SCALES[method]
-    test = independent_test(conditioned(response, given.values, y_scale))
-    if x_scale == "values":
-        return ConditionalValues(method, problem, seed, ValueScores(response.ranking), test)
-    x = RankScores(response.ranking, polynomials=x_scale == "polynomials")
-    return Conditional(method, problem, seed, x, test)
+    outcome, composed = (
+        outcome_for(problem, SCALES[method][1], basis_for),
+        partial(_composed, method, problem, seed),
+    )
+    if design.kinship is not None:
+        return ByChromosome(problem, outcome, composed)
+    measure = composed(
+        related_test(design, response.ranking.rows, outcome, design.is_constant(response))
+    )
+    if method == Pearson.name and design.is_independent and given is not None:
+        assert isinstance(measure, ConditionalValues)
+        if outcome.projection.rank > given.values.shape[1]:
+            linear = Outcome(outcome.scores, Projection.linear(given.values[response.ranking.rows]))
+            test = independent_test(linear, plain=True)
+            measure.least_squares = ConditionalValues(method, problem, seed, measure.x, test)
+    return measure
+
+
+def _composed(method: str, problem: Problem, seed: int, test: ScoreTest) -> Conditional:
+    scale, ranking = SCALES[method][0], problem.response.ranking
+    if scale != "values":
+        x = RankScores(ranking, polynomials=scale == "polynomials")
+        return Conditional(method, problem, seed, x, test)
+    measure = ModeratedGroups if method == Moderated.name else ConditionalValues
+    return measure(method, problem, seed, ValueScores(ranking), test)
 
 
 def check_suits(method: str, problem: Problem) -> None:
@@ -58,9 +85,15 @@ def check_suits(method: str, problem: Problem) -> None:
         problem.require_numbers(method)
     if "values" in SCALES.get(method, ())[1:]:
         finite_values(problem.response, method)
-    if problem.given is not None and method not in SCALES:
-        raise InputError(
-            "{method} {name!r} cannot condition on {given}; these can: {able}",
-            name=method,
-            able=", ".join(map(repr, SCALES)),
-        )
+    design = problem.design
+    asked = {"given": problem.given is not None} | design.options
+    for option in (option for option, is_asked in asked.items() if is_asked):
+        able = [name for name in SCALES if name != Moderated.name or option in ("given", "groups")]
+        if method not in able:
+            raise InputError(
+                "{method} {name!r} cannot {verb} {argument}; these can: {able}",
+                name=method,
+                verb="condition on" if option == "given" else "allow for",
+                argument=option,
+                able=", ".join(map(repr, able)),
+            )

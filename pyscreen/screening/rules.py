@@ -47,7 +47,9 @@ def kept_columns(
     if limit is None:
         return columns[:count]
     wanted = count if fdr is None else len(columns)
-    leaders = clump_leaders(problem.features, columns, limit, wanted, execution.memory)
+    leaders = clump_leaders(
+        problem.features, columns, limit, wanted, execution.memory, settings["window"]
+    )
     if fdr is not None:
         # Large true clumps raise the threshold for all, yet each is one discovery. So the step-up
         # is repeated on the leaders, with every feature still counted as a test.

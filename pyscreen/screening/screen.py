@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._options import choice, flag, number, whole_number
 from pyscreen._types import Array
+from pyscreen.data.copies import without_copies
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
 from pyscreen.data.execution import Execution, as_execution
 from pyscreen.data.problem import Problem, as_problem
 from pyscreen.data.ranking import best_first
 from pyscreen.measures.measure import PATTERNS, Measure
+from pyscreen.measures.relatives import with_kinships
 from pyscreen.results.screening import ScreenResult
 from pyscreen.screening.bandit import Bandit, Round, race
+from pyscreen.screening.effects import allele_frequencies, aucs_of, slopes_of
+from pyscreen.screening.hints import identifier_notes, inflation_notes, order_notes
 from pyscreen.screening.methods import METHODS, check_suits
 from pyscreen.screening.resolution import resolution_notes
 from pyscreen.screening.rules import kept_columns
@@ -42,8 +47,12 @@ def screen(
     null_rank: int = 1,
     null_quantile: float = 0.5,
     max_correlation: float | None = None,
+    window: float | None = None,
     genomic_control: bool = False,
     given: Any = None,
+    groups: Any = None,
+    serial: bool = False,
+    kinship: Any = None,
     response: str = "auto",
     missingness: str | None = None,
     bandit: bool = False,
@@ -86,10 +95,20 @@ def screen(
     max_correlation : float
         Skip a feature whose absolute correlation with a better, kept one exceeds this. With
         `fdr`, the rate then holds among the features that are kept.
+    window : float
+        Apply `max_correlation` only to markers of one chromosome that are at most this many base
+        pairs apart; or, if X has no map, to features at most this many columns apart.
     genomic_control : bool
-        Divide the test statistics by their inflation factor, as related samples need.
+        Divide the test statistics by their inflation factor.
     given : list of columns of X, or an array or frame of values
         Covariates to condition on.
+    groups : array or column name
+        A label for each row, if rows come from the same donor, family or cage.
+    serial : bool
+        The rows are in time order, within each of the `groups` if there are any.
+    kinship : bool or matrix
+        For relatives: their n × n kinship, or True to estimate it from X, leaving out each
+        marker's own chromosome where that is known. At most 15,000 rows.
     response : {"auto", "ordered", "classes"}
         How to read y. Under "auto", numbers are ordered and strings are classes; the omnibus
         also tests whether a few whole numbers are codes of classes.
@@ -140,6 +159,7 @@ def screen(
         "null_rank": whole_number("null_rank", null_rank, 1),
         "null_quantile": number("null_quantile", null_quantile, 0, 1),
         "max_correlation": _optional(number, "max_correlation", max_correlation, 0, 1),
+        "window": _optional(number, "window", window, 0),
         "genomic_control": flag("genomic_control", genomic_control),
         "bandit": flag("bandit", bandit),
         "bandit_alpha": number("bandit_alpha", bandit_alpha, 0, 1e6),
@@ -148,13 +168,34 @@ def screen(
         "seed": whole_number("seed", seed),
     }
     execution = as_execution(n_jobs, memory, progress)
-    problem = as_problem(X, y, given, response)
+    problem = as_problem(X, y, given, response, groups=groups, serial=serial, kinship=kinship)
     check_suits(method, problem)
+    _check_options(method, problem, settings)
+    settings |= {
+        "n_groups": problem.design.n_groups,
+        "serial": bool(serial),
+        "kinship": problem.design.kinship is not None,
+    }
+    problem = with_kinships(without_copies(problem, execution), execution)
     settings["missingness"] = missingness_for(missingness, method, problem.features)
     measure_on = partial(
         whole_test, method, seed=settings["seed"], missingness=settings["missingness"]
     )
     return _screen(problem, measure_on, settings, execution)
+
+
+def _check_options(method: str, problem: Problem, settings: dict[str, Any]) -> None:
+    if settings["window"] is not None and settings["max_correlation"] is None:
+        raise InputError("{window} limits {max_correlation}, which is not set; pass both")
+    if settings["bandit"] and METHODS[method].pools_features:
+        raise InputError(
+            "{bandit} drops features whose variances {name!r} needs; leave it out", name=method
+        )
+    if settings["bandit"] and not problem.design.is_independent:
+        raise InputError(
+            "{bandit} draws single rows, so it cannot allow for {groups}, {serial} or {kinship}; "
+            "leave it out"
+        )
 
 
 def _optional(check: Any, name: str, value: Any, *limits: float) -> Any:
@@ -213,7 +254,19 @@ def _screen(
 
     if len(candidates) < p:
         ranking = np.concatenate([candidates[ranking], np.delete(np.arange(p), candidates)])
-    notes = (*problem.notes, *measure.notes(scores), *resolution_notes(problem, measure, qvalues))
+    inflation = measure.inflation(reference)
+    # Smoothness in time also looks like a dependence that the features share, but explains it.
+    notes = (
+        *problem.notes,
+        *identifier_notes(problem),
+        *(
+            order_notes(problem)
+            or [*measure.notes(scores), *inflation_notes(problem, inflation, len(reference))]
+        ),
+        *resolution_notes(problem, measure, qvalues),
+    )
+    slopes = slopes_of(measure.name, problem, scores)
+    aucs = aucs_of(problem, scores, passing, execution)
     return ScreenResult(
         **described(replace(problem, notes=notes)),
         method=measure.name,
@@ -224,16 +277,21 @@ def _screen(
         pvalues=in_column_order(pvalues, 1),
         log_pvalues=in_column_order(log_p, 0),
         qvalues=in_column_order(qvalues, 1),
+        effects=in_column_order(scores["effect"], 0),
+        slopes=slopes and in_column_order(slopes[0], np.nan),
+        slope_errors=slopes and in_column_order(slopes[1], np.nan),
+        auc=None if aucs is None else in_column_order(aucs, np.nan),
         n_observed=in_column_order(scores["observed"], n),
         pattern_codes=in_column_order(scores["pattern"], 0),
         pattern_labels=PATTERNS,
         descriptions={
             name: tuple(values.tolist()) if values.dtype == object else np.array(values)
             for name, values in problem.features.descriptions.items()
-        },
+        }
+        | allele_frequencies(problem, execution),
         n_tested=len(candidates),
         n_constant=len(candidates) - int(np.count_nonzero(varies)),
-        inflation=measure.inflation(reference),
+        inflation=inflation,
         round_rows=np.array([each.rows for each in rounds]),
         round_features=np.array([each.features for each in rounds]),
         settings=settings,

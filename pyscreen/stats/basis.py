@@ -74,6 +74,16 @@ def condition_on(covariates: Floats, targets: Floats | None = None) -> Projectio
     return _grown(projection, variables, targets, limit)
 
 
+def with_curves(
+    projection: Projection, variables: list[Variable], targets: Floats, limit: int
+) -> Projection:
+    """Grown to a rank of at most `limit` by curves in one variable each, so that it stays additive.
+
+    The `variables` remember how finely they are fitted, for the next call.
+    """
+    return _grown(projection, variables, unit_columns(targets), limit, is_additive=True)
+
+
 def _strata(covariates: Floats, most: int) -> Array | None:
     """Numbers for the distinct rows, unless there are more than `most`."""
     strata = np.zeros(len(covariates), np.intp)
@@ -103,8 +113,14 @@ def _most_relevant(inputs: Floats, targets: Floats, projection: Projection) -> A
 
 
 def _grown(
-    projection: Projection, variables: list[Variable], targets: Floats, limit: int
+    projection: Projection,
+    variables: list[Variable],
+    targets: Floats,
+    limit: int,
+    *,
+    is_additive: bool = False,
 ) -> Projection:
+    is_joint = len(variables) > 1 and not is_additive
     indices: list[Variable] = []
     first_rank, bending, is_bent = projection.rank, variables, False
     first_squares = float((projection.residuals(targets[:, 0]) ** 2).sum())
@@ -113,7 +129,7 @@ def _grown(
         squares = (residuals**2).sum(axis=0)
         if projection.rank >= limit or not (squares > IN_SPAN).any():
             break
-        if len(variables) > 1:
+        if is_joint:
             is_fitted = _is_fitted(projection, squares[:2])
             indices = _indices((targets - residuals)[:, :2][:, is_fitted], indices)
         # Where effects have plainly bent, more terms are likely needed, and come cheaper.
@@ -126,7 +142,7 @@ def _grown(
         if len(variables) > _FEW_VARIABLES:
             named = {offer.variable for offer in offers if offer.merit > 1 / 2}
             bending = [each for each in variables if each.is_refined or each in named]
-        if len(variables) > 1:
+        if is_joint:
             offers = _best([*offers, *_product_offers(indices + variables, residuals, penalties)])
         chosen = _forward(projection, offers, residuals, limit - projection.rank)
         if not chosen:
@@ -155,7 +171,7 @@ class Penalties(NamedTuple):
     bend: float
     detail: float
     df: int  # that they were set for
-    is_bent: bool
+    fills: bool  # whether df are plenty for the degrees below one that was needed
 
 
 def _penalty(kind: str, count: int, df: int) -> float:
@@ -164,10 +180,11 @@ def _penalty(kind: str, count: int, df: int) -> float:
 
 
 def _penalties(variables: list[Variable], df: int, is_bent: bool) -> Penalties:
+    fills = is_bent and df > _PLENTY_DF / 3
     df = max(df, _PLENTY_DF) if is_bent else df
     curved = sum(variable.levels > 2 for variable in variables)
     return Penalties(
-        _penalty("bend", 3 * curved, df), _penalty("detail", 7 * curved, df), df, is_bent
+        _penalty("bend", 3 * curved, df), _penalty("detail", 7 * curved, df), df, fills
     )
 
 
@@ -186,7 +203,7 @@ def _curve_offers(
         # What the straight line takes of a curve is gone from the residuals already.
         gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
         penalties = np.where(degrees == 0, bend, detail + 2 * np.log(np.maximum(degrees / 4, 1)))
-        if asked.is_bent:  # a curve that needs one degree seldom lacks those below it
+        if asked.fills:  # a curve that needs one degree seldom lacks those below it
             penalties[(degrees > 0) & (degrees <= variable.highest + 1)] = _FILLING_PENALTY
         for k in np.flatnonzero(gains > penalties / 4):
             yield Offer(

@@ -19,15 +19,15 @@ Tester = Callable[[Batch, Array], None]  # fills in a record of evidence for eac
 
 # Up to these z a term keeps the normal tail: later ones count for less. These were set by
 # benchmarks/study_given.py.
-FIRST_GATE, _LATER_GATE = 1.5, 2.5
+FIRST_GATE, LATER_GATE = 1.5, 2.5
 _CLASS_GATES = np.log([0.15, 0.02, 0.02, 0.02])
 _NEGLIGIBLE = 0.03  # a score with a smaller share in the basis stands for its residual
-_LIGHT_KURTOSIS = 4.0
+LIGHT_KURTOSIS = 4.0
 _HIGHEST_LEVERAGE = 0.9
 
 
 @cache
-def evidence_type(degree: int, count: int) -> np.dtype:
+def evidence_type(degree: int, count: int, more: tuple[str, ...] = ()) -> np.dtype:
     """For `degree` scores of x and `count` of y. NaN marks what could not be tested."""
     return np.dtype(
         [
@@ -36,6 +36,8 @@ def evidence_type(degree: int, count: int) -> np.dtype:
             ("left", np.float64, (degree,)),  # the share of a score that the covariates leave
             ("df", np.float64),  # of those residuals
             ("class_df", np.float64),  # the dimension of y's score: 1 unless that is classes
+            ("sd_ratio", np.float64),  # of y's first residual to x's: times r, the slope of y on x
+            *((name, np.float64, (degree, count)) for name in more),
         ]
     )
 
@@ -44,6 +46,10 @@ class ScoreTest(ABC):
     """A response, ready to be tested against any columns. It can be pickled and shared."""
 
     residuals: Floats  # what the covariates leave of y's scores, by position
+    weights: Floats  # a column's products with these are the numerators of its tests
+    batch_cells = 1 << 15  # their scores stay in the cache
+    more_evidence: tuple[str, ...] = ()
+    pools_features = False  # whether `pooled` has work to do
     is_joint = False  # whether y's classes are taken together
     count: int  # of the scores of y that are tested apart
 
@@ -55,8 +61,22 @@ class ScoreTest(ABC):
     def permuted(self, permutation: Positions) -> "ScoreTest":
         """The test of a y that has been parted from the features by this shuffle."""
 
+    def pooled(self, evidence: Array) -> "ScoreTest":
+        """The test once it has learnt from the evidence on all the features."""
+        return self
+
+    def revise(self, evidence: Array) -> None:  # noqa: B027
+        """Bring what a `pooled` test has learnt to bear on the evidence."""
+
+    def notes(self) -> list[str]:
+        return []
+
+    def r_errors(self, evidence: Array) -> Floats:
+        """The first term's r over its t: times `sd_ratio`, the slope's standard error."""
+        return np.sqrt(np.maximum(1 - evidence["r"][:, 0, 0] ** 2, 0) / (evidence["df"] - 1))
+
     def blank(self, columns: int, degree: int) -> Array:
-        record = evidence_type(degree, self.count)
+        record = evidence_type(degree, self.count, self.more_evidence)
         evidence = np.full((columns, record.itemsize // 8), np.nan).view(record)[:, 0]
         evidence["class_df"] = 1
         return evidence
@@ -68,6 +88,17 @@ class ScoreTest(ABC):
             self.tester()(Batch.of(columns.T), evidence)
         return evidence
 
+    def z(self, columns: Floats) -> Floats:
+        """For each column and each score of y, the signed normal deviate that has its p-value.
+
+        It is 0 where nothing can be tested.
+        """
+        from scipy.special import ndtri_exp
+
+        evidence = self.evidence(columns)
+        z = -ndtri_exp(np.fmin(evidence["log_p"][:, 0], 0) - np.log(2))
+        return np.copysign(z, evidence["r"][:, 0])
+
 
 class Table(NamedTuple):
     """A constant, a basis and y's residuals, as the kernels read them."""
@@ -75,16 +106,20 @@ class Table(NamedTuple):
     rows: Floats
     vectors: Floats
     size: int  # of the basis, with the constant
+    absorbed: int = 0  # df that both sides lost before they came here
     in_span: float = 10 * IN_SPAN  # a refit on the observed rows keeps a digit less
 
     @classmethod
-    def of(cls, basis: Floats, residuals: Floats) -> "Table":
+    def of(cls, basis: Floats, residuals: Floats, first: Floats | None = None) -> "Table":
+        """`first` takes the constant's place."""
         n, size = len(basis), 1 + basis.shape[1]
         count = size + residuals.shape[1]
         width = -(-count // ROW_MULTIPLE) * ROW_MULTIPLE
         room = np.zeros(n * width + 8)
         rows = room[-room.ctypes.data % 64 // 8 :][: n * width].reshape(n, width)  # on cache lines
         rows[:, 0], rows[:, 1:size], rows[:, size:count] = n**-0.5, basis, residuals
+        if first is not None:
+            rows[:, 0] = first
         return cls(rows, rows[:, :count].T.copy(), size)
 
 
@@ -99,16 +134,18 @@ class ResidualTest(ScoreTest):
     def __init__(self, outcome: Outcome, plain: bool = False, *, shuffled: bool = False) -> None:
         self.outcome, self.count = outcome, outcome.scores.shape[1]
         self.residuals = outcome.projection.residuals(outcome.scores)
-        self.table = Table.of(outcome.projection.basis, self.residuals)
+        self.weights = self.residuals
+        table = Table.of(outcome.projection.basis, self.residuals)
+        self.table = table._replace(absorbed=outcome.absorbed)
         self.variances = None if plain or shuffled else _variances(outcome, self.residuals)
-        self.gates = np.full((MOST_SCORES, self.count), np.inf if plain else _LATER_GATE)
+        self.gates = np.full((MOST_SCORES, self.count), np.inf if plain else LATER_GATE)
         self.gates[0, 0] = np.inf if plain else FIRST_GATE
         self.plain = plain
 
     def tester(self) -> Tester:
-        projector = Projector(self.table, self.variances, self.gates, _NEGLIGIBLE, _LIGHT_KURTOSIS)
+        projector = Projector(self.table, self.variances, self.gates, _NEGLIGIBLE, LIGHT_KURTOSIS)
         return lambda batch, out: projector.test(
-            batch, out["r"], out["log_p"], out["left"], out["df"]
+            batch, out["r"], out["log_p"], out["left"], out["df"], out["sd_ratio"]
         )
 
     def permuted(self, permutation: Positions) -> ScoreTest:
@@ -131,6 +168,7 @@ def _variances(outcome: Outcome, residuals: Floats) -> Floats | None:
         variances = np.maximum(squares.mean(axis=0) + trust * pattern, 0) * (trust > 0)
     else:
         return None
+    variances = variances * projection.df / max(projection.df - outcome.absorbed, 1)
     return np.vstack([variances, variances.sum(axis=0)]).T.copy()
 
 
@@ -146,13 +184,15 @@ class ClassTest(ScoreTest):
         assert outcome.labels is not None
         self.outcome, projection, self.plain = outcome, outcome.projection, plain
         self.residuals, self.count = projection.residuals(outcome.scores), 1 if plain else 2
-        self.table = Table.of(projection.basis, self.residuals[:, :0])
+        self.weights, self.table = self.residuals, Table.of(projection.basis, self.residuals[:, :0])
         flat = plain or shuffled or not projection.rank
         self.doubts = None if flat else _doubts(projection, outcome.labels)
 
     def tester(self) -> Tester:
         gates = np.full(MOST_SCORES, -np.inf) if self.plain else _CLASS_GATES
-        projector = ClassProjector(self.table, self.outcome.labels, self.doubts, gates)
+        projector = ClassProjector(
+            self.table, self.outcome.labels, self.doubts, gates, LIGHT_KURTOSIS
+        )
         return lambda batch, out: projector.test(
             batch, out["r"], out["log_p"], out["left"], out["df"], out["class_df"]
         )

@@ -4,6 +4,7 @@ y is scored first and projected afterwards. Ranking residuals instead would spli
 covariates.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -20,6 +21,7 @@ from pyscreen.stats.projection import Projection, as_doubles, unit_columns
 # "pairs" are midranks, or under censoring the weights of the concordance. "polynomials" are the
 # normal scores, and then polynomials in the midranks.
 Scale = Literal["values", "ranks", "pairs", "polynomials"]
+Conditioner = Callable[[Floats, Floats], Projection]  # from the covariates and y's scores
 
 # The omnibus lies between proportional hazards and early differences, and is good for both.
 _OMNIBUS_POWER = 0.4
@@ -38,6 +40,7 @@ class Outcome:
     projection: Projection
     variances: Floats | None = None  # of the scores, where a model gives their pattern
     labels: Array | None = None  # each position's class, counted from 0 without gaps
+    absorbed: int = 0  # df that have been taken out beside the projection
 
     def one_against_rest(self) -> "Outcome":
         """With a score for each class, for the tests that cannot take them jointly."""
@@ -47,20 +50,32 @@ class Outcome:
         return replace(self, scores=indicators * 1.0, labels=None)
 
 
-def conditioned(response: Response, covariates: Floats | None, scale: Scale) -> Outcome:
-    """`covariates` has a row for each row of the response, in their own order."""
+def conditioned(
+    response: Response,
+    covariates: Floats | None,
+    scale: Scale,
+    basis_for: Conditioner = condition_on,
+    *,
+    weighs: bool = True,
+) -> Outcome:
+    """`covariates` has a row for each row of the response, in their own order.
+
+    If it `weighs`, the omnibus's first score counts noisy rows for less.
+    """
     rows = response.ranking.rows
     values, labels = response.values[rows], None
     covariates = np.empty((len(rows), 0)) if covariates is None else covariates[rows]
     if response.event is not None:
-        return _censored(PartialLikelihood(values, response.event[rows]), covariates, scale)
+        return _censored(
+            PartialLikelihood(values, response.event[rows]), covariates, scale, basis_for
+        )
     if response.kind == "classes":
         labels = np.unique(values, return_inverse=True)[1].astype(np.int32)
         scores = _class_targets(labels, covariates)
     else:
         scores = ordered_scores(values, scale)
-    projection = condition_on(covariates, scores)
-    if scale == "polynomials" and labels is None:
+    projection = basis_for(covariates, scores)
+    if weighs and scale == "polynomials" and labels is None:
         scores[:, 0] = _by_precision(scores[:, 0], projection)
     return Outcome(scores, projection, labels=labels)
 
@@ -91,12 +106,14 @@ def ordered_scores(values: Array, scale: Scale) -> Floats:
     return np.column_stack([unit_columns(normal_scores(values)), higher])
 
 
-def _censored(cox: PartialLikelihood, covariates: Floats, scale: Scale) -> Outcome:
+def _censored(
+    cox: PartialLikelihood, covariates: Floats, scale: Scale, basis_for: Conditioner
+) -> Outcome:
     """Martingale residuals, whose mean is 0 however long a row was followed."""
     power = _OMNIBUS_POWER if scale == "polynomials" else 1
     residuals_at = partial(cox.martingale_residuals, by_follow_up=scale == "pairs", power=power)
     scores, _ = residuals_at(np.zeros(cox.n))
-    projection = condition_on(covariates, scores[:, None])
+    projection = basis_for(covariates, scores[:, None])
     index = cox.fitted_index(projection.basis)
     scores, variances = residuals_at(index)
     return Outcome(scores[:, None], projection, variances[:, None])

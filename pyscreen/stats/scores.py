@@ -43,7 +43,11 @@ class Batch(NamedTuple):
         return len(self.header)
 
     def first(self, columns: int) -> "Batch":
-        return self._replace(header=self.header[:columns])
+        return self.part(0, columns)
+
+    def part(self, first: int, count: int) -> "Batch":
+        columns = slice(first, first + count)
+        return self._replace(header=self.header[columns], zeros=self.zeros[columns])
 
     def dense(self, n: int, dtype: type = np.float64) -> Array:
         """Score a of column j at position i as [a, j, i], with 0 for a missing row."""

@@ -12,6 +12,8 @@ import numpy as np
 from pyscreen._types import Floats
 
 _FEWEST_VARIANCES = 3
+# These were set by benchmarks/study_related.py.
+_FEATURES_PER_DF, _MOST_GUARDED_DF, _TRUST_MARGIN = 5, 60, 1.5
 _LEAST_VARIANCE = 1e-5  # of the median: a residual variance of 0 would rule the logarithms
 
 
@@ -72,3 +74,35 @@ def log_f_tail(f: Floats, numerator_df: Floats | float, df: Floats) -> Floats:
         log_p[far] = a * np.log(share) + b * np.log1p(-share) - np.log(a) - betaln(a, b)
         log_p[far] -= np.log1p(-(a + b) / (a + 1) * share)
     return log_p
+
+
+class GuardedPrior(NamedTuple):
+    """A prior that counts for less in a feature whose variance is too large to have come from it.
+
+    After Phipson, Lee, Majewski, Alexander and Smyth (2016), Annals of Applied Statistics 10(2).
+    """
+
+    prior: Prior
+    variances: Floats  # ascending
+    trust: Floats  # at each of those
+
+    @classmethod
+    def fitted(cls, variances: Floats, df: float) -> "GuardedPrior":
+        from scipy.special import fdtrc
+
+        known = np.sort(variances[np.isfinite(variances)])
+        prior = fitted_prior(known, np.full(len(known), df))
+        most = min(len(known) / _FEATURES_PER_DF, _MOST_GUARDED_DF)
+        prior = prior._replace(df=min(prior.df, most))
+        if not prior.df:
+            return cls(prior, np.zeros(1), np.zeros(1))
+        above = np.unique(np.geomspace(1, len(known), 64).astype(np.intp))[::-1]
+        nodes = known[-above]
+        # The share of variances that should be so large, over the share that are.
+        trust = fdtrc(df, prior.df, nodes / prior.variance) * len(known) / (above - 0.5)
+        trust = np.minimum(_TRUST_MARGIN * trust, 1)
+        return cls(prior, nodes, np.minimum.accumulate(trust))
+
+    def posterior(self, variances: Floats, df: float) -> tuple[Floats, Floats]:
+        prior_df = self.prior.df * np.interp(variances, self.variances, self.trust) ** 2
+        return (prior_df * self.prior.variance + df * variances) / (prior_df + df), prior_df + df

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from pyscreen.results.migrations import features
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    return features.from_format_1(content) | {"descriptions": {}}
+    effects = {"effects": np.full(len(content["scores"]), np.nan)}  # they were not kept
+    effects |= dict.fromkeys(("slopes", "slope_errors", "auc"))
+    return features.from_format_1(content) | {"descriptions": {}} | effects
 
 
 STEPS = {1: _from_format_1}
