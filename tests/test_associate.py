@@ -63,7 +63,7 @@ def test_pairs_are_those_of_a_loop_over_screen(rng, method, kind):
 def test_covariates_and_groups(rng, method):
     (X, Y), given = planted(rng, n=200, p=60, q=8), rng.normal(size=(200, 2))
     X, Y = X + given[:, :1], Y + given.sum(axis=1, keepdims=True)
-    for options in ({"given": given},):
+    for options in {"given": given}, {"given": given, "groups": np.arange(200) // 4}:
         found = ps.associate(X, Y, method, **options)
         assert_as_looped(found, looped(X, Y, method, **options))
         assert np.mean(found.features >= 16) < 0.3
@@ -140,6 +140,14 @@ def test_classes_constants_labels_and_names(rng):
     assert named.table()["feature"] == table["feature"]
     with pytest.raises(ValueError, match="'kind' of Y has unordered classes"):
         ps.associate(X[list("abc")], Y, "pearson")
+
+
+def test_copies_of_a_row_count_once(rng):
+    X, Y = planted(rng)
+    rows = np.r_[:120, :50]
+    twice = ps.associate(X[rows], Y[rows], "spearman")
+    np.testing.assert_allclose(twice.pvalues, ps.associate(X, Y, "spearman").pvalues)
+    assert "50 of 170" in repr(twice)
 
 
 def test_too_many_pairs_are_refused_with_the_way_out(rng):

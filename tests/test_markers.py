@@ -80,6 +80,20 @@ def test_classes_come_in_level_order(rng):
         ps.markers(X, declared, reference="q")
 
 
+def test_a_batch_or_a_donor_is_no_marker(rng):
+    donor = np.arange(1200) // 50
+    classes = np.array(list("abc"))[donor % 3]
+    X = rng.normal(size=(1200, 300)) + rng.normal(size=(24, 300))[donor] / 2
+    X[:, 0] += 3 * (classes == "b")
+    assert np.sum(ps.markers(X, classes).qvalues < 0.05) > 300
+    for reference in None, "a":
+        marks = ps.markers(X, classes, groups=donor, reference=reference)
+        assert np.sum(marks.qvalues[:, 1:] < 0.05) < 4
+        assert marks.top(1)["b"] == ["x0"]
+    classes = np.where(rng.random(1200) < 0.5, classes, rng.permutation(classes))
+    assert np.sum(ps.markers(X, classes, given=donor.astype(str)).qvalues < 0.05) < 4
+
+
 def test_anndata_layers_and_scanpys_form(rng):
     anndata = pytest.importorskip("anndata")
     X, classes = cells(rng)

@@ -9,12 +9,15 @@ import numpy as np
 from pyscreen._messages import InputError
 from pyscreen._types import Array, Positions
 from pyscreen.data.column import Column, as_column
+from pyscreen.data.copies import without_copies
+from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
 from pyscreen.data.problem import MIN_ROWS, Problem, as_features, as_problem
-from pyscreen.data.response import as_response
+from pyscreen.data.response import Response, as_response
 from pyscreen.data.text import is_identifier
 
 _READ_CELLS = 1 << 21
+_COMPARED_RESPONSES = 16
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class ManyProblems:
         for first in range(0, len(responses), width):
             batch = responses[first : first + width]
             yield batch, self.values(batch)
+
+    def without_copies(self, execution: Execution) -> "ManyProblems":
+        """With one row for each set that agrees in X, the covariates and a spread of responses."""
+        shared, step = self.shared, -(-len(self.responses) // _COMPARED_RESPONSES)
+        values = np.nan_to_num(self.values(self.responses[::step]), nan=np.inf)
+        keys = np.unique(values, axis=0, return_inverse=True)[1].ravel()
+        keyed = replace(shared, response=Response("ordered", keys), rows=None)
+        kept = without_copies(keyed, execution)
+        if kept.rows is None:
+            return self
+        return replace(self, shared=replace(shared.with_rows(kept.rows), notes=kept.notes))
 
     def problem(self, response: int, values: Array, features: Features) -> Problem | None:
         """What `screen` makes of `features` and one response; None if that does not vary."""

@@ -20,7 +20,8 @@ class BestFeatures:
     features : array of int
         The position of the feature with the smallest p-value, or -1 if none could be tested.
     pvalues : array
-        That p-value with Šidák's allowance for the search. Those above 0.05 may be approximate.
+        That p-value with Šidák's allowance for the search. Among over 100 responses, it is
+        approximate for one that is far from a discovery.
     qvalues : array
         Over the responses: which of them have any association at all.
     n_tested : array of int

@@ -9,17 +9,28 @@ from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import Measure
 from pyscreen.measures.terms import AllTerms
 from pyscreen.screening.methods import measure_for
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.outcome import Conditioner
 
 
-def whole_test(method: str, problem: Problem, *, seed: int, missingness: str) -> Measure:
+def whole_test(
+    method: str,
+    problem: Problem,
+    *,
+    seed: int,
+    missingness: str,
+    basis_for: Conditioner = condition_on,
+) -> Measure:
     """The method's measure; for the omnibus, with its terms for class codes and missing cells."""
-    measure = measure_for(method, problem, seed)
+    measure = measure_for(method, problem, seed, basis_for=basis_for)
     if method != AllTerms.name:
         return measure
     classes = problem.response.as_classes()
     by_class = None
     if classes is not None:
-        by_class = measure_for("spearman", replace(problem, response=classes), seed)
+        by_class = measure_for(
+            "spearman", replace(problem, response=classes), seed, basis_for=basis_for
+        )
     return AllTerms(measure, by_class, missingness == "test")
 
 

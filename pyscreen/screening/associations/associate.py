@@ -118,6 +118,7 @@ def associate(
     execution = as_execution(n_jobs, memory, progress)
     many = as_many_problems(X, Y, given, groups)
     check_responses(method, many)
+    many = many.without_copies(execution)
     settings["missingness"] = missingness_for(missingness, method, many.shared.features)
     scope = Scope(many, symmetric=method in _SYMMETRIC)
     if within is not None:
@@ -127,7 +128,7 @@ def associate(
     rule = Rule(settings["fdr"], settings["keep"], fdr_method, scope.n_pairs)
     search = Search(ExactTests(many, method, settings["missingness"], execution), scope, rule)
     suits = len(many.responses) >= _FEWEST_TO_SIFT and len(many.shared.response) in _ROWS_TO_SIFT
-    if groups is not None or not suits:
+    if not (suits and many.shared.design.is_independent):
         search.test_whole(many.responses)
     else:
         search.sift(sieve_for(method, many.shared, settings["missingness"]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyscreen._types import Array, Positions
+from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
 from pyscreen.data.many import ManyProblems
@@ -14,6 +14,9 @@ from pyscreen.data.sources.dense import DenseFeatures
 from pyscreen.screening.driver import score_columns
 from pyscreen.screening.methods import check_suits
 from pyscreen.screening.whole_test import whole_test
+from pyscreen.stats.basis import condition_on
+from pyscreen.stats.outcome import Conditioner
+from pyscreen.stats.projection import Projection
 
 PAIRS = np.dtype(
     [
@@ -35,6 +38,7 @@ class ExactTests:
     method: str
     missingness: str
     execution: Execution
+    basis_for: Conditioner = condition_on
 
     def __call__(self, requests: Iterable[Request], *, whole: bool = False) -> Iterator[Array]:
         """Records of the pairs that can be tested, a batch of ascending responses at a time.
@@ -43,6 +47,18 @@ class ExactTests:
         """
         for batch, wanted in self._batches(requests):
             yield self._test(batch, wanted, whole)
+
+    def on_shared_basis(self) -> "ExactTests":
+        """The same tests, but without the terms that each response adds to the covariates' basis.
+
+        Choosing those takes nine tenths of the time.
+        """
+        problem = self.many.shared
+        if problem.given is None:
+            return self
+        given = replace(problem.given, values=condition_on(problem.given.values).basis)
+        many = replace(self.many, shared=replace(problem, given=given))
+        return replace(self, many=many, basis_for=_as_it_is)
 
     def _batches(self, requests: Iterable[Request]) -> Iterator[tuple[list[Request], Positions]]:
         """Each has as many requests as can share one reading of X and of Y."""
@@ -78,7 +94,9 @@ class ExactTests:
                 return np.empty(0, PAIRS)
             at = np.searchsorted(wanted, columns) if is_copied else columns
             check_suits(self.method, replace(problem, candidates=at))
-            measure = whole_test(self.method, problem, seed=0, missingness=self.missingness)
+            measure = whole_test(
+                self.method, problem, seed=0, missingness=self.missingness, basis_for=self.basis_for
+            )
             scores = score_columns(problem.features, measure, at, alone)
             scores = measure.conclude(scores) if whole else scores
             pairs = np.empty(len(scores), PAIRS)
@@ -88,6 +106,10 @@ class ExactTests:
             return pairs[scores["strength"] > -np.inf]
 
         return np.concatenate(self.execution.run(test, range(len(batch))))
+
+
+def _as_it_is(covariates: Floats, scores: Floats) -> Projection:
+    return Projection.linear(covariates)
 
 
 def _in_memory(features: Features, columns: Positions) -> Features:

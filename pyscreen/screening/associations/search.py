@@ -1,24 +1,30 @@
 """Finds the pairs that pass, by exact tests of the sieve's candidates until none is in doubt."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from pyscreen._types import Array, Floats, Positions
+from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.screening.associations.exact import PAIRS, ExactTests, Request
 from pyscreen.screening.associations.scope import Scope
 from pyscreen.screening.associations.sieves import PLAIN_MARGIN, Sieve
-from pyscreen.screening.associations.sifting import CANDIDATES, Limits, Sifted, sift, too_many
+from pyscreen.screening.associations.sifting import Limits, Sifted, sift, too_many
 from pyscreen.stats.significance import adjusted, log_sidak
 
+_SPARE_PAIRS = 100_000  # that gather before the list is cut to its best
 _PAIR_BYTES = 64  # in the result, and on the way to it
-_FIRST_GUESS = 20_000  # of the pairs that pass; or if more, one in so many
-_GUESSED_SHARE = 1 / 5000
-# A response's best feature gets the exact test if its p-value, allowing for the search, seems
-# to be under this level, or is among so many of the smallest.
-BEST_LEVEL, _FEWEST_BEST = 0.05, 50
+_FIRST_GUESS = 2000  # of the pairs that pass; or if more, one in so many
+_GUESSED_SHARE = 1 / 20_000
+# Among more responses than this, one that is far from a discovery does not get the exact test. Its
+# best feature is tested on the shared basis if it seems to reach the level, and else not at all.
+_FEW_RESPONSES = 100
+_NEAR_DISCOVERY = 0.2  # as a q-value over the responses
+_BEST_LEVEL = 0.05
+_FAR_Z, _FAR_SLOPE = 6, 0.2  # beyond the z at which it is calibrated, a sieve's margin widens
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,23 @@ class Rule:
         return pairs[:count], qvalues[:count]
 
 
+class _Candidates(NamedTuple):
+    """What a sieve kept, with each response's best, by response and then feature."""
+
+    pairs: Array
+    z: Floats
+    tops: Floats  # each response's largest z
+    searched: Floats  # its log p-value, allowing for the search
+
+    @classmethod
+    def of(cls, sifted: Sifted, sieve: Sieve, scope: Scope) -> "_Candidates":
+        pairs = np.concatenate([*sifted.candidates, sifted.best[sifted.best["feature"] >= 0]])
+        pairs = pairs[np.unique(_keys(pairs), return_index=True)[1]]
+        z, tops = sieve.z_of(pairs["evidence"]), np.full(len(scope.counts), -np.inf)
+        np.maximum.at(tops, pairs["response"], z)
+        return cls(pairs, z, tops, log_sidak(_log_p(tops), scope.counts))
+
+
 class Search:
     """Gathers exact results: the pairs that may be kept, and each response's best."""
 
@@ -66,7 +89,6 @@ class Search:
         self.pairs = np.empty(0, PAIRS)
         self.best_features = np.full(len(scope.counts), -1)
         self.best_log_p = np.zeros(len(scope.counts))
-        self.is_exact = np.ones(len(scope.counts), bool)
 
     def add(self, batches: Iterable[Array]) -> None:
         level = math.log(self.rule.level_for(self.most if self.rule.fdr else math.inf))
@@ -75,7 +97,7 @@ class Search:
             self._note_best(pairs)
             held.append(pairs[(pairs["log_p"] <= level) & self.scope.counted(pairs)])
             count += len(held[-1])
-            if count > min(self.most, 2 * self.rule.depth + _FIRST_GUESS):
+            if count > min(self.most, 2 * self.rule.depth + _SPARE_PAIRS):
                 if self.rule.keep is None:
                     raise too_many(self.most)
                 pairs = np.concatenate(held)
@@ -104,37 +126,34 @@ class Search:
 
     def sift(self, sieve: Sieve) -> None:
         """The floor is lowered, and the pass repeated, if more pairs pass than was guessed."""
-        from scipy.special import log_ndtr
-
         rule, done = self.rule, np.empty(0, np.int64)
-        guess = min(max(_FIRST_GUESS, _GUESSED_SHARE * rule.tests), 4 * rule.depth + 1000)
-        guess = max(guess, 4 * rule.depth) if rule.fdr is None else min(guess, self.most)
-        is_first = True
-        while True:
+        most = self.most if rule.fdr else math.inf
+        guess = min(max(_FIRST_GUESS, _GUESSED_SHARE * rule.tests), most)
+        guess = guess if rule.fdr else 4 * rule.depth + _FIRST_GUESS
+        for attempt in itertools.count():
             level = rule.level_for(guess)
-            sifted, left_out = sift(
-                self.test.many, sieve, self.scope, self._limits(sieve, level), self.test.execution
-            )
-            if is_first:
+            limits = self._limits(sieve, level)
+            sifted, left_out = sift(self.test.many, sieve, self.scope, limits, self.test.execution)
+            if not attempt:
                 self._test_left_out(left_out, sifted.features_left_out)
-            is_first, candidates = False, _with_best(sifted)
-            z = sieve.z_of(candidates["evidence"])
-            likely = (log_ndtr(-z) + math.log(2))[self.scope.counted(candidates)]
+            candidates = _Candidates.of(sifted, sieve, self.scope)
+            likely = _log_p(candidates.z[self.scope.counted(candidates.pairs)])
             cut = rule.cut(np.r_[likely, self.pairs["log_p"]])
-            is_full = sifted.floor > self._limits(sieve, level).floor
-            is_last = is_full or level >= rule.level_for(self.most if rule.fdr else math.inf)
+            is_last = sifted.floor > limits.floor or level >= rule.level_for(most)
             if cut <= level or is_last:
                 margin = sieve.margin(with_gaps=sifted.has_gaps)
-                cut, done = self._settle(candidates, z, margin, cut, done)
+                cut, done, is_exact = self._settle(candidates, margin, cut, done)
                 if cut <= level or is_last:
-                    return
-            guess = min(16 * guess, self.most) if rule.fdr else 16 * guess
+                    return self._find_other_bests(candidates, ~is_exact)
+            guess = min(16 * guess * (cut / level if rule.fdr else 1), most)
 
     def _limits(self, sieve: Sieve, level: float) -> Limits:
-        rule, most = self.rule, self.most * (2 if self.scope.is_symmetric else 1)
-        passing = math.inf if rule.keep else sieve.evidence_at(_z(rule.level_for(self.most)))
-        floor = sieve.evidence_at(_z(level) - sieve.margin(with_gaps=True))
-        return Limits(floor, 2 * most, passing)
+        rule, most = self.rule, 2 * self.most
+        floor = sieve.evidence_at(_z(level) - sieve.margin(with_gaps=False))
+        passing = sieve.evidence_at(_z(rule.level_for(self.most)))
+        if rule.keep is not None:
+            most, passing = min(most, 20 * rule.keep + 2 * _SPARE_PAIRS), math.inf
+        return Limits(floor, most * (2 if self.scope.is_symmetric else 1), passing)
 
     def _test_left_out(self, responses: Positions, features: Positions) -> None:
         self.test_whole(responses)
@@ -143,47 +162,54 @@ class Search:
             self.add(self.test((k, self.scope.features_of(k, features)) for k in others))
 
     def _settle(
-        self, candidates: Array, z: Floats, margin: float, cut: float, done: Array
-    ) -> tuple[float, Array]:
-        """Test the candidates that may pass, or be a best. `done` has the keys of tested pairs."""
-        from scipy.special import log_ndtr, ndtri_exp
+        self, candidates: _Candidates, margin: float, cut: float, done: Array
+    ) -> tuple[float, Array, Bools]:
+        """Test the candidates that may pass, or be a best. `done` has the keys of tested pairs.
 
-        responses, counted = candidates["response"], self.scope.counted(candidates)
-        keys, tops = _keys(candidates), np.full(len(self.is_exact), -np.inf)
-        np.maximum.at(tops, responses, z)
-        rough = np.minimum(log_ndtr(-np.maximum(tops, 0)) + math.log(2), 0)
-        searched = log_sidak(rough, self.scope.counts)
-        is_exact = (searched <= math.log(BEST_LEVEL)) | (tops == -np.inf)
-        is_exact[np.argsort(searched, kind="stable")[:_FEWEST_BEST]] = True
+        Returns those two as they then stand, and which responses had the exact test.
+        """
+        from scipy.special import ndtri_exp
+
+        pairs, z, tops, searched = candidates
+        responses, counted, keys = pairs["response"], self.scope.counted(pairs), _keys(pairs)
+        tested = self.scope.counts > 0
+        is_exact = (tops == -np.inf) | (np.count_nonzero(tested) <= _FEW_RESPONSES)
+        is_exact[tested] |= adjusted(np.exp(searched[tested]), "bh") <= _NEAR_DISCOVERY
+        is_exact[done >> 32] = True
         waiting, to_beat = ~np.isin(keys, done), tops
+        z = z + _FAR_SLOPE * np.maximum(z - _FAR_Z, 0)
         while True:
-            may_pass = counted & (z + margin >= _z(cut))
             # A response's set-up is dear, so it takes a pair that is close to passing.
             is_exact[responses[counted & (z + PLAIN_MARGIN >= _z(cut))]] = True
-            may_be_best = z + margin >= to_beat[responses]
+            may_pass, may_be_best = (
+                counted & (z + margin >= _z(cut)),
+                z + margin >= to_beat[responses],
+            )
             chosen = waiting & is_exact[responses] & (may_pass | may_be_best)
-            self.add(self.test(_requests(candidates[chosen])))
+            self.add(self.test(_requests(pairs[chosen])))
             waiting &= ~chosen
             earlier, cut = cut, self.rule.cut(self.pairs["log_p"])
             if not chosen.any() and cut <= earlier:
-                break
+                return cut, np.union1d(done, keys[~waiting]), is_exact
             found = -ndtri_exp(self.best_log_p - math.log(2))
             to_beat = np.where(self.best_features >= 0, np.minimum(found, tops), tops)
-        # The rest keep the sieve's word, unless an exact test found better.
-        firsts = candidates[(z == tops[responses]) & ~is_exact[responses]][::-1]
-        firsts = firsts[rough[firsts["response"]] < self.best_log_p[firsts["response"]]]
+
+    def _find_other_bests(self, candidates: _Candidates, wanted: Bools) -> None:
+        pairs, z, tops, searched = candidates
+        responses, notable = pairs["response"], wanted & (searched <= math.log(_BEST_LEVEL))
+        chosen = notable[responses] & (z + PLAIN_MARGIN >= tops[responses])
+        if chosen.any():
+            for tested in self.test.on_shared_basis()(_requests(pairs[chosen])):
+                self._note_best(tested)
+        # The rest keep the sieve's word, unless a column that it left out did better.
+        firsts = pairs[(z == tops[responses]) & (wanted & ~notable)[responses]][::-1]
+        firsts = firsts[_log_p(tops[firsts["response"]]) < self.best_log_p[firsts["response"]]]
         at = firsts["response"]
-        self.best_features[at], self.best_log_p[at], self.is_exact[at] = (
-            firsts["feature"],
-            rough[at],
-            False,
-        )
-        return cut, np.union1d(done, keys[~waiting])
+        self.best_features[at], self.best_log_p[at] = firsts["feature"], _log_p(tops[at])
 
     def best_pvalues(self) -> Floats:
         """Šidák's, over the features that each response was tested with."""
-        pvalues = np.exp(log_sidak(self.best_log_p, self.scope.counts))
-        return np.where(self.is_exact, pvalues, np.maximum(pvalues, np.nextafter(BEST_LEVEL, 1)))
+        return np.exp(log_sidak(self.best_log_p, self.scope.counts))
 
 
 def _z(pvalue: float) -> float:
@@ -192,15 +218,14 @@ def _z(pvalue: float) -> float:
     return float(-ndtri(max(pvalue, 1e-300) / 2))
 
 
+def _log_p(z: Array) -> Floats:
+    from scipy.special import log_ndtr
+
+    return np.minimum(log_ndtr(-z.astype(np.float64)) + math.log(2), 0)
+
+
 def _keys(pairs: Array) -> Array:
     return pairs["response"].astype(np.int64) << 32 | pairs["feature"]
-
-
-def _with_best(sifted: Sifted) -> Array:
-    """The candidates and each response's best, by response and then feature."""
-    best = sifted.best[sifted.best["feature"] >= 0]
-    pairs = np.concatenate([np.empty(0, CANDIDATES), *sifted.candidates, best])
-    return pairs[np.unique(_keys(pairs), return_index=True)[1]]
 
 
 def _requests(pairs: Array) -> Iterable[Request]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen._kernels.collecting import collect
 from pyscreen._messages import InputError
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
@@ -13,7 +14,7 @@ from pyscreen.data.execution import Execution, stop_if_abandoned
 from pyscreen.data.features import BLOCK_CELLS
 from pyscreen.data.many import ManyProblems
 from pyscreen.screening.associations.scope import Scope
-from pyscreen.screening.associations.sieves import Sieve
+from pyscreen.screening.associations.sieves import Prepared, Sieve
 from pyscreen.stats.products import picked_columns
 
 CANDIDATES = np.dtype([("feature", np.int32), ("response", np.int32), ("evidence", np.float32)])
@@ -48,6 +49,12 @@ class Sifted:
             better = other.best["evidence"] > self.best["evidence"]
             self.best[better] = other.best[better]
         return self.pruned(limits)
+
+    def add(self, pairs: Array, limits: Limits) -> None:
+        self.candidates.append(pairs)
+        if len(self.candidates) > 32:
+            self.candidates = [np.concatenate(self.candidates)]
+            self.pruned(limits)
 
     def pruned(self, limits: Limits) -> "Sifted":
         if sum(map(len, self.candidates)) > 1.5 * limits.most:
@@ -89,13 +96,33 @@ class _Pass:
             near = self.scope.span(features, self.responses)
             cells = _PRODUCT_CELLS * (1 + self.sieve.n // 256)
             step = max(cells // (len(features) * self.sieve.rows_per_column), 64) // 64 * 64
+            tops, tops_at = best["evidence"].copy(), np.full(len(best), -1, np.int32)
             for first in near[::step]:
                 stop_if_abandoned()
                 span = slice(first, min(first + step, near.stop))
-                evidence = self.sieve.evidence(prepared.parts, self.panel, span)
-                evidence[:, prepared.left_out] = -np.inf
-                self._collect(found, evidence, features, span)
+                evidence = self._evidence(prepared, features, span)
+                rows, columns = collect(evidence, found.floor, tops[span], tops_at[span])
+                pairs = np.empty(len(rows), CANDIDATES)
+                pairs["feature"], pairs["response"] = features[columns], self.responses[span][rows]
+                pairs["evidence"] = evidence[rows, columns]
+                found.add(pairs, self.limits)
+            better = np.flatnonzero(tops_at >= 0)
+            best["feature"][better], best["evidence"] = features[tops_at[better]], tops
         return found
+
+    def _evidence(self, tile: Prepared, features: Positions, span: slice) -> Array:
+        """With -inf for the pairs that are not the sieve's to judge."""
+        evidence, responses = (
+            self.sieve.evidence(tile.parts, self.panel, span),
+            self.responses[span],
+        )
+        if tile.left_out.any():
+            evidence[:, tile.left_out] = -np.inf
+        if self.scope.points is not None:
+            evidence[~self.scope.holds(features, responses)] = -np.inf
+        elif self.scope.is_network:
+            evidence[np.intersect1d(responses, features, True, True)[1:]] = -np.inf
+        return evidence
 
     def _tiles(self, block: Block) -> Iterator[Block]:
         columns, points = np.arange(block.shape[1]), self.scope.points
@@ -107,30 +134,6 @@ class _Pass:
             )
         for chosen in np.array_split(columns, -(-len(columns) // width)):
             yield dense_tile(block, np.sort(chosen))
-
-    def _collect(self, found: Sifted, evidence: Array, features: Positions, span: slice) -> None:
-        responses, best = self.responses[span], found.best[span]
-        if self.scope.points is not None:
-            evidence[~self.scope.holds(features, responses)] = -np.inf
-        elif self.scope.is_network:
-            evidence[np.intersect1d(responses, features, True, True)[1:]] = -np.inf
-        tops = evidence.max(axis=1)
-        better = np.flatnonzero(tops > best["evidence"])
-        best["evidence"][better] = tops[better]
-        best["feature"][better] = features[evidence[better].argmax(axis=1)]
-        rows = np.flatnonzero(tops >= found.floor)
-        evidence = evidence[rows]
-        cells = np.flatnonzero(evidence >= found.floor)
-        pairs = np.empty(len(cells), CANDIDATES)
-        pairs["response"] = responses[rows[cells // len(features)]]
-        pairs["feature"], pairs["evidence"] = (
-            features[cells % len(features)],
-            evidence.ravel()[cells],
-        )
-        found.candidates.append(pairs)
-        if len(found.candidates) > 32:
-            found.candidates = [np.concatenate(found.candidates)]
-            found.pruned(self.limits)
 
     def merged(self, earlier: Sifted, later: Sifted) -> Sifted:
         return earlier.merged(later, self.limits)

@@ -1,0 +1,3 @@
+from pyscreen._types import Array
+
+def collect(evidence: Array, floor: float, best: Array, best_at: Array) -> Array: ...
