@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyscreen._types import Floats
+from pyscreen._types import Floats, Positions
 from pyscreen.data.response import Response
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.projection import orthonormal_basis
 
-_DEGREE = 4  # of g in y's normal scores
-_SHRINKAGE = 2.0  # a bend in g counts once its χ² passes this, as under the AIC
+_NOISE = np.array([-1.69, -0.92, -0.5, -0.16, 0.16, 0.5, 0.92, 1.69])  # normal octiles, of sd 1
+_MOST_MATCHED = 4096  # rows whose indices stand for all
+_LEAST_CORRELATION = 0.05
 _DF_PER_STEP = 1.5  # that an isotonic fit spends (Meyer and Woodroofe 2000)
 
 
@@ -28,30 +29,53 @@ class WorkingFit(NamedTuple):
 
 
 class NormalTransformation:
-    """g(y) = f(index) + noise, for a smooth g and an f that is straight unless it must bend."""
+    """g(y) = f(index) + normal noise, where f is straight unless it must bend."""
 
-    def __init__(self, response: Response) -> None:
-        scores = normal_scores(response.values[response.ranking.rows])
-        levels = 1 + int(np.count_nonzero(scores[1:] != scores[:-1]))
-        powers = np.vander(scores, min(_DEGREE + 1, levels), increasing=True)
-        self.basis = np.linalg.qr(powers)[0].T[1:]
-        self.basis[0] *= np.sign(self.basis[0].dot(scores))
+    def __init__(self, response: Response, *, is_continuous: bool) -> None:
+        self.is_continuous, ranks = is_continuous, response.ranking.ranks
+        self.starts = np.flatnonzero(np.diff(ranks, prepend=-1))  # of the runs of tied y
+        self.counts = np.diff(self.starts, append=len(ranks))
+        self.untied = normal_scores(np.arange(len(ranks)))
+        self.scores = self._averaged(self.untied)
 
-    def fit(self, index: Floats | None) -> WorkingFit:
-        if index is None:
-            return WorkingFit(self.basis[0], self.basis[0], self.basis[0])
-        index = index - index.sum() / len(index)
-        n, squares, slopes = len(index), index.dot(index), self.basis.dot(index)
-        noise = max(squares - slopes.dot(slopes), 0) / n
-        slopes[1:] *= np.maximum(1 - _SHRINKAGE * noise / np.maximum(slopes[1:] ** 2, 1e-300), 0)
-        slopes[0] = max(slopes[0], 1e-6 * math.sqrt(squares))
-        scores = slopes.dot(self.basis)  # g(y) estimates E(index | y), as in Breiman's ACE
-        straight = scores - index * (index.dot(scores) / squares)
+    def _averaged(self, values: Floats) -> Floats:
+        if len(self.starts) == len(values):
+            return values
+        return (np.add.reduceat(values, self.starts) / self.counts).repeat(self.counts)
+
+    def null(self) -> WorkingFit:
+        return WorkingFit(self.scores, self.scores, self.scores)
+
+    def fit(self, index: Floats, winsorised: Floats) -> WorkingFit:
+        """`winsorised` is the index of the winsorised columns, with a mean of 0."""
+        scores = self._matched(winsorised, self._matched(winsorised, self.scores))
+        straight = scores - winsorised * (winsorised.dot(scores) / winsorised.dot(winsorised))
         fitted, steps = _isotonic(index, scores)
         bent = scores - fitted
-        spent = min(_DF_PER_STEP * steps / n, 0.9)
-        is_bent = bent.dot(bent) < (1 - spent) * straight.dot(straight)
-        return WorkingFit(scores, bent if is_bent else straight, bent)
+        spent = min(_DF_PER_STEP * steps / len(index), 0.9)
+        residuals = bent if bent.dot(bent) < (1 - spent) * straight.dot(straight) else straight
+        return WorkingFit(scores, self._normalised(residuals) if self.is_continuous else residuals, bent)
+
+    def _matched(self, index: Floats, scores: Floats) -> Floats:
+        """g(y) as the quantiles of the index plus the noise that its correlation with y implies."""
+        n, squares = len(index), index.dot(index)
+        r = max(index.dot(scores) / math.sqrt(squares * scores.dot(scores)), _LEAST_CORRELATION)
+        noise = math.sqrt(max(1 / (r * r) - 1, 0) * squares / n) * _NOISE
+        step = -(-n // _MOST_MATCHED)
+        some = index if step == 1 else np.sort(index)[step // 2 :: step]
+        sums = (some[:, None] + noise).ravel()
+        sums.sort()
+        quantiles = sums.reshape(len(some), -1).dot(np.full(len(noise), 1 / len(noise)))
+        if step > 1:
+            quantiles = np.interp(np.arange(n), np.arange(step // 2, n, step), quantiles)
+        return self._averaged(quantiles - quantiles.sum() / n)
+
+    def _normalised(self, residuals: Floats) -> Floats:
+        """Their normal scores, which no outlier dominates."""
+        order, scores = residuals.argsort(), np.empty(len(residuals))
+        starts, counts = _runs(residuals[order])
+        scores[order] = (np.add.reduceat(self.untied, starts) / counts).repeat(counts)
+        return scores
 
 
 class ProportionalHazards:
@@ -62,15 +86,26 @@ class ProportionalHazards:
         rows = response.ranking.rows
         self.cox = PartialLikelihood(response.values[rows], response.event[rows])
 
-    def fit(self, index: Floats | None) -> WorkingFit:
-        fitted = np.zeros(self.cox.n)
-        if index is not None:
-            powers = np.vander(normal_scores(index), 4, increasing=True)
-            powers[:, 0] = index
-            fitted = self.cox.fitted_index(orthonormal_basis(powers))
+    def null(self) -> WorkingFit:
+        return self._at(np.zeros(self.cox.n))
+
+    def fit(self, index: Floats, winsorised: Floats) -> WorkingFit:
+        powers = np.vander(normal_scores(index), 4, increasing=True)
+        powers[:, 0] = winsorised
+        return self._at(self.cox.fitted_index(orthonormal_basis(powers)))
+
+    def _at(self, fitted: Floats) -> WorkingFit:
         _, residuals, expected = self.cox.evaluate(fitted)
         # The working response of a Newton step, with every row at the mean curvature.
         return WorkingFit(fitted + residuals / expected.mean(), residuals, residuals)
+
+
+def _runs(ordered: Floats) -> tuple[Positions, Positions]:
+    """Where each run of ties starts, and its length. Rounding must not split equal rows."""
+    is_edge = np.ones(len(ordered) + 1, bool)
+    is_edge[1:-1] = ordered[1:] - ordered[:-1] > 1e-12
+    edges = is_edge.nonzero()[0]
+    return edges[:-1], edges[1:] - edges[:-1]
 
 
 def _isotonic(index: Floats, values: Floats) -> tuple[Floats, int]:
@@ -78,12 +113,8 @@ def _isotonic(index: Floats, values: Floats) -> tuple[Floats, int]:
     from scipy.optimize import isotonic_regression
 
     order = index.argsort()
-    ordered = index[order]
-    # Rounding must not split rows whose terms are the same.
-    apart = ordered[1:] - ordered[:-1] > 1e-12
-    starts = np.concatenate([[0], np.flatnonzero(apart) + 1, [len(index)]])
-    counts = starts[1:] - starts[:-1]
-    fit = isotonic_regression(np.add.reduceat(values[order], starts[:-1]) / counts, weights=counts)
+    starts, counts = _runs(index[order])
+    fit = isotonic_regression(np.add.reduceat(values[order], starts) / counts, weights=counts)
     fitted = np.empty(len(index))
     fitted[order] = fit.x.repeat(counts)
     return fitted, len(fit.weights)

@@ -25,11 +25,13 @@ class AdaptiveModel(ConcordanceModel):
     def __init__(self, problem: Problem, settings: Settings, execution: Execution) -> None:
         super().__init__(problem, settings, execution)
         is_censored = problem.response.event is not None
-        self.working_model = (ProportionalHazards if is_censored else NormalTransformation)(
-            problem.response
-        )
         most_tied = np.diff(self.pairs.bounds).max()
         self.has_spread = not is_censored and most_tied <= _MOST_TIED * self.candidates.n
+        self.working_model = (
+            ProportionalHazards(problem.response)
+            if is_censored
+            else NormalTransformation(problem.response, is_continuous=self.has_spread)
+        )
         self._working_fits: Recent[WorkingFit] = Recent(self.most_columns)
 
     def _working(self, support: Support) -> WorkingFit:
@@ -37,9 +39,9 @@ class AdaptiveModel(ConcordanceModel):
 
     def _new_working(self, support: Support) -> WorkingFit:
         if not (support or self.n_given):
-            return self.working_model.fit(None)
+            return self.working_model.null()
         fit = self.fit(support)
-        return self.working_model.fit(fit.point.beta.dot(fit.matrix.winsorised))
+        return self.working_model.fit(fit.point.z, fit.point.beta.dot(fit.matrix.winsorised))
 
     def working_response(self, support: Support) -> Floats:
         return self._working(support).scores
