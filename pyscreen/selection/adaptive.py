@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from pyscreen._messages import Text
 from pyscreen.models.terms import Curve
 from pyscreen.selection.admission import GcSs, Offer
@@ -11,16 +13,17 @@ from pyscreen.selection.model import Model, Path
 from pyscreen.selection.proposals import Proposal, Proposer
 from pyscreen.selection.restart import WidePool, has_signs_of_more
 from pyscreen.selection.settings import MOST_FEATURES
+from pyscreen.stats.projection import equivalent_z
 
+# All were set by study_selection.
 _CONTENDERS = 3  # lines and factors that are tested exactly, once the best has failed
 _CONTENDING_SHARE = 0.6  # of its threshold, which such a one's score must reach
+_TRIAL_SLACK = 4.0  # a trial that comes this near to paying is judged by refits
+_OBVIOUS, _MOST_OBVIOUS = 4.0, 20  # lines with so many times their threshold come in together
 
 
 class Adaptive(GcSs):
-    """Lines and factors while they pay. Then, in order of cost, whatever else does.
-
-    Only when nothing does are lines let in on trial.
-    """
+    """Lines and factors while they pay. Then, in order of cost, whatever else does."""
 
     first_level = 0.03  # leaves 0.02 of a family-wise 0.05 for the other kinds of term
 
@@ -30,11 +33,13 @@ class Adaptive(GcSs):
         self.most_df = min(self.candidates.n // 2, MOST_FEATURES) // model.n_indices
         self.max_rounds = self.settings.max_rounds or self.max_rounds + self.most_df
         self.shortlist: list[Proposal] = []
-        self.exhausted: set[frozenset[int]] = set()
+        self.exhausted: dict[frozenset[int], Support] = {}  # with the lines that were on trial
+        self.settled: Support | None = None  # a model to select from in this round
 
     def start(self) -> Offer:
         start = super().start()
-        self.may_try = start is not None
+        # Whether a first line may come in by the criterion, which under the BIC is too lax.
+        self.may_begin = start is not None or self.model.criterion.per_feature > self.critical
         return start or Offer((), 0.0)
 
     def room(self, support: Support) -> int:
@@ -44,44 +49,56 @@ class Adaptive(GcSs):
         return self.room(support) <= 0 and self.cap < self.candidates.p
 
     def admit(self, support: Support) -> Offer:
-        offer = super().admit(support)
-        if not (support or self.may_try):
-            offer = offer._replace(terms=())
-        on_trial, key = self.excess > 0, frozenset(support)
-        if on_trial or key in self.exhausted or self.cap == 0:
-            return offer
-        if offer.terms and margin(self.model, support, offer.terms[0]) > 0:
-            return offer
-        if terms := self._richer(support):
+        model, offer, key = self.model, super().admit(support), frozenset(support)
+        if offer.terms and self._paying(support, offer.terms[:1]):
+            terms = offer.terms + self._obvious(support, offer.terms)
+        elif key in self.exhausted or not self.cap or model.is_perfect(support):
+            terms = ()
+        else:
+            terms = self._best(support, self._contenders(support)) or self._derived(support)
+            terms = terms or self._together(support, offer.threshold)
+        if model.criterion.least and not (terms or support):  # it passed the first feature's test
+            terms = (max(self.first_contenders, key=lambda k: model.gain((), k)),)
+        if terms:
             self.has_signal = True
-            return offer._replace(terms=terms)
-        self.exhausted.add(key)
-        return offer
+        elif self.settings.tune == "cv" and support:  # the folds may want a few more
+            terms, self.settled = self.exhausted.get(key, ()), support
+        return offer._replace(terms=terms)
 
-    def _richer(self, support: Support) -> Support:
-        model, proposer = self.model, self.proposer
-        if terms := self._best(support, self._contenders(support)):
-            return terms
+    def defers(self, support: Support, offer: Offer) -> bool:
+        return bool(offer.terms and self.settings.look_ahead) and self.settled is None
+
+    def _obvious(self, support: Support, admitted: Support) -> Support:
+        """Lines that pay many times over beside `admitted`, which saves a refit and a pass each."""
+        model, strengths = self.model, self.scores(support)[:, 0]
+        bar = _OBVIOUS * model.criterion.per_feature
+        if len(admitted) > 1 or model.n_indices > 1 or np.count_nonzero(strengths**2 > bar) < 2:
+            return ()
+        best = model.best(support, strengths * (strengths**2 > bar), _MOST_OBVIOUS)
+        taken, residuals = admitted, model.residuals(support)
+        for term, part in zip(best, self.candidates.fetch(best), strict=True):
+            if term in taken or self.candidates.is_factor[term] or self.room(support + taken) < 1:
+                continue
+            if model.span.independent(support + taken, (term,), 1):
+                column, left = model.span.residuals(support + taken, np.vstack([part.winsorised, residuals]))
+                if model.test(support, column[None], left[None]) > bar:
+                    taken += (term,)
+        return taken[1:]
+
+    def _derived(self, support: Support) -> Support:
         if terms := self._best_listed(support, self.shortlist):
             return terms
-        if model.is_perfect(support):
-            return ()
-        residuals, multiplies = (
-            model.whitened_residuals(support),
-            self.settings.interactions != "none",
-        )
+        proposer, residuals = self.proposer, self.model.whitened_residuals(support)
+        multiplies = self.settings.interactions != "none"
         proposals = list(proposer.singles(support, residuals))
         if multiplies:
             proposals += proposer.products(support, residuals)
-        terms = self._best_listed(support, proposals)
-        if multiplies and not terms:
-            terms = self._best_listed(support, proposer.pairs(support, residuals))
-        return terms or self._restarted(support)
+        if (terms := self._best_listed(support, proposals)) or not multiplies:
+            return terms
+        return self._best_listed(support, proposer.pairs(support, residuals, self.scores(support)[:, 0]))
 
     def _contenders(self, support: Support) -> list[int]:
         """The next best own terms, and those of the features that only derived terms use."""
-        if not (support or self.may_try):
-            return []
         strengths, criterion = self.scores(support)[:, 0], self.model.criterion
         best = self.model.best(support, strengths, _CONTENDERS)
         if self.candidates.has_factors:  # their scores are low if they correlate with the model
@@ -107,6 +124,7 @@ class Adaptive(GcSs):
             k: margin(self.model, support, k)
             for k in terms
             if k not in support
+            and (support or self.may_begin or k >= self.candidates.p)
             and self.room((*support, k)) >= 0
             and df + self.candidates.term(k).df <= self.most_df
         }
@@ -119,32 +137,56 @@ class Adaptive(GcSs):
         self.shortlist = [numbered[k] for k in paying]
         return self._best(support, paying)
 
-    def _restarted(self, support: Support) -> Support:
-        model, response = self.model, self.model.working_response(support)
-        if not (support or self.may_try) or response is None:
+    def _together(self, support: Support, threshold: float) -> Support:
+        """Lines that pay only beside each other: a few on trial, or many from a wide pool."""
+        self.exhausted[frozenset(support)] = ()
+        if not (support or self.may_begin):
             return ()
-        if not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
+        trial, excess = self._looked_ahead(support, threshold)
+        self.exhausted[frozenset(support)] = trial
+        if excess < _TRIAL_SLACK and len(trial) > 1 and (terms := self._judged(support, trial)):
+            return terms
+        if self.model.n_indices > 1 or not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
             return ()
-        pool = WidePool(model, support, response)
-        lines = pool.proposed(self.room(pool.others))
-        new = tuple(k for k in lines if k not in support)
-        new = model.span.independent(support, new, len(new))
-        if len(new) <= 1:
-            return self._best(support, new)
+        pool = WidePool(self.model, support, self.model.working_response(support))
+        new = tuple(k for k in pool.proposed(self.room(pool.others)) if k not in support)
+        new = self.model.span.independent(support, new, len(new))
+        return self._judged(support, new) if len(new) > 1 else self._best(support, new)
+
+    def _looked_ahead(self, support: Support, threshold: float) -> tuple[Support, float]:
+        """GC-SS's trial, by least squares on one fit's residuals; and the least that it costs."""
+        model, residuals = self.model, self.model.residuals(support)
+        if self.settings.conditional == "raw":
+            threshold /= float(np.linalg.norm(model.gradient(support)))
+        trial: Support = ()
+        left, excess, least, df = self.settings.look_ahead, 0.0, np.inf, model.matrix(support).df
+        while left:
+            is_scored = not trial and self.settings.conditional != "raw"
+            scores = self.scores(support) if is_scored else model.scores_for(support + trial, residuals)
+            if not (terms := self.strongest(support + trial, scores[:, 0], 1)):
+                break
+            score = scores[terms[0], 0]
+            excess += model.criterion.threshold(support + trial, terms[0])
+            excess -= float(equivalent_z(score, df - len(trial))) ** 2
+            trial, left, least = trial + terms, left - (score < threshold), min(least, excess)
+            if excess < 0 and len(trial) > 1:
+                break
+        return trial, least
+
+    def _judged(self, support: Support, new: Support) -> Support:
+        """Those of `new` that the criterion keeps, if it prefers the model that results."""
+        model, criterion = self.model, self.model.criterion
         kept = pruned(model, support + new, support + new)
-        if self.room(kept) < 0 or worsening(model, support, kept) >= 0:
+        terms = tuple(k for k in kept if k not in support)
+        relief = criterion.relief(kept) - criterion.relief(support)
+        if not terms or self.room(kept) < 0 or worsening(model, support, kept) >= relief:
             return ()
-        self.restarted = kept
-        return tuple(k for k in kept if k not in support)
-
-    def defers(self, support: Support, offer: Offer) -> bool:
-        return self.restarted is None and super().defers(support, offer)
-
-    restarted: Support | None = None  # the model that the wide pool has just led to
+        self.settled = kept
+        return terms
 
     def select(self, pool: Support) -> tuple[Path, Support]:
-        if self.restarted is not None:
-            pool, self.restarted = self.restarted, None
+        if self.settled is not None:
+            pool, self.settled = self.settled, None
         return super().select(self._simplest(pool))
 
     def _simplest(self, pool: Support) -> Support:

@@ -145,8 +145,9 @@ class _ByConcordance(Rule):
         start = super().start()
         model, is_raw = self.model, self.settings.conditional == "raw"
         strengths = (model.scores((), None) if is_raw else self.scores(()))[:, 0]
-        critical = critical_deviance(self.first_level, self.candidates.p)
-        passed = any(model.gain((), k) >= critical for k in model.best((), strengths, _CONTENDERS))
+        self.critical = critical = critical_deviance(self.first_level, self.candidates.p)
+        self.first_contenders = model.best((), strengths, _CONTENDERS)
+        passed = any(model.gain((), k) >= critical for k in self.first_contenders)
         if passed:
             model.criterion.least, model.first_threshold = 1, critical
         self.has_signal = passed or bool(start and start.terms)

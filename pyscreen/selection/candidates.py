@@ -28,6 +28,8 @@ from pyscreen.stats.products import column_products
 Support = tuple[int, ...]
 
 PASS_COST = 0.1  # relative to a sort
+# A dense X that is no larger than one block is read once, and held for all the passes.
+_HELD_BYTES = 8 << 20
 
 
 class Candidates:
@@ -71,13 +73,20 @@ class Candidates:
         """Of every standardised candidate column with each row of `vectors`."""
         limits = self.limits if winsorised else self.no_limits
         weights = self.by_row(vectors)
+        if winsorised and self._held is not None:
+            return self._held.dot(weights)
         return self.map(partial(winsorised_field, field="products", weights=weights, limits=limits))
 
     @cached_property
     def kurtosis(self) -> Floats:
         """Of each winsorised column, with its mean in the missing cells."""
         kurtosis, bounded = self.moments["kurtosis"].copy(), self.limits.positions
-        if len(bounded):
+        if len(bounded) and self._held is not None:
+            at = self.problem.candidates.searchsorted(bounded)
+            squares = np.square(self._held[at])
+            observed = self.moments["observed"][at]
+            kurtosis[at] = np.einsum("ij,ij->i", squares, squares) * observed / (observed - 1) ** 2
+        elif len(bounded):
             nothing = np.empty((self.n, 0))
             task = partial(winsorised_field, field="kurtosis", weights=nothing, limits=self.limits)
             found = self.problem.features.map(task, self.execution, bounded, PASS_COST)
@@ -97,20 +106,38 @@ class Candidates:
         return self._sources[number]
 
     def lines(self, numbers: Positions) -> Floats:
-        """Many ascending columns at once, winsorised and standardised, and not remembered."""
-        positions, moments = self.problem.candidates[numbers], self.moments[numbers]
-        values = self.problem.features.read(positions).dense().T
-        if len(self.limits.positions):
-            values = values.clip(*self.limits.among(positions).T[:, :, None])
-        values = (values - moments["mean"][:, None]) / np.maximum(moments["spread"], 1e-308)[
-            :, None
-        ]
-        if len(self.limits.positions) or (moments["observed"] < self.n).any():
-            with np.errstate(invalid="ignore"):
-                values -= (np.nansum(values, axis=1) / moments["observed"])[:, None]
-            values = np.nan_to_num(values)
-            values /= np.maximum(np.sqrt((values * values).mean(axis=1, keepdims=True)), 1e-300)
+        """Many ascending columns at once, as in `products`, and not remembered."""
+        values = self._read(numbers) if self._held is None else self._held[numbers]
         return values.take(self.rows, axis=1)
+
+    @cached_property
+    def _held(self) -> Floats | None:
+        features, room = self.problem.features, min(_HELD_BYTES, self.execution.memory // 4)
+        if 8 * self.n * self.p > room or features.read(self.problem.candidates[:1]).is_sparse:
+            return None
+        return self._read(np.arange(self.p))
+
+    def _read(self, numbers: Positions) -> Floats:
+        """A row for each column, with a mean of 0, a sample sd of 1, and 0 in its gaps."""
+        positions, moments = self.problem.candidates[numbers], self.moments[numbers]
+        block = self.problem.features.read(positions)
+        cells = (block.values.toarray() if block.is_sparse else block.gathered()).T
+        centres, sds = moments["mean"], moments["spread"]
+        if is_bounded := bool(len(self.limits.positions)):
+            bounds = self.limits.among(positions)
+            cells, cut = cells.clip(bounds[:, :1], bounds[:, 1:]), np.isfinite(bounds[:, 0])
+            centres[cut], sds[cut] = bounds[cut].dot([0.5, 0.5]), bounds[cut].dot([-0.5, 0.5])
+        values = np.subtract(cells, centres[:, None], dtype=np.float64)
+        values /= np.where(sds > 0, sds, np.inf)[:, None]
+        observed = np.maximum(moments["observed"], 2)
+        gaps = np.isnan(values) if (moments["observed"] < self.n).any() else np.s_[:0]
+        values[gaps] = 0
+        if is_bounded:
+            values -= (values.sum(axis=1) / observed)[:, None]
+            values[gaps] = 0
+            variances = np.einsum("ij,ij->i", values, values) / (observed - 1)
+            values /= np.sqrt(np.where(variances > 0, variances, 1))[:, None]
+        return values
 
     def register(self, term: Term, sources: Sources) -> int:
         """The number of a derived term."""

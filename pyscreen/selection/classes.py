@@ -104,8 +104,10 @@ class ClassModel(ScoredModel):
         best = np.maximum(each - 2 * math.log(len(self.present)), joint)
         return np.maximum(best - _TWO_TESTS, best / 2)
 
-    def scores(self, support: Support, permutation: Positions | None) -> Floats:
-        residuals, classes = self.residuals(support), len(self.present)
+    def scores_for(
+        self, support: Support, residuals: Floats, permutation: Positions | None = None
+    ) -> Floats:
+        classes = len(self.present)
         squares = self.strengths(support, residuals) ** 2
         squares *= np.minimum(np.einsum("ij,ij->i", residuals, residuals), 1)
         joint = on_one_df(squares[:, classes:].sum(axis=1), classes - 1)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pyscreen._kernels.pairs import Sweep
+from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
-from pyscreen.models.smoothed import SmoothedLoss, local_ranks
+from pyscreen.models.smoothed import SmoothedLoss, Sweeps, local_ranks
 from pyscreen.models.solver import Knot, Point, Solver
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.criterion import without
@@ -18,12 +18,9 @@ from pyscreen.selection.elimination import ScoredModel
 from pyscreen.selection.matrix import ModelMatrix
 from pyscreen.selection.model import Estimate, Path, Recent
 from pyscreen.selection.settings import Settings
-from pyscreen.stats.pairs import c_index, comparable_pairs, pair_counts
+from pyscreen.stats.pairs import Pairs, c_index, comparable_pairs, pair_counts
 
-# The first five were set by study_selection.
-_BANDWIDTH = 1.5  # times n^(-1/3), in sds of the index
-# An index of few-valued features lies in clumps, which a narrow kernel cannot compare.
-_COARSE_BANDWIDTH = 0.6
+# The first three were set by study_selection.
 _MOST_TIED = 0.1  # the share of rows at one value of a y that counts as continuous
 _FAR_WEAKER = 0.25  # of a feature's penalty
 # Times 1/n, the scale of what a null feature adds to C_s. Less is only a ripple from outliers.
@@ -32,6 +29,11 @@ _LEAST_FALL = 0.02
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
+# With many rows, a sample of them gives the start, the Hessian and the path. The steps on all the
+# rows then converge only linearly, so they stop at a few percent of the sampling error.
+_SAMPLED_ABOVE, _SAMPLE_ROWS = 40_000, 20_000
+_MOST_SAMPLE_ERROR = 0.2  # in a column's variance
+_SAMPLED_SEARCH_TOLERANCE, _SAMPLED_FINAL_TOLERANCE = 3e-2, 5e-3
 
 
 class Fit:
@@ -39,18 +41,21 @@ class Fit:
 
     def __init__(self, model: "ConcordanceModel", matrix: ModelMatrix) -> None:
         self.matrix = matrix
-        is_coarse = all(part.is_coarse for part in matrix.parts)
-        self.is_stretched = is_coarse and model.is_continuous
-        sweep = model.wide_sweep if is_coarse else model.sweep
-        self.loss = SmoothedLoss(sweep, matrix.values, matrix.gram)
+        self.is_clumped = all(part.is_coarse for part in matrix.parts)
+        self.is_stretched = self.is_clumped and model.is_continuous
+        sweep = model.sweeps[self.is_clumped, False]
         products = matrix.winsorised.dot(model.marginal)
         self.linear = matrix.precision.dot(products)
         total = model.marginal.dot(model.marginal)
         self.linear_rss = max(total - self.linear.dot(products) / matrix.n, 1e-9 * total)
         beta = self.linear if self.linear.any() else np.eye(len(products))[0]
-        solver = model.solver(self, self.loss(beta / math.sqrt(beta.dot(beta))))
-        solver.solve(0, _SEARCH_TOLERANCE / math.sqrt(matrix.n))
-        self.point = solver.point
+        beta, tolerance = beta / math.sqrt(beta.dot(beta)), _SEARCH_TOLERANCE
+        sample = model.sample_loss(matrix, self.is_clumped)
+        self.loss = SmoothedLoss(sweep, matrix.values, matrix.gram, sample)
+        if sample is not None:
+            self.sample_point = model.solved(matrix, sample, sample(beta), tolerance)
+            beta, tolerance = self.sample_point.beta, _SAMPLED_SEARCH_TOLERANCE
+        self.point = model.solved(matrix, self.loss, self.loss(beta), tolerance)
         z, later = self.point.z, model.after_events
         self.residuals = local_ranks(sweep, z, self.point.weights, stretched=self.is_stretched)
         self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
@@ -73,24 +78,43 @@ class ConcordanceModel(ScoredModel):
         super().__init__(problem, settings, execution)
         n = self.candidates.n
         self.penalty = settings.shape
-        bandwidth = _BANDWIDTH * n ** (-1 / 3)
-        self.sweep, self.wide_sweep = (
-            Sweep(self.pairs.bounds, self.pairs.event, h)
-            for h in (bandwidth, max(bandwidth, _COARSE_BANDWIDTH))
-        )
+        self.sweeps = Sweeps(self.pairs)
         self.marginal = np.empty(n)
-        self.sweep.statistic(np.zeros(n), self.marginal)
+        self.sweeps[False, n <= _SAMPLED_ABOVE].statistic(np.zeros(n), self.marginal)
         most_tied = int(np.diff(self.pairs.bounds).max())
         self.is_continuous = bool(self.pairs.event.all()) and most_tied <= _MOST_TIED * n
         starts = self.pairs.bounds[1:-1].astype(np.intp)
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self._fits: Recent[Fit] = Recent(self.most_columns)
 
-    def solver(self, fit: Fit, point: Point, *, final: bool = False) -> Solver:
-        least_fall = -math.inf if final else _LEAST_FALL / fit.matrix.n
-        return Solver(
-            fit.loss, point, self.penalty, fit.matrix.sizes, on_sphere=True, least_fall=least_fall
-        )
+    def solver(self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, *, final: bool = False) -> Solver:
+        least_fall = -math.inf if final else _LEAST_FALL / loss.n
+        return Solver(loss, point, self.penalty, matrix.sizes, on_sphere=True, least_fall=least_fall)
+
+    def solved(self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, tolerance: float) -> Point:
+        solver = self.solver(matrix, loss, point)
+        solver.solve(0, tolerance / math.sqrt(loss.n))
+        return solver.point
+
+    @cached_property
+    def _sample(self) -> tuple[slice, Sweeps] | None:
+        """Evenly spaced places, if the rows are many and the sample keeps enough of their pairs."""
+        n, bounds, event = self.candidates.n, self.pairs.bounds, self.pairs.event
+        informative = min(n - int(np.diff(bounds).max()), int(np.count_nonzero(event)))
+        step = min(n // _SAMPLE_ROWS, informative // (_SAMPLE_ROWS // 10))
+        if n <= _SAMPLED_ABOVE or step < 2:
+            return None
+        edges = np.unique(-(-bounds // step))
+        return slice(None, None, step), Sweeps(Pairs(edges[:0], edges, event[::step].copy()))
+
+    def sample_loss(self, matrix: ModelMatrix, is_clumped: bool) -> SmoothedLoss | None:
+        """On the sample, unless there is none or a rare feature is poorly represented in it."""
+        if self._sample is None:
+            return None
+        places, sweeps = self._sample
+        if np.abs(matrix.winsorised[:, places].var(axis=1) - 1).max() > _MOST_SAMPLE_ERROR:
+            return None
+        return SmoothedLoss(sweeps[is_clumped, False], matrix.values[:, places], matrix.gram)
 
     def fit(self, support: Support) -> Fit:
         return self._fits.get(support, self._new_fit)
@@ -144,8 +168,9 @@ class ConcordanceModel(ScoredModel):
             yield Knot(0.0, self.fit(()).point.beta if self.n_given else np.empty(0), True)
             return
         fit = self.fit(pool)
-        solver = self.solver(fit, fit.point)
-        tolerance = _PATH_TOLERANCE / math.sqrt(fit.matrix.n)
+        loss = fit.loss.sample or fit.loss
+        solver = self.solver(fit.matrix, loss, fit.point if loss is fit.loss else fit.sample_point)
+        tolerance = _PATH_TOLERANCE / math.sqrt(loss.n)
 
         def solve(lambda_: float) -> Knot:
             converged = solver.solve(lambda_, tolerance)
@@ -158,8 +183,12 @@ class ConcordanceModel(ScoredModel):
         if not support and not self.n_given:
             return Estimate(np.empty(0), 0.0, True)
         fit = self.fit(support)
-        solver = self.solver(fit, fit.point, final=True)
-        converged = solver.solve(0, _FINAL_TOLERANCE / math.sqrt(fit.matrix.n))
+        matrix, loss, point, tolerance = fit.matrix, fit.loss, fit.point, _SAMPLED_FINAL_TOLERANCE
+        if loss.sample is None:
+            loss = SmoothedLoss(self.sweeps[fit.is_clumped, True], matrix.values, matrix.gram)
+            point, tolerance = loss(point.beta), _FINAL_TOLERANCE
+        solver = self.solver(matrix, loss, point, final=True)
+        converged = solver.solve(0, tolerance / math.sqrt(matrix.n))
         return Estimate(solver.point.beta, 0.0, converged)
 
     def in_units(self, beta: Floats, scales: Floats, n_given: int) -> Floats:

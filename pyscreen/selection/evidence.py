@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyscreen._kernels.shapes import power_sums
 from pyscreen._types import Floats
 from pyscreen.selection.variances import VarianceRatio
 from pyscreen.stats.projection import IN_SPAN
@@ -41,12 +42,10 @@ class Shape(NamedTuple):
 
 
 def shape_of(centred: Floats) -> Shape:
-    n, squares = len(centred), centred * centred
-    total = float(centred.dot(centred))
+    n, (total, cubes, fourths) = len(centred), power_sums(centred)
     if not total * total:
         return Shape(0.0, 0.0, 0.0)
-    skewness = math.sqrt(n) * float(squares.dot(centred)) / total**1.5
-    return Shape(total, skewness, max(n * float(squares.dot(squares)) / total**2 - 3, 0))
+    return Shape(total, math.sqrt(n) * cubes / total**1.5, max(n * fourths / total**2 - 3, 0))
 
 
 def score_deviance(
@@ -91,7 +90,7 @@ def score_chi_square(
         basis = (axes[:, kept] / np.sqrt(squares[kept])).T.dot(columns)
         feature, rank = basis.dot(weights).dot(basis), len(basis)
     x, w = shape_of(feature), shape_of(weights)
-    if not x.squares * w.squares > 0 or rank >= df or (basis is None and x.squares < IN_SPAN * n):
+    if not x.squares * w.squares > 0 or rank >= df or (basis is None and x.squares < IN_SPAN):
         return 0.0, rank
     product = float(feature.dot(weights))
     r = product / math.sqrt(x.squares * w.squares)

@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
@@ -87,6 +88,10 @@ class Model(ABC):
 
     def response_scores(self) -> Floats:
         """y by place, as rows on which least squares is about right."""
+        return self._response_scores
+
+    @cached_property
+    def _response_scores(self) -> Floats:
         response, rows = self.problem.response, self.candidates.rows
         if response.event is None:
             return normal_scores(response.values[rows])[None]
@@ -104,7 +109,13 @@ class Model(ABC):
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         """Each candidate's strength given `support`, and in a second column under `permutation`."""
-        return self.strengths(support, self.residuals(support)[None], permutation)
+        return self.scores_for(support, self.residuals(support), permutation)
+
+    def scores_for(
+        self, support: Support, residuals: Floats, permutation: Positions | None = None
+    ) -> Floats:
+        """The same for the residuals of any fit."""
+        return self.strengths(support, residuals[None], permutation)
 
     def strengths(
         self, support: Support, vectors: Floats, permutation: Positions | None = None
@@ -119,7 +130,7 @@ class Model(ABC):
             scores = deflated(scores, candidates.kurtosis, excess, candidates.n)
         if candidates.has_factors:
             squares, df = factor_chi_squares(candidates, candidates.by_row(vectors))
-            squares *= self.matrix(support).df
+            squares *= candidates.n - 1 - len(self.span.basis(support))
             scores[candidates.is_factor] = np.sqrt(on_one_df(squares, df[:, None]))
             scores[[k for k in support if k < candidates.p]] = 0
         return scores
@@ -167,9 +178,9 @@ class Model(ABC):
         residuals = self.span.residuals(support, self.residuals(support)[None])
         return residuals * self.candidates.n**0.5
 
-    def working_response(self, support: Support) -> Floats | None:
-        """y on a scale where least squares is about right, if the model has one."""
-        return None
+    def working_response(self, support: Support) -> Floats:
+        """y on a scale where least squares on `support` is about right."""
+        return self.response_scores()[0]
 
     def index(self, support: Support, beta: Floats) -> Floats:
         return self.matrix(support).values.T.dot(beta)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyscreen._types import Floats, Positions
 from pyscreen.models.terms import Curve, Gap, Product, Term
+from pyscreen.screening.pair_scan import PairScan
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.evidence import on_one_df
 from pyscreen.selection.model import Model
@@ -185,7 +186,7 @@ class Proposer:
             if at[0] < at[1] < at[2]:
                 yield Proposal(margin, "product", tuple(features[k] for k in at), 1, choices)
 
-    def pairs(self, support: Support, residuals: Floats) -> Iterator[Proposal]:
+    def pairs(self, support: Support, residuals: Floats, scores: Floats) -> Iterator[Proposal]:
         """Products of two features outside the model."""
         if self.candidates.p < 2:
             return
@@ -193,7 +194,7 @@ class Proposer:
             self.criterion.features(support),
             self.criterion.for_derived(support, 2, 0.5),
         )
-        scan = self._scan_among(self._promising(residuals))
+        scan = self._scan_among(self._promising(residuals, scores))
         for vector in residuals:
             pairs, z = scan.strongest(self.candidates.by_row(vector), _LISTED)
             pairs = np.sort(self.positions.searchsorted(pairs), axis=1)
@@ -203,7 +204,7 @@ class Proposer:
                     choices = len(inside) if set(pair) & set(inside) else 0.5
                     yield Proposal(deviance - threshold, "product", tuple(pair), 1, choices)
 
-    def _promising(self, residuals: Floats) -> Positions:
+    def _promising(self, residuals: Floats, scores: Floats) -> Positions:
         """As many as the budget allows: those that move the residuals, or their variance, most."""
         candidates = self.candidates
         count = max(int(math.sqrt(2 * PAIR_BUDGET / candidates.n)), 2)
@@ -215,29 +216,12 @@ class Proposer:
         promise = (
             self._promise + curve_deviances(candidates, candidates.by_row(squares[None]))[:, 0]
         )
-        promise += (candidates.products(residuals) ** 2).sum(axis=1) / candidates.n
+        promise += scores * scores
         return self.positions[np.sort(np.argsort(-promise, kind="stable")[:count])]
 
-    def _scan_among(self, columns: Positions) -> "PairScan":
+    def _scan_among(self, columns: Positions) -> PairScan:
         self.paired = len(columns)
         if self._pair_scan is None or not np.array_equal(self._pair_scan[0], columns):
             features, execution = self.model.problem.features, self.candidates.execution
             self._pair_scan = columns, PairScan(features, columns, execution)
         return self._pair_scan[1]
-
-
-class PairScan:
-    def __init__(self, features, columns, execution):
-        B = features.take(columns)
-        B /= np.fmax(np.fmax.reduce(np.abs(B)), 1e-300)
-        B -= np.nansum(B, axis=0) / np.maximum((B == B).sum(axis=0), 1)
-        B = np.nan_to_num(B)
-        B /= np.maximum(B.std(axis=0), 1e-300)
-        self.B, self.columns = B.clip(-2.5, 2.5).astype(np.float32), columns
-
-    def strongest(self, w, count):
-        w = (w / np.sqrt(w.dot(w))).astype(np.float32)
-        S = np.triu((self.B.T * w).dot(self.B), 1).ravel()
-        near = np.flatnonzero(np.abs(S) > (3.5 if len(S) > 1e4 else 0))
-        near = near[np.argsort(-np.abs(S[near]))[:count]]
-        return self.columns[np.column_stack(np.divmod(near, len(self.columns)))], S[near]

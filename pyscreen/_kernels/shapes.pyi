@@ -1,0 +1,3 @@
+from pyscreen._types import Floats
+
+def power_sums(values: Floats) -> tuple[float, float, float]: ...
