@@ -187,7 +187,9 @@ class Adaptive(GcSs):
     def select(self, pool: Support) -> tuple[Path, Support]:
         if self.settled is not None:
             pool, self.settled = self.settled, None
-        return super().select(self._simplest(pool))
+        pool = self._simplest(pool)
+        support = pruned(self.model, pool, pool)
+        return self.model.path_through(support), support
 
     def _simplest(self, pool: Support) -> Support:
         """One shape for each feature: its finest curve, or its line if no bend is needed."""

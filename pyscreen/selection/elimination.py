@@ -81,6 +81,15 @@ class ScoredModel(Model):
                 return Path(pool, knots, chosen, rest)
             pool = kept
 
+    def path_through(self, support: Support) -> Path:
+        """The path on a support that is settled, at the largest λ that keeps all of it."""
+        knots, rest = [], self.follow(support)
+        for knot in rest:
+            knots.append(knot)
+            if self.support_at(support, knot) != support:
+                return Path(support, knots, max(len(knots) - 2, 0), rest)
+        return Path(support, knots, len(knots) - 1, rest)
+
     def _recorded(
         self, pool: Support, path: Iterator[Knot], knots: list[Knot]
     ) -> Iterator[Support]:
