@@ -150,3 +150,22 @@ def proxies(seed, n=200, p=1000, r=0.9):
     for k in 0, 9, 18:
         x[k + 1 : k + 9] = r * x[k] + np.sqrt(1 - r * r) * x[k + 1 : k + 9]
     return x.T, 0.5 * (x[0] - x[9] + x[18]) + rng.standard_normal(n), (0, 9, 18)
+
+
+def hypercube(seed, n=2000, is_shuffled=True, class_sep=1.0):
+    """Madelon's recipe: 32 clusters on a 5-cube, 15 combinations of its axes, and 480 of noise.
+
+    With 16 clusters a class scikit-learn labels the corners in turn, so that one axis is the class.
+    `is_shuffled` labels them at random, as Madelon did.
+    """
+    from sklearn.datasets import make_classification
+
+    X, clusters = make_classification(
+        n, 500, n_informative=5, n_redundant=15, n_classes=32 if is_shuffled else 2,
+        n_clusters_per_class=1 if is_shuffled else 16, shuffle=False, random_state=seed,
+        class_sep=class_sep,
+    )  # fmt: skip
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(32)[clusters] % 2 if is_shuffled else clusters
+    order = rng.permutation(n)
+    return X[order], y[order], range(20)

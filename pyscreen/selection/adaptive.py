@@ -19,7 +19,7 @@ from pyscreen.stats.projection import equivalent_z
 _CONTENDERS = 3  # lines and factors that are tested exactly, once the best has failed
 _CONTENDING_SHARE = 0.6  # of its threshold, which such a one's score must reach
 _TRIAL_SLACK = 4.0  # a trial that comes this near to paying is judged by refits
-_OBVIOUS, _MOST_OBVIOUS = 4.0, 20  # lines with so many times their threshold come in together
+_OBVIOUS, _MOST_OBVIOUS = 1.25, 20  # lines with so many times their threshold come in together
 
 
 class Adaptive(GcSs):
@@ -69,7 +69,7 @@ class Adaptive(GcSs):
         return bool(offer.terms and self.settings.look_ahead) and self.settled is None
 
     def _obvious(self, support: Support, admitted: Support) -> Support:
-        """Lines that pay many times over beside `admitted`, which saves a refit and a pass each."""
+        """Lines that plainly pay beside `admitted`, which saves a refit and a pass each."""
         model, strengths = self.model, self.scores(support)[:, 0]
         bar = _OBVIOUS * model.criterion.per_feature
         if len(admitted) > 1 or model.n_indices > 1 or np.count_nonzero(strengths**2 > bar) < 2:
@@ -146,7 +146,9 @@ class Adaptive(GcSs):
         self.exhausted[frozenset(support)] = trial
         if excess < _TRIAL_SLACK and len(trial) > 1 and (terms := self._judged(support, trial)):
             return terms
-        if self.model.n_indices > 1 or not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
+        if self.model.n_indices > 1 or self.settings.goal == "predict":  # its ridge takes them
+            return ()
+        if not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
             return ()
         pool = WidePool(self.model, support, self.model.working_response(support))
         new = tuple(k for k in pool.proposed(self.room(pool.others)) if k not in support)

@@ -30,6 +30,7 @@ Support = tuple[int, ...]
 PASS_COST = 0.1  # relative to a sort
 # A dense X that is no larger than one block is read once, and held for all the passes.
 _HELD_BYTES = 8 << 20
+_FEW_VECTORS = 3  # BLAS multiplies by so few faster one at a time
 
 
 class Candidates:
@@ -74,7 +75,9 @@ class Candidates:
         limits = self.limits if winsorised else self.no_limits
         weights = self.by_row(vectors)
         if winsorised and self._held is not None:
-            return self._held.dot(weights)
+            if len(vectors) > _FEW_VECTORS:
+                return self._held.dot(weights)
+            return np.array([self._held.dot(vector) for vector in weights.T]).T
         return self.map(partial(winsorised_field, field="products", weights=weights, limits=limits))
 
     @cached_property

@@ -14,7 +14,7 @@ from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models.solver import Knot
 from pyscreen.selection.candidates import Candidates, Support
-from pyscreen.selection.criterion import Criterion
+from pyscreen.selection.ebic import Criterion
 from pyscreen.selection.evidence import deflated, on_one_df, score_deviance, shape_of
 from pyscreen.selection.matrix import ModelMatrix
 from pyscreen.selection.scans import factor_chi_squares
@@ -75,7 +75,7 @@ class Model(ABC):
         self.problem, self.settings = problem, settings
         self.candidates = candidates = Candidates(problem, execution, robust=self.robust)
         self.pairs = comparable_pairs(problem.response)
-        self.criterion = Criterion(candidates, settings.tune)
+        self.criterion = Criterion(candidates, settings)
         self.covariates = np.empty((0, candidates.n))  # their flexible basis, as rows
         if problem.given is not None:
             values = problem.given.values[candidates.rows]

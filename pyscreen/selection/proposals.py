@@ -15,6 +15,7 @@ from pyscreen.selection.model import Model
 from pyscreen.selection.scans import CURVE_DFS, curve_deviances, factor_chi_squares, gap_deviances
 
 PAIR_BUDGET = 1e9  # rows times pairs that are scanned unasked
+_PREDICTING_BUDGET = 1500  # times n²: on few rows, a pair without main effects cannot pass
 _MOST_PARTS = 5  # of a product
 _MOST_PRODUCT_DF = 24
 _MOST_FOR_TRIPLES = 16  # features in a model whose triples are all tried
@@ -84,9 +85,8 @@ class Proposer:
 
     def _thresholds(self, support: Support, reused: float, new: float) -> Floats:
         """For each feature's derived term, given the choices if it is in the model, and if not."""
-        thresholds = np.full(self.candidates.p, self.criterion.for_derived(support, 1, new))
-        thresholds[self.criterion.features(support)] = self.criterion.for_derived(
-            support, 0, reused
+        thresholds = np.full(self.candidates.p, self.criterion.for_derived(1, new))
+        thresholds[self.criterion.features(support)] = self.criterion.for_derived(0, reused
         )
         return thresholds
 
@@ -181,7 +181,7 @@ class Proposer:
                 squares[k, k + 1 :, k + 1 :] += weighted.dot(later.T) ** 2 / variances
         choices = math.comb(size, 3)
         margins = on_one_df(np.triu(squares, 1), len(residuals))
-        margins -= self.criterion.for_derived(support, 0, choices)
+        margins -= self.criterion.for_derived(0, choices)
         for margin, at in self._listed(margins):
             if at[0] < at[1] < at[2]:
                 yield Proposal(margin, "product", tuple(features[k] for k in at), 1, choices)
@@ -192,7 +192,7 @@ class Proposer:
             return
         inside, threshold = (
             self.criterion.features(support),
-            self.criterion.for_derived(support, 2, 0.5),
+            self.criterion.for_derived(2, 0.5),
         )
         scan = self._scan_among(self._promising(residuals, scores))
         for vector in residuals:
@@ -207,7 +207,10 @@ class Proposer:
     def _promising(self, residuals: Floats, scores: Floats) -> Positions:
         """As many as the budget allows: those that move the residuals, or their variance, most."""
         candidates = self.candidates
-        count = max(int(math.sqrt(2 * PAIR_BUDGET / candidates.n)), 2)
+        budget = PAIR_BUDGET
+        if self.model.settings.goal == "predict":
+            budget = min(budget, _PREDICTING_BUDGET * candidates.n**2)
+        count = max(int(math.sqrt(2 * budget / candidates.n)), 2)
         if self.model.settings.interactions == "all" or count >= candidates.p:
             return self.positions
         squares = (residuals * residuals).sum(axis=0)

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from pyscreen._kernels.backward import eliminate
 from pyscreen._kernels.descent import Descent
 from pyscreen._types import Floats, Positions
 from pyscreen.selection.candidates import Support
@@ -16,13 +17,13 @@ from pyscreen.selection.model import Model
 from pyscreen.stats.projection import IN_SPAN
 
 # All were set by study_selection.
-POOL_SHARE = 1 / 3  # of the rows
-MOST_POOLED = 400
-LASSO_STEPS = 4
-ADDED = 3  # between eliminations
-MOST_CYCLES = 10
+_POOL_SHARE = 1 / 3  # of the rows
+_MOST_POOLED = 400
+_LASSO_STEPS = 4
+_ADDED = 3  # between eliminations
+_MOST_CYCLES = 10
 _LEAST_HIDDEN_SHARE = 0.3  # of the residual variance; less would hardly change any test
-_LENIENCY = 3.0  # below its threshold, a feature is still worth the model's own test
+_LENIENCY = 1.5  # below its threshold, a feature is still worth the model's own test
 
 
 def has_signs_of_more(scores: Floats, n: int) -> bool:
@@ -50,11 +51,11 @@ class WidePool:
 
     def proposed(self, room: int) -> Support:
         """At most `room` lines, best first."""
-        size = min(int(POOL_SHARE * self.df), MOST_POOLED, self.candidates.p)
+        size = min(int(_POOL_SHARE * self.df), _MOST_POOLED, self.candidates.p)
         if size <= len(self.lines) or not self.response.any():
             return ()
         kept, seen = self._eliminated(self._lasso(size)), set()
-        while frozenset(kept.tolist()) not in seen and len(seen) < MOST_CYCLES:
+        while frozenset(kept.tolist()) not in seen and len(seen) < _MOST_CYCLES:
             seen.add(frozenset(kept.tolist()))
             if set(self.members[kept].tolist()) <= set(self.lines) and len(seen) == 1:
                 break
@@ -64,8 +65,8 @@ class WidePool:
             )
             pulls = self._pulls(self.response - fitted)
             pulls[self.members[kept]] = 0
-            best = self._read(_largest(pulls, 4 * ADDED))
-            for _ in range(min(ADDED, size - len(kept))):
+            best = self._read(_largest(pulls, 4 * _ADDED))
+            for _ in range(min(_ADDED, size - len(kept))):
                 kept = self._with_best(kept, best)
             kept = self._eliminated(kept)
         return tuple(self.members[kept[:room]].tolist())
@@ -90,11 +91,11 @@ class WidePool:
         active = self._read(np.array(self.lines, dtype=np.intp))
         free, columns = len(active), self.columns[active]
         beta = np.linalg.lstsq(columns.dot(columns.T), columns.dot(self.response), rcond=None)[0]
-        for step in range(1, LASSO_STEPS + 1):
+        for step in range(1, _LASSO_STEPS + 1):
             pulls = self._pulls(self.response - beta.dot(columns))
             pulls[self.members[active]] = 0
             wanted = max(
-                free + (size - free) * min(step + 1, LASSO_STEPS) // LASSO_STEPS - len(active), 1
+                free + (size - free) * min(step + 1, _LASSO_STEPS) // _LASSO_STEPS - len(active), 1
             )
             best = _largest(pulls, 2 * wanted)
             if not len(best):
@@ -131,25 +132,14 @@ class WidePool:
         precision, products = np.linalg.inv(gram), columns.dot(self.response)
         beta = precision.dot(products)
         rss = max(total - beta.dot(products), 1e-12 * total)
-        left, order, values = np.ones(len(pool), bool), [], []
-        held = len(self.criterion.features(self.others))
-        value = 0.0
-        for size in range(len(pool), 0, -1):
-            values.append(value)
-            diagonal = precision.diagonal()
-            rises = np.where(left, beta * beta / np.where(left, diagonal, 1), np.inf)
-            k = int(rises.argmin())
-            shares = precision[k] / diagonal[k]
-            beta = beta - shares * beta[k]
-            precision = precision - shares[:, None] * precision[k]
-            left[k] = False
-            order.append(k)
-            penalty = self.criterion.of_features(held + size) - self.criterion.of_features(
-                held + size - 1
-            )
-            value += (self.df - size - 0.5) * math.log1p(rises[k] / rss) - (penalty - _LENIENCY)
-            rss += rises[k]
-        return pool[order[int(np.argmin([*values, value])) :][::-1]]
+        order, rises = np.empty(len(pool), np.intp), np.empty(len(pool))
+        eliminate(precision, beta, order, rises)
+        after = rss + rises[::-1].cumsum()[::-1] - rises  # the RSS with each and those before it
+        sizes = np.arange(1, len(pool) + 1)
+        deviances = np.cumsum((self.df - sizes - 0.5) * np.log1p(rises / after))
+        penalties = np.array([self.criterion.of_features(k) for k in range(len(pool) + 1)])
+        penalties[1:] -= deviances + _LENIENCY * sizes
+        return pool[order[: penalties.argmin()]]
 
 
 def _largest(values: Floats, count: int) -> Positions:

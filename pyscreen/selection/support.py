@@ -63,22 +63,19 @@ def find_support(problem: Problem, settings: Settings, execution: Execution) -> 
     if problem.response.kind == "classes":
         model_type = ClassModel
 
-    def searched(problem: Problem) -> tuple[Model, Outcome]:
-        model = model_type(problem, settings, execution)
-        return model, search(rule_type(model))
-
     def last_pool(problem: Problem) -> tuple[Model, Support]:
-        model, outcome = searched(problem)
-        return model, without_artefacts(model, outcome.last_pool)
+        model = model_type(problem, settings, execution)
+        return model, without_artefacts(model, search(rule_type(model)).last_pool)
 
-    model, outcome = searched(problem)
+    model = model_type(problem, settings, execution)
+    outcome = search(rule := rule_type(model))
     path = outcome.path
     if settings.tune == "cv" and outcome.last_pool:
         path = cross_validated_path(model, without_artefacts(model, outcome.last_pool), last_pool)
     else:
         support = model.support_at(path.pool, path.knots[path.chosen])
         if (kept := without_artefacts(model, support)) != support:
-            path = model.tune(kept)
+            path = rule.select(kept)[0]
     return Selection(model, outcome, path)
 
 

@@ -1,0 +1,3 @@
+from pyscreen._types import Floats, Positions
+
+def eliminate(precision: Floats, beta: Floats, order: Positions, rises: Floats) -> None: ...
