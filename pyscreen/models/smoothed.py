@@ -20,7 +20,12 @@ class SmoothedLoss:
         self, sweep: Sweep, columns: Floats, metric: Floats, sample: "SmoothedLoss | None" = None
     ) -> None:
         """The same loss on a `sample` of the rows may supply the Hessian, which costs the most."""
-        self.sweep, self.metric, self.sample, (self.k, self.n) = sweep, metric, sample, columns.shape
+        self.sweep, self.metric, self.sample, (self.k, self.n) = (
+            sweep,
+            metric,
+            sample,
+            columns.shape,
+        )
         self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
         self.design[:, : self.k] = columns.T
 
@@ -40,8 +45,12 @@ class Sweeps(dict[tuple[bool, bool], Sweep]):
 
     def __missing__(self, key: tuple[bool, bool]) -> Sweep:
         is_clumped, is_exact = key
-        bandwidth = max(_BANDWIDTH * len(self.pairs.event) ** (-1 / 3), _CLUMPED_BANDWIDTH * is_clumped)
-        return self.setdefault(key, Sweep(self.pairs.bounds, self.pairs.event, bandwidth, not is_exact))
+        bandwidth = max(
+            _BANDWIDTH * len(self.pairs.event) ** (-1 / 3), _CLUMPED_BANDWIDTH * is_clumped
+        )
+        return self.setdefault(
+            key, Sweep(self.pairs.bounds, self.pairs.event, bandwidth, not is_exact)
+        )
 
 
 def local_ranks(sweep: Sweep, z: Floats, gradient: Floats, *, stretched: bool) -> Floats:

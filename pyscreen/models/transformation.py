@@ -54,7 +54,9 @@ class NormalTransformation:
         bent = scores - fitted
         spent = min(_DF_PER_STEP * steps / len(index), 0.9)
         residuals = bent if bent.dot(bent) < (1 - spent) * straight.dot(straight) else straight
-        return WorkingFit(scores, self._normalised(residuals) if self.is_continuous else residuals, bent)
+        return WorkingFit(
+            scores, self._normalised(residuals) if self.is_continuous else residuals, bent
+        )
 
     def _matched(self, index: Floats, scores: Floats) -> Floats:
         """g(y) as the quantiles of the index plus the noise that its correlation with y implies."""

@@ -1,5 +1,6 @@
 """The adaptive method's rule: GC-SS over terms of every kind."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,6 +20,7 @@ from pyscreen.stats.projection import equivalent_z
 _CONTENDERS = 3  # lines and factors that are tested exactly, once the best has failed
 _CONTENDING_SHARE = 0.6  # of its threshold, which such a one's score must reach
 _TRIAL_SLACK = 4.0  # a trial that comes this near to paying is judged by refits
+_CONCEALING = 0.05  # a feature that correlates less with every other conceals none
 _OBVIOUS, _MOST_OBVIOUS = 1.25, 20  # lines with so many times their threshold come in together
 
 
@@ -34,6 +36,7 @@ class Adaptive(GcSs):
         self.max_rounds = self.settings.max_rounds or self.max_rounds + self.most_df
         self.shortlist: list[Proposal] = []
         self.exhausted: dict[frozenset[int], Support] = {}  # with the lines that were on trial
+        self.selections: Counter[frozenset[int]] = Counter()
         self.settled: Support | None = None  # a model to select from in this round
 
     def start(self) -> Offer:
@@ -46,7 +49,13 @@ class Adaptive(GcSs):
         return self.cap - len(self.model.criterion.features(support))
 
     def is_full(self, support: Support) -> bool:
-        return self.room(support) <= 0 and self.cap < self.candidates.p
+        """At the cap, the features in the model may still gain curves and products."""
+        is_capped = self.room(support) <= 0 and self.cap < self.candidates.p
+        return is_capped and frozenset(support) in self.exhausted
+
+    def is_repeat(self, support: Support, screened: set[frozenset[int]]) -> bool:
+        self.selections[key := frozenset(support)] += 1
+        return key in self.exhausted or self.selections[key] > 1
 
     def admit(self, support: Support) -> Offer:
         model, offer, key = self.model, super().admit(support), frozenset(support)
@@ -54,9 +63,15 @@ class Adaptive(GcSs):
             terms = offer.terms + self._obvious(support, offer.terms)
         elif key in self.exhausted or not self.cap or model.is_perfect(support):
             terms = ()
+            self.exhausted.setdefault(key, ())
         else:
             terms = self._best(support, self._contenders(support)) or self._derived(support)
-            terms = terms or self._together(support, offer.threshold)
+            # The dearest searches wait until the model has been pruned.
+            if not terms and (key in self.selections or self._pruned(support) == support):
+                self.exhausted[key] = ()
+                terms = self._pair(support) or self._together(support, offer.threshold)
+                if terms:
+                    del self.exhausted[key]
         if model.criterion.least and not (terms or support):  # it passed the first feature's test
             terms = (max(self.first_contenders, key=lambda k: model.gain((), k)),)
         if terms:
@@ -80,7 +95,9 @@ class Adaptive(GcSs):
             if term in taken or self.candidates.is_factor[term] or self.room(support + taken) < 1:
                 continue
             if model.span.independent(support + taken, (term,), 1):
-                column, left = model.span.residuals(support + taken, np.vstack([part.winsorised, residuals]))
+                column, left = model.span.residuals(
+                    support + taken, np.vstack([part.winsorised, residuals])
+                )
                 if model.test(support, column[None], left[None]) > bar:
                     taken += (term,)
         return taken[1:]
@@ -89,13 +106,18 @@ class Adaptive(GcSs):
         if terms := self._best_listed(support, self.shortlist):
             return terms
         proposer, residuals = self.proposer, self.model.whitened_residuals(support)
-        multiplies = self.settings.interactions != "none"
         proposals = list(proposer.singles(support, residuals))
-        if multiplies:
+        if self.settings.interactions != "none":
             proposals += proposer.products(support, residuals)
-        if (terms := self._best_listed(support, proposals)) or not multiplies:
-            return terms
-        return self._best_listed(support, proposer.pairs(support, residuals, self.scores(support)[:, 0]))
+        return self._best_listed(support, proposals)
+
+    def _pair(self, support: Support) -> Support:
+        if self.settings.interactions == "none" or (
+            self.room(support) < 2 and self.cap < self.candidates.p
+        ):
+            return ()
+        residuals, scores = self.model.whitened_residuals(support), self.scores(support)[:, 0]
+        return self._best_listed(support, self.proposer.pairs(support, residuals, scores))
 
     def _contenders(self, support: Support) -> list[int]:
         """The next best own terms, and those of the features that only derived terms use."""
@@ -139,8 +161,7 @@ class Adaptive(GcSs):
 
     def _together(self, support: Support, threshold: float) -> Support:
         """Lines that pay only beside each other: a few on trial, or many from a wide pool."""
-        self.exhausted[frozenset(support)] = ()
-        if not (support or self.may_begin):
+        if not (support or self.may_begin) or self.room(support) <= 0:
             return ()
         trial, excess = self._looked_ahead(support, threshold)
         self.exhausted[frozenset(support)] = trial
@@ -164,7 +185,9 @@ class Adaptive(GcSs):
         left, excess, least, df = self.settings.look_ahead, 0.0, np.inf, model.matrix(support).df
         while left:
             is_scored = not trial and self.settings.conditional != "raw"
-            scores = self.scores(support) if is_scored else model.scores_for(support + trial, residuals)
+            scores = (
+                self.scores(support) if is_scored else model.scores_for(support + trial, residuals)
+            )
             if not (terms := self.strongest(support + trial, scores[:, 0], 1)):
                 break
             score = scores[terms[0], 0]
@@ -172,6 +195,10 @@ class Adaptive(GcSs):
             excess -= float(equivalent_z(score, df - len(trial))) ** 2
             trial, left, least = trial + terms, left - (score < threshold), min(least, excess)
             if excess < 0 and len(trial) > 1:
+                break
+            if self.settings.tune != "cv" and not self.candidates.has_correlates(
+                terms, _CONCEALING
+            ):
                 break
         return trial, least
 
@@ -189,9 +216,12 @@ class Adaptive(GcSs):
     def select(self, pool: Support) -> tuple[Path, Support]:
         if self.settled is not None:
             pool, self.settled = self.settled, None
-        pool = self._simplest(pool)
-        support = pruned(self.model, pool, pool)
+        support = self._pruned(pool)
         return self.model.path_through(support), support
+
+    def _pruned(self, pool: Support) -> Support:
+        pool = self._simplest(pool)
+        return pruned(self.model, pool, pool)
 
     def _simplest(self, pool: Support) -> Support:
         """One shape for each feature: its finest curve, or its line if no bend is needed."""
@@ -212,10 +242,18 @@ class Adaptive(GcSs):
         paired, p = self.proposer.paired, self.candidates.p
         if not paired:
             return ()
+        rows = self.proposer.sample.n
+        notes: tuple[str, ...] = ()
+        if rows < self.candidates.n:
+            note = 'Curves and products were shortlisted on {rows:,} rows; {interactions}="all" uses all.'
+            notes = (Text(note, rows=rows),)
         if paired == p:
-            return (f"All {p * (p - 1) // 2:,} pairs of features were scanned for products.",)
+            return (
+                f"All {p * (p - 1) // 2:,} pairs of features were scanned for products.",
+                *notes,
+            )
         note = (
             "Products were sought with each selected feature, and among the {paired:,} most "
             'promising of the {p:,}; {interactions}="all" scans every pair.'
         )
-        return (Text(note, paired=paired, p=p),)
+        return (Text(note, paired=paired, p=p), *notes)

@@ -81,6 +81,10 @@ class Rule(ABC):
     def is_full(self, support: Support) -> bool:
         return self.room(support) <= 0
 
+    def is_repeat(self, support: Support, screened: set[frozenset[int]]) -> bool:
+        """Whether another round on the model that was just selected could find nothing new."""
+        return frozenset(support) in screened
+
     def room(self, support: Support) -> int:
         """For more features."""
         return self.cap - len(support)

@@ -31,11 +31,13 @@ PASS_COST = 0.1  # relative to a sort
 # A dense X that is no larger than one block is read once, and held for all the passes.
 _HELD_BYTES = 8 << 20
 _FEW_VECTORS = 3  # BLAS multiplies by so few faster one at a time
+# With over twice as many rows, shortlists are drawn up on so many, in runs that are quick to read.
+SAMPLE_ROWS, _SAMPLE_RUN = 100_000, 250
 
 
 class Candidates:
     def __init__(self, problem: Problem, execution: Execution, *, robust: bool) -> None:
-        self.problem, self.execution = problem, execution
+        self.problem, self.execution, self.robust = problem, execution, robust
         self.rows = problem.response.ranking.rows.astype(np.intp)
         self.n, self.p = len(self.rows), len(problem.candidates)
         self.moments = self.map(partial(column_products, weights=np.empty((self.n, 0))))
@@ -68,7 +70,7 @@ class Candidates:
 
     def by_row(self, vectors: Floats) -> Floats:
         """A vector by place, or one in each row, as an array with the rows of X."""
-        return vectors.T[self.problem.response.ranking.places]
+        return vectors.take(self.problem.response.ranking.places, axis=-1).T
 
     def products(self, vectors: Floats, *, winsorised: bool = True) -> Floats:
         """Of every standardised candidate column with each row of `vectors`."""
@@ -95,6 +97,33 @@ class Candidates:
             found = self.problem.features.map(task, self.execution, bounded, PASS_COST)
             kurtosis[self.problem.candidates.searchsorted(bounded)] = found
         return kurtosis * self.n / np.maximum(self.moments["observed"], 1)
+
+    @property
+    def sample(self) -> tuple["Candidates", Positions | slice]:
+        """These candidates on the rows that serve for shortlists, and the places of those rows."""
+        return (self, slice(None)) if self.n <= 2 * SAMPLE_ROWS else self._sample
+
+    @cached_property
+    def _sample(self) -> tuple["Candidates", Positions]:
+        starts = np.linspace(0, self.n - _SAMPLE_RUN, SAMPLE_ROWS // _SAMPLE_RUN).astype(np.intp)
+        rows = (starts[:, None] + np.arange(_SAMPLE_RUN)).ravel()
+        sample = Candidates(self.problem.with_rows(rows), self.execution, robust=self.robust)
+        return sample, self.problem.response.ranking.places[rows[sample.rows]].astype(np.intp)
+
+    def has_correlates(self, numbers: Iterable[int], least: float) -> bool:
+        """Whether some other column may correlate with one of these by `least`.
+
+        Only a tall X is checked, on its sample, to save passes over the whole.
+        """
+        sample, places = self.sample
+        numbers = list(numbers)
+        if sample is self or max(numbers) >= self.p or self.is_factor[numbers].any():
+            return True
+        columns = np.concatenate([part.winsorised[:, places] for part in self.fetch(numbers)])
+        columns -= columns.mean(axis=1, keepdims=True)
+        products = np.abs(sample.products(columns))
+        products[numbers, range(len(numbers))] = 0
+        return bool((products >= least * np.sqrt(sample.n) * np.linalg.norm(columns, axis=1)).any())
 
     def term(self, number: int) -> Term:
         if number not in self._terms:

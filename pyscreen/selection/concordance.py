@@ -87,11 +87,17 @@ class ConcordanceModel(ScoredModel):
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self._fits: Recent[Fit] = Recent(self.most_columns)
 
-    def solver(self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, *, final: bool = False) -> Solver:
+    def solver(
+        self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, *, final: bool = False
+    ) -> Solver:
         least_fall = -math.inf if final else _LEAST_FALL / loss.n
-        return Solver(loss, point, self.penalty, matrix.sizes, on_sphere=True, least_fall=least_fall)
+        return Solver(
+            loss, point, self.penalty, matrix.sizes, on_sphere=True, least_fall=least_fall
+        )
 
-    def solved(self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, tolerance: float) -> Point:
+    def solved(
+        self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, tolerance: float
+    ) -> Point:
         solver = self.solver(matrix, loss, point)
         solver.solve(0, tolerance / math.sqrt(loss.n))
         return solver.point

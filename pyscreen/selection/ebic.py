@@ -7,7 +7,7 @@ from pyscreen.selection.settings import Settings
 
 # All were set by study_selection. Sizes are in units of log n features.
 _MOST_DISCOUNT = 0.25  # of a feature's penalty
-_MANY, _MANY_SLOPE = 1.6, 4.0  # beyond this size, the adaptive method's discount grows faster
+_MANY, _MANY_SLOPE = 1.6, 2.0  # beyond this size, the adaptive method's discount grows faster
 # Stands for log n, where that is less, in a derived term's penalty. Each kind of term then enters
 # falsely in about 0.4% of fits.
 _DERIVED_PENALTY = 7.5
@@ -17,7 +17,10 @@ class Criterion:
     """Chen and Chen's (2008) log n + 2γ log p for each feature; the BIC's log n; or the AIC's 2."""
 
     def __init__(self, candidates: Candidates, settings: Settings) -> None:
-        self.p, self.gamma = candidates.p, 0.0 if settings.tune in ("bic", "aic") else settings.ebic_gamma
+        self.p, self.gamma = (
+            candidates.p,
+            0.0 if settings.tune in ("bic", "aic") else settings.ebic_gamma,
+        )
         self.log_n = 2.0 if settings.tune == "aic" else math.log(candidates.n)
         self.per_feature = self.log_n + self.gamma * 2 * math.log(self.p)
         self.many = _MANY * self.log_n if settings.method == "adaptive" else math.inf
@@ -45,8 +48,12 @@ class Criterion:
     def of_features(self, count: int) -> float:
         """Of so many lines or factors. The k-th's falls by 2 log(k / log n), as under an FDR."""
         while (k := len(self._by_size)) <= count:
-            discount = 2 * math.log(max(k / self.log_n, 1)) + _MANY_SLOPE * math.log(max(k / self.many, 1))
-            penalty = self.per_feature - min(self.gamma * discount, _MOST_DISCOUNT * self.per_feature)
+            discount = 2 * math.log(max(k / self.log_n, 1)) + _MANY_SLOPE * math.log(
+                max(k / self.many, 1)
+            )
+            penalty = self.per_feature - min(
+                self.gamma * discount, _MOST_DISCOUNT * self.per_feature
+            )
             self._by_size.append(self._by_size[-1] + penalty)
         return self._by_size[count]
 

@@ -129,7 +129,7 @@ class Model(ABC):
             # Or else rare features that chance upon a rare class would come first.
             scores = deflated(scores, candidates.kurtosis, excess, candidates.n)
         if candidates.has_factors:
-            squares, df = factor_chi_squares(candidates, candidates.by_row(vectors))
+            squares, df = factor_chi_squares(candidates, vectors)
             squares *= candidates.n - 1 - len(self.span.basis(support))
             scores[candidates.is_factor] = np.sqrt(on_one_df(squares, df[:, None]))
             scores[[k for k in support if k < candidates.p]] = 0

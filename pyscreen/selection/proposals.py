@@ -27,7 +27,6 @@ _SLACK = 4.0  # set by study_selection
 
 
 class Proposal(NamedTuple):
-    margin: float  # the scan's deviance less the threshold
     kind: str
     features: tuple[int, ...]  # among the candidates, ascending
     df: int  # of a curve
@@ -38,6 +37,11 @@ class Proposer:
     def __init__(self, model: Model) -> None:
         self.model, self.candidates, self.criterion = model, model.candidates, model.criterion
         self.positions = model.problem.candidates
+        # Curves and products are shortlisted on a sample of a tall X, and tested on all its rows.
+        self.sample = self.candidates
+        self.places: Positions | slice = slice(None)
+        if model.settings.interactions != "all":
+            self.sample, self.places = self.candidates.sample
         self.paired: int = 0  # the most features among which every pair was scanned
         self._numbers: dict[tuple[str, tuple[int, ...], int], int | None] = {}
         self._parts: dict[int, Term] = {}
@@ -46,7 +50,7 @@ class Proposer:
 
     def number(self, proposal: Proposal) -> int | None:
         """Of the term, which is derived when first asked for. None if the rows cannot bear it."""
-        key = kind, features, df = proposal[1:4]
+        key = kind, features, df = proposal[:3]
         if key not in self._numbers:
             sources = {self.positions.item(k): self.candidates.source(k) for k in features}
             term: Term
@@ -76,50 +80,47 @@ class Proposer:
                 self._parts[feature] = Curve.of(self.positions.item(feature), source, 1)
         return self._parts[feature]
 
-    def _listed(self, margins: Floats) -> Iterator[tuple[float, tuple[int, ...]]]:
-        """The best few of an array, with where they are."""
+    def _listed(self, margins: Floats) -> Iterator[tuple[int, ...]]:
+        """Where the best few of an array are."""
         flat = margins.ravel()
         near = np.flatnonzero(flat > -_SLACK)
         for k in near[np.argsort(-flat[near], kind="stable")[:_LISTED]].tolist():
-            yield flat.item(k), tuple(map(int, np.unravel_index(k, margins.shape)))
+            yield tuple(map(int, np.unravel_index(k, margins.shape)))
 
     def _thresholds(self, support: Support, reused: float, new: float) -> Floats:
         """For each feature's derived term, given the choices if it is in the model, and if not."""
         thresholds = np.full(self.candidates.p, self.criterion.for_derived(1, new))
-        thresholds[self.criterion.features(support)] = self.criterion.for_derived(0, reused
-        )
+        thresholds[self.criterion.features(support)] = self.criterion.for_derived(0, reused)
         return thresholds
 
     def singles(self, support: Support, residuals: Floats) -> Iterator[Proposal]:
         """Curves and gaps. `residuals` are uncorrelated rows of mean square 1."""
-        by_row, inside = self.candidates.by_row(residuals), self.criterion.features(support)
+        inside = self.criterion.features(support)
         forms = sum(df <= self._most_df(CURVE_DFS[-1]) for df in CURVE_DFS)
         size = max(len(inside), 1)
-        deviances = curve_deviances(self.candidates, by_row)[:, :forms]
+        deviances = curve_deviances(self.sample, residuals[:, self.places])[:, :forms]
         self._promise = np.maximum(self._promise, deviances[:, 0])
         margins = deviances - self._thresholds(support, forms * size, forms)[:, None]
         margins[deviances == 0] = -np.inf
         if len(support) == 1 and not self.candidates.is_factor[inside[0]]:
             margins[inside[0]] = 0  # ranks among like rows cannot see a bend in the index itself
-        for margin, (k, form) in self._listed(margins):
-            yield Proposal(
-                margin, "curve", (k,), CURVE_DFS[form], forms * (size if k in inside else 1)
-            )
-        if (deviances := gap_deviances(self.candidates, by_row)).any():
+        for k, form in self._listed(margins):
+            yield Proposal("curve", (k,), CURVE_DFS[form], forms * (size if k in inside else 1))
+        if (deviances := gap_deviances(self.candidates, residuals)).any():
             margins = np.where(
                 deviances > 0, deviances - self._thresholds(support, size, 1), -np.inf
             )
-            for margin, (k,) in self._listed(margins):
-                yield Proposal(margin, "gap", (k,), 1, size if k in inside else 1)
+            for (k,) in self._listed(margins):
+                yield Proposal("gap", (k,), 1, size if k in inside else 1)
 
     def products(self, support: Support, residuals: Floats) -> Iterator[Proposal]:
         """Of a feature or a product in the model with any one more, and of three in the model."""
         inside = self.criterion.features(support)
-        scores = {k: self._scores(k) for k in inside}
+        residuals, scores = residuals[:, self.places], {k: self._scores(k) for k in inside}
         bases = {(k,): columns for k, columns in scores.items()}
         for term in support:
             if 1 < len(features := self.criterion.features((term,))) < _MOST_PARTS:
-                bases[tuple(features)] = self.candidates.fetch((term,))[0].values
+                bases[tuple(features)] = self._scores(term)
         bases = {k: v for k, v in bases.items() if len(v) <= self._most_df(_MOST_PRODUCT_DF)}
         if not bases:
             return
@@ -128,23 +129,21 @@ class Proposer:
         margins -= self._thresholds(support, reused, len(bases))
         for row, features in zip(margins, bases, strict=True):
             row[list(features)] = -np.inf
-        for margin, (row, k) in self._listed(margins):
+        for row, k in self._listed(margins):
             features = sorted([*list(bases)[row], k])
-            yield Proposal(
-                margin, "product", tuple(features), 1, reused if k in inside else len(bases)
-            )
+            yield Proposal("product", tuple(features), 1, reused if k in inside else len(bases))
         numeric = [k for k in inside if len(scores[k]) == 1]
         if 3 <= len(numeric) <= _MOST_FOR_TRIPLES:
             yield from self._triples(
-                support, numeric, np.concatenate([scores[k] for k in numeric]), residuals
+                numeric, np.concatenate([scores[k] for k in numeric]), residuals
             )
 
-    def _scores(self, feature: int) -> Floats:
-        return self.candidates.fetch((feature,))[0].winsorised
+    def _scores(self, term: int) -> Floats:
+        return self.candidates.fetch((term,))[0].winsorised[:, self.places]
 
     def _product_deviances(self, bases: list[Floats], residuals: Floats) -> Floats:
         """Of each base times each candidate: Σ x·(base·r), over the root of Σ (base·r)²."""
-        candidates = self.candidates
+        candidates = self.sample
         squares, df = np.zeros((2, len(bases), candidates.p))
         pieces = [
             (k, column, r) for k, base in enumerate(bases) for column in base for r in residuals
@@ -156,9 +155,7 @@ class Proposer:
             weights /= np.sqrt(np.maximum(np.einsum("ij,ij->i", weights, weights), 1e-300))[:, None]
             found, own_df = candidates.products(weights) ** 2, np.ones(candidates.p)
             if candidates.has_factors:
-                between, own_df[candidates.is_factor] = factor_chi_squares(
-                    candidates, candidates.by_row(weights)
-                )
+                between, own_df[candidates.is_factor] = factor_chi_squares(candidates, weights)
                 found[candidates.is_factor] = candidates.n * between
             for (k, _, _), column in zip(some, found.T, strict=True):
                 squares[k] += column
@@ -169,7 +166,7 @@ class Proposer:
         return squares
 
     def _triples(
-        self, support: Support, features: list[int], scores: Floats, residuals: Floats
+        self, features: list[int], scores: Floats, residuals: Floats
     ) -> Iterator[Proposal]:
         size = len(features)
         squares = np.zeros((size, size, size))
@@ -182,9 +179,9 @@ class Proposer:
         choices = math.comb(size, 3)
         margins = on_one_df(np.triu(squares, 1), len(residuals))
         margins -= self.criterion.for_derived(0, choices)
-        for margin, at in self._listed(margins):
+        for at in self._listed(margins):
             if at[0] < at[1] < at[2]:
-                yield Proposal(margin, "product", tuple(features[k] for k in at), 1, choices)
+                yield Proposal("product", tuple(features[k] for k in at), 1, choices)
 
     def pairs(self, support: Support, residuals: Floats, scores: Floats) -> Iterator[Proposal]:
         """Products of two features outside the model."""
@@ -194,20 +191,21 @@ class Proposer:
             self.criterion.features(support),
             self.criterion.for_derived(2, 0.5),
         )
+        residuals = residuals[:, self.places]
         scan = self._scan_among(self._promising(residuals, scores))
         for vector in residuals:
-            pairs, z = scan.strongest(self.candidates.by_row(vector), _LISTED)
+            pairs, z = scan.strongest(self.sample.by_row(vector - vector.mean()), _LISTED)
             pairs = np.sort(self.positions.searchsorted(pairs), axis=1)
             for pair, deviance in zip(pairs.tolist(), (z * z).tolist(), strict=True):
                 # Several residuals may share the evidence.
                 if deviance > threshold / math.sqrt(len(residuals)) - _SLACK:
                     choices = len(inside) if set(pair) & set(inside) else 0.5
-                    yield Proposal(deviance - threshold, "product", tuple(pair), 1, choices)
+                    yield Proposal("product", tuple(pair), 1, choices)
 
     def _promising(self, residuals: Floats, scores: Floats) -> Positions:
         """As many as the budget allows: those that move the residuals, or their variance, most."""
-        candidates = self.candidates
-        budget = PAIR_BUDGET
+        candidates = self.sample
+        budget = PAIR_BUDGET * candidates.n / self.candidates.n
         if self.model.settings.goal == "predict":
             budget = min(budget, _PREDICTING_BUDGET * candidates.n**2)
         count = max(int(math.sqrt(2 * budget / candidates.n)), 2)
@@ -216,15 +214,13 @@ class Proposer:
         squares = (residuals * residuals).sum(axis=0)
         squares -= squares.sum() / candidates.n
         squares /= math.sqrt(squares.dot(squares) / candidates.n) or 1
-        promise = (
-            self._promise + curve_deviances(candidates, candidates.by_row(squares[None]))[:, 0]
-        )
+        promise = self._promise + curve_deviances(candidates, squares[None])[:, 0]
         promise += scores * scores
         return self.positions[np.sort(np.argsort(-promise, kind="stable")[:count])]
 
     def _scan_among(self, columns: Positions) -> PairScan:
         self.paired = len(columns)
         if self._pair_scan is None or not np.array_equal(self._pair_scan[0], columns):
-            features, execution = self.model.problem.features, self.candidates.execution
+            features, execution = self.sample.problem.features, self.sample.execution
             self._pair_scan = columns, PairScan(features, columns, execution)
         return self._pair_scan[1]

@@ -11,6 +11,8 @@ from pyscreen._types import Bools, Floats, Positions
 from pyscreen.models.terms import Curve, Gap, Line, Product, Sources, Term
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.columns import whitened
+from pyscreen.selection.criterion import without
+from pyscreen.selection.elimination import ScoredModel
 from pyscreen.selection.model import Model
 from pyscreen.stats.projection import IN_SPAN, equivalent_z
 
@@ -18,6 +20,7 @@ NEAR_DUPLICATE = 0.95  # the least absolute correlation
 CONFIDENCE = 0.95
 MOST_STAND_INS = 100
 _HOPELESS = 16.0  # a deviance this far behind leaves a share of e⁻⁸
+_STRONG = 500.0  # a deviance that no feature without a correlate of 0.5 could lose
 # For a feature in a curve or a product, only its closest correlates are tried.
 _LEAST_CORRELATION, _MOST_TRIED = 0.5, 20
 
@@ -30,6 +33,20 @@ class Rivals:
         self.features = features = model.criterion.features(support)
         candidates, matrix = self.candidates, model.matrix(support)
         self.columns, self.precision = matrix.beyond_covariates
+        self.correlations = np.zeros((len(features), candidates.p))
+        # Strong lines without a correlate need no pass over a tall X.
+        self.is_clear = (
+            (
+                list(matrix.support) == features
+                and not candidates.has_correlates(features, _LEAST_CORRELATION)
+                and model.gain(without(support, weakest := model.weakest(support)), weakest)
+                > _STRONG
+            )
+            if isinstance(model, ScoredModel)
+            else False
+        )
+        if self.is_clear:
+            return
         scores = model.response_scores()
         self.scores = scores - scores.sum(axis=1)[:, None] / matrix.n
         self.residuals = matrix.residuals(self.scores)
@@ -52,7 +69,7 @@ class Rivals:
 
     def stand_ins(self) -> list[tuple[Positions, Floats]]:
         """For each selected feature, its stand-ins' positions and shares, best first."""
-        found, contested = [], self._contested()
+        found, contested = [], set() if self.is_clear else self._contested()
         for feature, correlations in zip(self.features, self.correlations, strict=True):
             own = [k for k in self.support if feature in self.model.criterion.features((k,))]
             rest = tuple(k for k in self.support if k not in own)

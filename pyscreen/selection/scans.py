@@ -1,6 +1,6 @@
 """Passes over X that score every column as a curve, a factor or a gap.
 
-Each takes residuals by row, as columns that are uncorrelated and of mean square 1, and gives a χ²
+Each takes residuals by place, as rows that are uncorrelated and of mean square 1, and gives a χ²
 statistic that is good enough to shortlist by. The few on the list are then tested exactly.
 """
 
@@ -26,6 +26,7 @@ _BINS_COST = 0.3  # relative to a sort
 def curve_deviances(candidates: Candidates, residuals: Floats) -> Floats:
     """For each column and each of CURVE_DFS, on the scale of χ²₁; 0 if it cannot bend so much."""
     moments, limits, problem = candidates.moments, candidates.limits, candidates.problem
+    residuals = candidates.by_row(residuals)
     bins = np.column_stack([moments["mean"], moments["spread"] * (2 * _BINNED_SDS / N_BINS)])
     low, high = limits.bounds.T / 2
     bins[problem.candidates.searchsorted(limits.positions)] = np.column_stack(
@@ -57,7 +58,7 @@ def _binned(block: Block, positions: Positions, bins: Floats, residuals: Floats)
 
 def factor_chi_squares(candidates: Candidates, residuals: Floats) -> tuple[Floats, Floats]:
     """For each factor, the sum of squares between its levels for each residual, and its df."""
-    problem = candidates.problem
+    problem, residuals = candidates.problem, candidates.by_row(residuals)
     task = partial(_between_levels, residuals=residuals)
     factors = problem.candidates[candidates.is_factor]
     found = problem.features.map(task, candidates.execution, factors, residuals.shape[1])
@@ -91,8 +92,8 @@ def gap_deviances(candidates: Candidates, residuals: Floats) -> Floats:
     problem, n = candidates.problem, candidates.n
     deviances, missing = np.zeros(candidates.p), n - candidates.moments["observed"]
     if len(gappy := np.flatnonzero((missing > 0) & (missing < n))):
-        task = partial(column_products, weights=residuals, k=0)
+        task = partial(column_products, weights=candidates.by_row(residuals), k=0)
         sums = problem.features.map(task, candidates.execution, problem.candidates[gappy])["gaps"]
         squares = (sums * sums).sum(axis=1) / (missing * (1 - missing / n))[gappy]
-        deviances[gappy] = on_one_df(squares, residuals.shape[1])
+        deviances[gappy] = on_one_df(squares, len(residuals))
     return deviances

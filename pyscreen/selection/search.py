@@ -31,7 +31,8 @@ class Outcome(NamedTuple):
 
 def search(rule: Rule) -> Outcome:
     """The paper's three steps. The `rule` says which terms a method admits, and when it selects."""
-    model, rounds, screened = rule.model, [], set()
+    model, rounds = rule.model, []
+    screened: set[frozenset[int]] = set()
     start = rule.start()
     if start is None:
         return Outcome(model.tune(()), [], NO_SIGNAL, ())
@@ -63,7 +64,7 @@ def search(rule: Rule) -> Outcome:
         for reason, holds in (
             (PERFECT, model.is_perfect(support)),
             (FULL, rule.is_full(support) and rule.cap < model.candidates.p),
-            (REPEATED, frozenset(support) in screened),
+            (REPEATED, rule.is_repeat(support, screened)),
             (OUT_OF_ROUNDS, is_last),
         ):
             if holds:
