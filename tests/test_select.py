@@ -58,7 +58,7 @@ def test_noise_usually_gives_an_empty_fit(kind, rng):
         elif kind == "given":
             given = rng.standard_normal((150, 2))
             X, y = X + given[:, :1], y + given[:, 0]
-        fit = ps.select(X, y, given=given)
+        fit = ps.select(X, y, "gc-ss", given=given)
         empty += not fit.coef.any()
     assert empty >= 88
 
@@ -264,7 +264,7 @@ def test_the_papers_controls(data):
     assert len(lax["admitted"]) > len(strict["admitted"])
     capped = ps.select(X, y, max_features=2)
     assert (len(capped.selected), capped.stopped) == (2, "the model reached its size cap")
-    assert len(ps.select(X, y, max_rounds=3).history) == 3
+    assert len(ps.select(X, y, "gc-ss", max_rounds=3).history) == 3
     started = ps.select(X, y, start=[77], look_ahead=0)
     assert started.selected.tolist() == TRUE
     assert any(77 in step["dropped"] for step in started.history)

@@ -245,7 +245,7 @@ class Adaptive(GcSs):
         rows = self.proposer.sample.n
         notes: tuple[str, ...] = ()
         if rows < self.candidates.n:
-            note = 'Curves and products were shortlisted on {rows:,} rows; {interactions}="all" uses all.'
+            note = 'Terms were shortlisted on {rows:,} rows; {interactions}="all" uses them all.'
             notes = (Text(note, rows=rows),)
         if paired == p:
             return (

@@ -69,7 +69,7 @@ class Criterion:
         return self.per_feature if len(support) <= self.many else 0.0
 
     def relief(self, support: Support) -> float:
-        """The penalty less that of 2γ log C(p, k), which suffices for a set that is tested whole."""
+        """The penalty less that of 2γ log C(p, k), which suffices for a set tested whole."""
         count = sum(k < self.p for k in support)
         discounts = count * self.per_feature - self.of_features(count)
         return max(2 * self.gamma * math.lgamma(count + 1) - discounts, 0)

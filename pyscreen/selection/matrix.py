@@ -46,7 +46,7 @@ class ModelMatrix:
 
     def nonzero(self, beta: Floats, pool: Support) -> Support:
         """Those of `pool` that have a coefficient."""
-        values = (beta.any(axis=1) if beta.ndim > 1 else beta).tolist()
+        values = (np.abs(beta).sum(axis=1) if beta.ndim > 1 else beta).tolist()
         slices = self.slices
         return tuple(term for term in pool if any(values[slices[term]]))
 

@@ -117,7 +117,7 @@ class Proposer:
         """Of a feature or a product in the model with any one more, and of three in the model."""
         inside = self.criterion.features(support)
         residuals, scores = residuals[:, self.places], {k: self._scores(k) for k in inside}
-        bases = {(k,): columns for k, columns in scores.items()}
+        bases: dict[Support, Floats] = {(k,): columns for k, columns in scores.items()}
         for term in support:
             if 1 < len(features := self.criterion.features((term,))) < _MOST_PARTS:
                 bases[tuple(features)] = self._scores(term)
@@ -127,8 +127,8 @@ class Proposer:
         reused = len(bases) * len(inside) / 2
         margins = self._product_deviances(list(bases.values()), residuals)
         margins -= self._thresholds(support, reused, len(bases))
-        for row, features in zip(margins, bases, strict=True):
-            row[list(features)] = -np.inf
+        for own, base in zip(margins, bases, strict=True):
+            own[list(base)] = -np.inf
         for row, k in self._listed(margins):
             features = sorted([*list(bases)[row], k])
             yield Proposal("product", tuple(features), 1, reused if k in inside else len(bases))

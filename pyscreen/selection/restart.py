@@ -54,7 +54,8 @@ class WidePool:
         size = min(int(_POOL_SHARE * self.df), _MOST_POOLED, self.candidates.p)
         if size <= len(self.lines) or not self.response.any():
             return ()
-        kept, seen = self._eliminated(self._lasso(size)), set()
+        kept = self._eliminated(self._lasso(size))
+        seen: set[frozenset[int]] = set()
         while frozenset(kept.tolist()) not in seen and len(seen) < _MOST_CYCLES:
             seen.add(frozenset(kept.tolist()))
             if set(self.members[kept].tolist()) <= set(self.lines) and len(seen) == 1:
