@@ -6,9 +6,9 @@ from scipy import sparse, stats
 
 import pyscreen as ps
 from pyscreen.data.problem import as_problem
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.pairs import comparable_pairs
+from pyscreen.stats.related import basis_of
 
 pytestmark = pytest.mark.kernel
 every_method = pytest.mark.parametrize("method", ["omnibus", "spearman", "concordance", "pearson"])
@@ -37,7 +37,7 @@ def test_score_is_the_partial_correlation_on_the_observed_rows(rng, method, cova
     target = y if method == "pearson" else stats.rankdata(y)
     basis = u[:, None] == [1, 2]
     if covariate == "continuous":
-        basis = condition_on(u[:, None], target[:, None]).basis
+        basis = basis_of(as_problem(X, y, u)).explaining(target[:, None]).basis
     design = np.column_stack([np.ones(120), basis])
     expected = []
     for x in X.T:

@@ -148,3 +148,21 @@ def test_class_codes_gaps_and_steps_are_found_given_a_covariate(rng):
     result = ps.screen(X, y, given=age, fdr=0.001)
     assert sorted(result.selected) == [0, 2]
     assert list(result.patterns[[0, 2]]) == ["missing", "increasing"]
+
+
+def test_a_curve_that_is_weak_in_y_but_shared_by_the_features_is_removed(rng):
+    pvalues = []
+    for _ in range(25):
+        day = rng.uniform(0, 3, 100)
+        season = np.sin(2 * np.pi * day)
+        X = 1.5 * season[:, None] + rng.normal(size=(100, 200))
+        pvalues.append(ps.screen(X, season / 2 + rng.normal(size=100), given=day).pvalues)
+    assert np.mean(np.array(pvalues) < 0.01) < 0.02
+
+
+def test_a_rare_value_in_a_class_of_one_is_no_finding(rng):
+    for _ in range(12):
+        given, y = rng.normal(size=(150, 3)), (1.4 * rng.normal(size=150)).round()
+        X = np.hstack([np.eye(150), rng.normal(size=(150, 300))])
+        X[:, 150:][rng.random((150, 300)) < 0.04] = np.nan
+        assert ps.screen(X, y, given=given).pvalues.min() > 1e-6

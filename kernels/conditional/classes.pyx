@@ -10,7 +10,7 @@ from kernels.conditional.least_squares cimport (
     solve, solve_back, subtract_fit
 )
 from kernels.conditional.scored cimport (
-    MOST_SCORES, Batch, Scored, dot, open_batch, scored_at, spread_out
+    MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
 )
 from kernels.nulls.linear_tail cimport Scores, describe_scores, log_linear_tail
 from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
@@ -37,6 +37,7 @@ cdef class ClassProjector:
     cdef double[:, ::1] products, gram, within_gram
     cdef double[:, ::1] totals  # of the basis in each class, over the observed rows
     cdef double[::1] sizes, sums, ones, scratch, cells, weights, class_variances
+    cdef double[::1] indicator, counts
     cdef double[::1] class_squares  # what the basis leaves of each class's indicator
     cdef bint is_complete  # whether the factors and totals are those of all rows
     cdef bint is_plain
@@ -54,7 +55,7 @@ cdef class ClassProjector:
         self.sizes, self.sums, self.weights, self.class_variances = np.empty((4, classes))
         self.class_squares = np.empty(classes)
         self.ones, self.scratch = np.ones((2, width))
-        self.cells = np.empty(self.table.n)
+        self.cells, self.indicator, self.counts = np.ones((3, self.table.n + 1))
 
     def test(
         self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df,
@@ -158,7 +159,15 @@ cdef class ClassProjector:
             # A few rows can bring R² near 1 by chance, where Fisher's law would be certain.
             chi2 = min(chi2, self.df * odds / (1 + odds) / mean)
         chi2 *= mean * mean / square
-        return log_shaped_tail(chi2, count, &x)
+        log_p = log_shaped_tail(chi2, count, &x)
+        if self.x.is_continuous or log_p > self.gates[a]:
+            return log_p
+        # Projection blurs a rare value, which can still fall in a small class by chance.
+        memcpy(&self.indicator[0], &self.sums[0], self.sums.shape[0] * sizeof(double))
+        spread_out(&self.x, a, 0, &self.cells[0], self.table.n)
+        x = self.moments()
+        memcpy(&self.sums[0], &self.indicator[0], self.sums.shape[0] * sizeof(double))
+        return max(log_p, log_shaped_tail(chi2, count, &x))
 
     cdef void read_residuals(self, Py_ssize_t a) noexcept nogil:
         spread_out(&self.x, a, 0, &self.cells[0], self.table.n)
@@ -180,16 +189,35 @@ cdef class ClassProjector:
         log_p = M_LN2 + log_normal_tail(sqrt(square)) + log(count)
         if log_p > self.gates[0]:
             return min(log_p, 0)
-        cdef Scores x_shape, y_shape
-        cdef double[2] indicator = [0, 1]
-        cdef double[2] counts = [n - self.sizes[winner], self.sizes[winner]]
-        self.read_residuals(0)
-        if n < self.table.n:
-            keep_listed(&self.x, &self.cells[0])
-        describe_scores(&x_shape, &self.cells[0], NULL, self.x.observed)
-        describe_scores(&y_shape, indicator, counts, 2)
-        log_p = log_linear_tail(sqrt(-expm1(-square / (n - 2.5))), &x_shape, &y_shape)
+        log_p = self.log_class_tail(sqrt(-expm1(-square / (n - 2.5))), winner)
         return min(log_p + log(count), 0)
+
+    cdef double log_class_tail(self, double r, Py_ssize_t c) noexcept nogil:
+        """The longer of the permutation tails of the residuals and of the scores as they were."""
+        cdef Table* table = &self.table
+        cdef Scores x_shape, y_shape
+        cdef double* indicator = &self.indicator[0]
+        cdef double[2] levels = [0, 1]
+        cdef double[2] counts = [table.n - self.sizes[c], self.sizes[c]]
+        cdef Py_ssize_t i
+        for i in range(table.n):
+            indicator[i] = self.labels[i] == c
+        self.scratch[:] = self.totals[c]
+        solve(table, &self.factor, &self.scratch[0], table.size)
+        solve_back(table, &self.factor, &self.scratch[0], &self.scratch[0])
+        subtract_fit(table, &self.scratch[0], indicator)
+        self.read_residuals(0)
+        if self.x.observed < table.n:
+            keep_listed(&self.x, &self.cells[0])
+            keep_listed(&self.x, indicator)
+        describe_scores(&x_shape, &self.cells[0], NULL, self.x.observed)
+        describe_scores(&y_shape, indicator, NULL, self.x.observed)
+        cdef double log_p = log_linear_tail(r, &x_shape, &y_shape)
+        if self.x.is_continuous:
+            return log_p
+        describe_raw(&self.x, 0, table.n, &self.cells[0], &self.counts[0], &x_shape)
+        describe_scores(&y_shape, levels, counts, 2)
+        return max(log_p, log_linear_tail(r, &x_shape, &y_shape))
 
     cdef inline double variance_ratio(self, Py_ssize_t c) noexcept nogil:
         """Below 1 it is not trusted, as one class has few rows to speak for it."""

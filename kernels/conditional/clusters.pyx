@@ -10,7 +10,9 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from kernels.conditional.least_squares cimport Table, multiply, open_table
-from kernels.conditional.scored cimport MOST_SCORES, Batch, Scored, dot, open_batch, scored_at
+from kernels.conditional.scored cimport (
+    MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at
+)
 from kernels.nulls.linear_tail cimport Scores, condense_scores, describe_scores, log_linear_tail
 from kernels.nulls.special cimport log_normal_tail
 from kernels.simd.vectors cimport LANES, ZEROS, lanes
@@ -171,7 +173,6 @@ cdef class ClusterProjector:
         cdef double n = self.table.n, share, square, log_p, kurtosis
         cdef Scores x_shape
         cdef Scores* y_shape = <Scores*>&self.shapes[b, 0]
-        cdef Py_ssize_t i, listed = self.x.listed
         share = self.statistics[b] ** 2 / (variance * self.within_df) if variance > 0 else 1
         square = -max(self.within_df - 1.5, 0.5) * log1p(-min(share, 1 - 1e-15))
         if share >= 1:
@@ -180,15 +181,11 @@ cdef class ClusterProjector:
             self.x.is_continuous and self.x.count > 1 and y_shape.kurtosis < self.light_kurtosis
         ):
             return M_LN2 + log_normal_tail(sqrt(square))
-        for i in range(listed):
-            self.cells[i] = self.x.values[a * self.x.stride + i]
-        self.cells[listed], self.counts[listed] = 0, n - listed
-        describe_scores(&x_shape, &self.cells[0], &self.counts[0], listed + (n > listed))
+        describe_raw(&self.x, a, self.table.n, &self.cells[0], &self.counts[0], &x_shape)
         log_p = M_LN2 + log_normal_tail(sqrt(square))
         kurtosis = max(x_shape.kurtosis, y_shape.kurtosis)
         if not self.x.is_continuous or kurtosis > self.light_kurtosis:
             log_p = log_linear_tail(sqrt(-expm1(-square / (n - 2.5))), &x_shape, y_shape)
-        self.counts[listed] = 1
         return log_p
 
 

@@ -10,7 +10,7 @@ from kernels.conditional.least_squares cimport (
     solve_back, subtract_fit
 )
 from kernels.conditional.scored cimport (
-    MOST_SCORES, Batch, Scored, dot, open_batch, scored_at, spread_out
+    MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
 )
 from kernels.nulls.linear_tail cimport (
     Scores, condense_scores, describe_scores, log_linear_tail, log_moment_tail
@@ -27,6 +27,7 @@ ROW_MULTIPLE = max(2 * LANES, 8)  # of a table's width
 cdef class Projector:
     """One response's residuals, with scratch space for one thread.
 
+    `raw[b]` is y's score b before its projection.
     `variances[b]` has the variance of residual b at each position and then in total; zeros or None
     make them equal. Up to a z of `gates[a, b]` a term keeps the normal tail, and unless it is the
     first, its plain variance. A score with less than `negligible` of its squares in the basis
@@ -47,7 +48,10 @@ cdef class Projector:
     cdef Py_ssize_t absorbed
     cdef Scores x_shape
 
-    def __init__(self, table, variances, gates, double negligible, double light_kurtosis):
+    def __init__(
+        self, table, const double[:, ::1] raw, variances, gates, double negligible,
+        double light_kurtosis
+    ):
         self.light_kurtosis, self.absorbed = light_kurtosis, table.absorbed
         self.arrays, self.table = table, open_table(table)
         self.variances, self.gates, self.negligible = variances, gates, negligible
@@ -58,10 +62,15 @@ cdef class Projector:
         self.totals = np.append(np.ones(size), (table.vectors[size:] ** 2).sum(axis=1))
         self.coefficients, self.counts = np.empty(size), np.ones(n + 1)
         self.x_residuals, self.y_residuals, self.excess = np.empty((3, n + 1))
-        self.shapes = np.zeros((count - size, sizeof(Scores)), np.uint8)
+        self.shapes = np.zeros((2 * (count - size), sizeof(Scores)), np.uint8)
         for b in range(count - size):
             describe_scores(self.shape_of(b), self.table.vectors + (size + b) * n, NULL, n)
             condense_scores(self.shape_of(b))
+            describe_scores(self.raw_shape_of(b), &raw[b, 0], NULL, n)
+            condense_scores(self.raw_shape_of(b))
+
+    cdef inline Scores* raw_shape_of(self, Py_ssize_t b) noexcept nogil:
+        return self.shape_of(self.table.count - self.table.size + b)
 
     cdef inline Scores* shape_of(self, Py_ssize_t b) noexcept nogil:
         return <Scores*>&self.shapes[b, 0]
@@ -158,7 +167,15 @@ cdef class Projector:
         else:
             log_p = log_linear_tail(sqrt(-expm1(-square / (n - 2.5))), &self.x_shape, y_shape)
         self.counts[self.size] = 1  # not sooner: the tail may read the counts
-        return log_p
+        if self.x.is_continuous or self.raw_shape_of(b).kurtosis < self.light_kurtosis:
+            return log_p
+        # Projection blurs a rare value, most of all in a row of high leverage, but x and y still
+        # share that row only by chance.
+        describe_raw(&self.x, a, self.table.n, &self.excess[0], &self.counts[0], &own)
+        if own.kurtosis < self.light_kurtosis:
+            return log_p
+        r = sqrt(-expm1(-square / (n - 2.5)))
+        return max(log_p, log_linear_tail(r, &own, self.raw_shape_of(b)))
 
     cdef double log_smooth_tail(
         self, double r, double odds, double squares, const Scores* y_shape

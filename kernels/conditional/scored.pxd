@@ -7,6 +7,7 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
+from kernels.nulls.linear_tail cimport Scores, condense_scores, describe_scores
 from kernels.simd.vectors cimport LANES, ZEROS, across, lanes
 
 cdef enum:
@@ -128,3 +129,16 @@ cdef inline void spread_out(
         out[i] = unlisted
     for i in range(x.listed):
         out[x.positions[i]] = values[i] + zero
+
+
+cdef inline void describe_raw(
+    const Scored* x, Py_ssize_t a, Py_ssize_t n, double* cells, double* ones, Scores* shape
+) noexcept nogil:
+    """Over n rows, with a missing cell at the mean. Both arrays have n + 1 cells."""
+    cdef Py_ssize_t i
+    for i in range(x.listed):
+        cells[i] = x.values[a * x.stride + i]
+    cells[x.listed], ones[x.listed] = 0, n - x.listed
+    describe_scores(shape, cells, ones, x.listed + (n > x.listed))
+    condense_scores(shape)
+    ones[x.listed] = 1

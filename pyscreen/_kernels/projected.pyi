@@ -8,6 +8,7 @@ class Projector:
     def __init__(
         self,
         table: Any,
+        raw: Floats,
         variances: Floats | None,
         gates: Floats,
         negligible: float,

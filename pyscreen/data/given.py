@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._messages import InputError, InputTypeError, Text
 from pyscreen._options import whole_number
 from pyscreen._types import Bools, Floats, Positions
@@ -32,6 +33,11 @@ class Given:
     values: Floats
     names: tuple[str, ...]
     encoding: tuple[dict[str, Any], ...] = ()  # plain data from which `encoded` repeats the values
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """Room for what is worked out from these rows once, and serves many responses."""
+        return {}
 
 
 class Covariate(NamedTuple):

@@ -15,7 +15,6 @@ from pyscreen.measures.omnibus import Omnibus, Spearman
 from pyscreen.measures.pearson import Pearson, finite_values
 from pyscreen.measures.relatives import ByChromosome
 from pyscreen.measures.x_scores import RankScores, ValueScores
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.conditional import ScoreTest, independent_test
 from pyscreen.stats.outcome import Conditioner, Outcome, Scale
 from pyscreen.stats.projection import Projection
@@ -43,7 +42,7 @@ SCALES: dict[str, tuple[Scale, Scale]] = {
 
 
 def measure_for(
-    method: str, problem: Problem, seed: int, *, basis_for: Conditioner = condition_on
+    method: str, problem: Problem, seed: int, *, basis_for: Conditioner | None = None
 ) -> Measure:
     """The method's measure, made ready for the problem's y, covariates and row design."""
     response, given, design = problem.response, problem.given, problem.design

@@ -1,15 +1,17 @@
 """The one basis of the covariates, in which their effects may take any smooth shape.
 
 A feature's score is biased by the product of what the basis misses in its mean and in y's. So the
-basis grows by forward selection until it misses nothing in y's scores. As the features have no say
-in that choice, their tests keep their level.
+basis grows by forward selection until it misses nothing that the features share, and then nothing
+in y's scores. This is the double selection of Belloni, Chernozhukov and Hansen (2014). No single
+feature has much say in the choice, so their tests keep their level.
 """
 
+import copy
 import heapq
 import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +34,9 @@ _MOST_FACTORS = 64  # of products
 # For each kind of term, the share that may enter by chance when rows are plenty.
 _CHANCE_SHARES = {"bend": 1 / 24, "detail": 1 / 3, "product": 1 / 2}
 _PLENTY_DF, _FILLING_PENALTY = 1000, 0.3
-_CHANCE_DF = 150  # with fewer df, chance terms would take over some 4% of y's variance
+_SHARED_COMPONENTS, _SHARED_CHI2 = 3, 0.7
+_HEAVY_KURTOSIS = 6
+_CHANCE_DF = 400  # with fewer df, chance terms would take over some 2% of y's variance
 
 
 class Offer(NamedTuple):
@@ -43,35 +47,76 @@ class Offer(NamedTuple):
     degree: int = 0
 
 
-def condition_on(covariates: Floats, targets: Floats | None = None) -> Projection:
-    """The projection off the covariates and those functions of them that explain the `targets`.
+class Basis:
+    """What every y on these rows shares: the covariates, and the curves in them that X needs.
 
     Few distinct rows are strata, with a column each. Otherwise curves in each covariate, curves in
     their fitted index, and products of two curves enter while they lower an information criterion.
-    `targets` holds y's scores as columns, the most telling first. Rows may come in any order.
-    The basis begins with the columns that it has without `targets`.
+    `features` holds the normal scores of a sample of X's columns.
     """
-    n, m = covariates.shape
-    if not m:
-        return Projection(covariates)
-    budget = min((n - m) // _ROWS_PER_TERM, _MOST_TERMS)
-    strata = _strata(covariates, m + 1 + min(budget // 2, _MOST_EXTRA_STRATA))
-    if strata is not None:
-        return Projection.linear((strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0)
-    projection, inputs = Projection.linear(covariates), unit_columns(covariates)
-    limit, degree = projection.rank + budget, max(_FIRST_CURVES // m, _LEAST_DEGREE)
-    variables = [Variable(column, degree) for column in inputs.T]
-    projection = _with_common_bends(projection, variables)
-    if targets is None:
-        return projection
-    targets = unit_columns(targets)
-    variables = [variables[k] for k in _most_relevant(inputs, targets, projection)]
-    # The first score goes alone, so that the others find its index ready.
-    projection = _grown(projection, variables, targets[:, :1], limit)
-    # The basis is to describe y's variance too. That of a two-valued y follows from its mean.
-    if targets.shape[1] == 1 and ((targets.min() < targets) & (targets < targets.max())).any():
-        targets = np.hstack([targets, unit_columns(np.abs(projection.residuals(targets)))])
-    return _grown(projection, variables, targets, limit)
+
+    def __init__(self, covariates: Floats, features: Floats | None = None) -> None:
+        (n, m), self.variables = covariates.shape, list[Variable]()
+        budget = min((n - m) // _ROWS_PER_TERM, _MOST_TERMS)
+        strata = _strata(covariates, m + 1 + min(budget // 2, _MOST_EXTRA_STRATA))
+        if strata is not None:
+            self.common = Projection.linear(
+                (strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0
+            )
+            return
+        linear, self.inputs = Projection.linear(covariates), unit_columns(covariates)
+        self.limit, degree = linear.rank + budget, max(_FIRST_CURVES // m, _LEAST_DEGREE)
+        self.variables = [Variable(column, degree) for column in self.inputs.T]
+        self.common = _with_common_bends(linear, self.variables)
+        if features is not None:
+            self.common = self._with_shared_curves(unit_columns(features))
+
+    def _with_shared_curves(self, features: Floats) -> Projection:
+        """A curve that is too weak to show in y still biases every feature that follows it."""
+        left = unit_columns(self.common.residuals(features)) / math.sqrt(features.shape[1])
+        # Each component's sum of squares is the share of the features' variance that it holds.
+        components = left @ np.linalg.eigh(left.T @ left)[1][:, : -_SHARED_COMPONENTS - 1 : -1]
+        limit = (self.common.rank + self.limit + 1) // 2 + 1
+        return _grown(
+            self.common,
+            self._relevant(components),
+            components,
+            min(limit, self.limit),
+            is_shared=True,
+        )
+
+    def _relevant(self, targets: Floats) -> list[Variable]:
+        """Copies of the covariates whose lines or squares explain the most."""
+        squares = unit_columns(self.inputs**2).T @ unit_columns(self.common.residuals(targets))
+        relevance = ((self.inputs.T @ targets) ** 2 + squares**2).sum(axis=1).round(12)
+        return [
+            copy.copy(self.variables[k])
+            for k in np.argsort(-relevance, kind="stable")[:_MOST_VARIABLES]
+        ]
+
+    def explaining(self, targets: Floats) -> Projection:
+        """The common columns, and then those that y's scores need. The most telling comes first."""
+        if not self.variables:
+            return self.common
+        targets = unit_columns(targets)
+        variables = self._relevant(targets)
+        # The first score goes alone, so that the others find its index ready.
+        projection = _grown(self.common, variables, targets[:, :1], self.limit)
+        if targets.shape[1] > 1:
+            return _grown(projection, variables, targets, self.limit)
+        if not ((targets.min() < targets) & (targets < targets.max())).any():
+            return projection  # the variance of a two-valued y follows from its mean
+        sizes = unit_columns(np.abs(projection.residuals(targets)))
+        return _grown(projection, variables, np.hstack([targets, sizes]), self.limit)
+
+
+def condition_on(covariates: Floats, targets: Floats | None = None) -> Projection:
+    """The projection off the covariates and those functions of them that explain the `targets`.
+
+    Rows may come in any order. `stats.related.basis_of` also lets the features have their say.
+    """
+    basis = Basis(covariates)
+    return basis.common if targets is None else basis.explaining(targets)
 
 
 def with_curves(
@@ -105,13 +150,6 @@ def _with_common_bends(projection: Projection, variables: list[Variable]) -> Pro
     return projection.extended(np.vstack(bends).T)
 
 
-def _most_relevant(inputs: Floats, targets: Floats, projection: Projection) -> Array:
-    """The covariates whose lines or squares explain the most."""
-    squares = unit_columns(inputs * inputs).T @ unit_columns(projection.residuals(targets))
-    relevance = ((inputs.T @ targets) ** 2 + squares**2).sum(axis=1).round(12)
-    return np.argsort(-relevance, kind="stable")[:_MOST_VARIABLES]
-
-
 def _grown(
     projection: Projection,
     variables: list[Variable],
@@ -119,7 +157,9 @@ def _grown(
     limit: int,
     *,
     is_additive: bool = False,
+    is_shared: bool = False,
 ) -> Projection:
+    """If the targets are `is_shared` parts of features, a term pays by its χ² in each one."""
     is_joint = len(variables) > 1 and not is_additive
     indices: list[Variable] = []
     first_rank, bending, is_bent = projection.rank, variables, False
@@ -130,13 +170,19 @@ def _grown(
         if projection.rank >= limit or not (squares > IN_SPAN).any():
             break
         if is_joint:
-            is_fitted = _is_fitted(projection, squares[:2])
+            is_fitted = _is_fitted(projection, squares[:2]) & (not is_shared)
             indices = _indices((targets - residuals)[:, :2][:, is_fitted], indices)
         # Where effects have plainly bent, more terms are likely needed, and come cheaper.
         chance = _PLAIN_CHI2 * (1 + (projection.rank - first_rank) / 3)
         is_bent |= (first_squares - squares[0]) * projection.df > chance * squares[0]
         penalties = _penalties(indices + variables, projection.df, is_bent)
-        residuals = residuals[:, squares > IN_SPAN] / np.sqrt(squares[squares > IN_SPAN])
+        totals = squares
+        if is_shared:
+            totals = np.full(len(squares), 1 - (targets**2).sum() + squares.sum())
+            penalties = penalties._replace(
+                fills=False, base=_SHARED_CHI2, scale=squares.max() / totals[0]
+            )
+        residuals = residuals[:, squares > IN_SPAN] / np.sqrt(totals[squares > IN_SPAN])
         residuals *= math.sqrt(projection.df)  # so that a product with a unit column is a z
         offers = _best(_curve_offers(indices + bending, residuals, penalties))
         if len(variables) > _FEW_VARIABLES:
@@ -172,6 +218,11 @@ class Penalties(NamedTuple):
     detail: float
     df: int  # that they were set for
     fills: bool  # whether df are plenty for the degrees below one that was needed
+    base: float = 0
+    scale: float = 1
+
+    def charged(self, penalty: Any) -> Any:
+        return self.base + self.scale * penalty
 
 
 def _penalty(kind: str, count: int, df: int) -> float:
@@ -195,7 +246,7 @@ def _best(offers: Iterable[Offer]) -> list[Offer]:
 def _curve_offers(
     variables: list[Variable], residuals: Floats, asked: Penalties
 ) -> Iterator[Offer]:
-    bend, detail, df, _ = asked
+    bend, detail, df, *_ = asked
     curved = [variable for variable in variables if variable.levels > 2]
     for variable in curved:
         curves, degrees = variable.curves()
@@ -203,6 +254,7 @@ def _curve_offers(
         # What the straight line takes of a curve is gone from the residuals already.
         gains /= np.maximum(1 - (curves @ variable.values) ** 2, 1e-4)
         penalties = np.where(degrees == 0, bend, detail + 2 * np.log(np.maximum(degrees / 4, 1)))
+        penalties = asked.charged(penalties)
         if asked.fills:  # a curve that needs one degree seldom lacks those below it
             penalties[(degrees > 0) & (degrees <= variable.highest + 1)] = _FILLING_PENALTY
         for k in np.flatnonzero(gains > penalties / 4):
@@ -212,7 +264,7 @@ def _curve_offers(
         if variable.is_refined:
             step, penalty = (
                 best_step(variable, residuals[:, 0]),
-                detail + math.log(min(df, len(residuals))),
+                asked.charged(detail + math.log(min(df, len(residuals)))),
             )
             # Smooth terms take most of a step, which hides its worth until it is projected.
             yield Offer(16 * (step @ residuals[:, 0]) ** 2 / penalty, penalty, step, variable)
@@ -233,7 +285,7 @@ def _product_offers(
     squares = factors * factors
     lengths = (squares @ squares.T)[first, second]
     gains = np.max([((factors * r) @ factors.T)[first, second] ** 2 for r in residuals.T], axis=0)
-    penalty = _penalty("product", len(first), asked.df)
+    penalty = asked.charged(_penalty("product", len(first), asked.df))
     merits = (gains / (np.maximum(lengths, 1e-300) * penalty)).round(7)
     for k in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
         if merits[k] > 1 / 4:
@@ -250,13 +302,17 @@ def _forward(
     columns = np.array([offer.column for offer in offers])
     known = columns @ projection.basis
     gram, products = columns @ columns.T - known @ known.T, columns @ residuals
-    penalties, squares = np.array([offer.penalty for offer in offers]), (residuals**2).sum(axis=0)
+    penalties, squares = (
+        np.array([offer.penalty for offer in offers]),
+        np.full(residuals.shape[1], float(projection.df)),
+    )
     chosen: list[Offer] = []
+    weights = _outlier_weights(columns, residuals)
     while len(chosen) < most:
         left = np.where(gram.diagonal() > 100 * IN_SPAN, gram.diagonal(), np.inf)
-        shares = (products**2 / np.where(squares > IN_SPAN * projection.df, squares, np.inf)).max(
-            axis=1
-        ) / left
+        shares = (
+            weights * products**2 / np.where(squares > IN_SPAN * projection.df, squares, np.inf)
+        ).max(axis=1) / left
         # The likelihood ratio, −df log(1 − r²).
         gains = -(projection.df - len(chosen) - 1.5) * np.log1p(-np.minimum(shares, 1 - 1e-9))
         best = int(np.argmax((gains - penalties).round(5)))
@@ -268,3 +324,16 @@ def _forward(
         gram = gram - np.outer(slopes, gram[best])
         chosen.append(offers[best])
     return chosen
+
+
+def _outlier_weights(columns: Floats, residuals: Floats) -> Floats:
+    """The plain variance of each product over its sandwich one, where a few rows hold a target.
+
+    Otherwise a term would enter for singling out one rare case.
+    """
+    squares = residuals**2
+    squares /= squares.mean(axis=0)
+    is_heavy = (squares**2).mean(axis=0) > _HEAVY_KURTOSIS
+    if not is_heavy.any():
+        return np.ones(1)
+    return 1 / np.where(is_heavy, np.maximum(columns**2 @ squares, 1), 1)

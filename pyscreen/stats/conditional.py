@@ -143,7 +143,14 @@ class ResidualTest(ScoreTest):
         self.plain = plain
 
     def tester(self) -> Tester:
-        projector = Projector(self.table, self.variances, self.gates, _NEGLIGIBLE, LIGHT_KURTOSIS)
+        projector = Projector(
+            self.table,
+            np.ascontiguousarray(self.outcome.scores.T),
+            self.variances,
+            self.gates,
+            _NEGLIGIBLE,
+            LIGHT_KURTOSIS,
+        )
         return lambda batch, out: projector.test(
             batch, out["r"], out["log_p"], out["left"], out["df"], out["sd_ratio"]
         )

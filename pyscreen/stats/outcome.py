@@ -122,11 +122,11 @@ def _censored(
 def _class_targets(labels: Array, covariates: Floats) -> Floats:
     """Indicators of the classes, in an order that their codes have no part in.
 
-    Many classes are merged with those that lie next to them in the covariates.
+    Small classes are merged with those that lie next to them in the covariates.
     """
     sizes = np.bincount(labels)
     centres = np.bincount(labels, unit_columns(covariates).sum(axis=1)) / sizes
     unions = np.empty(len(sizes), np.intp)
-    count = min(len(sizes), _MOST_CLASS_TARGETS)
-    unions[np.lexsort((sizes, centres.round(11)))] = np.arange(len(sizes)) * count // len(sizes)
-    return (unions[labels, None] == np.arange(count)) * 1.0
+    order = np.lexsort((sizes, centres.round(11)))
+    unions[order] = (sizes[order].cumsum() - sizes[order] / 2) * _MOST_CLASS_TARGETS // len(labels)
+    return (unions[labels, None] == np.unique(unions)) * 1.0

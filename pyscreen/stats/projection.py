@@ -32,6 +32,8 @@ def unit_columns(values: Floats) -> Floats:
 
 def orthonormal_basis(covariates: Floats) -> Floats:
     """Orthonormal columns that span the centred covariates."""
+    if not covariates.size:
+        return covariates
     return _orthonormal(unit_columns(covariates), IN_SPAN)
 
 
@@ -126,9 +128,7 @@ class ConditionalScore:
     variance 1 over permutations of the projected w. Missing cells count as the column's mean.
     """
 
-    def __init__(self, projection: Projection | Floats, weights: Floats) -> None:
-        if not isinstance(projection, Projection):
-            projection = Projection.linear(projection)
+    def __init__(self, projection: Projection, weights: Floats) -> None:
         self.rank, self.df = projection.rank, projection.df
         residuals = unit_columns(projection.residuals(unit_columns(weights)))
         self.directions = np.hstack([projection.basis, residuals])
