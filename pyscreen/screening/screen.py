@@ -179,7 +179,11 @@ def screen(
     problem = with_kinships(without_copies(problem, execution), execution)
     settings["missingness"] = missingness_for(missingness, method, problem.features)
     measure_on = partial(
-        whole_test, method, seed=settings["seed"], missingness=settings["missingness"]
+        whole_test,
+        method,
+        seed=settings["seed"],
+        missingness=settings["missingness"],
+        basis_for=None,
     )
     return _screen(problem, measure_on, settings, execution)
 
