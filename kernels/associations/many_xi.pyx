@@ -1,7 +1,7 @@
 # pyscreen: vectorised
 """The sums behind ξ for many columns and many responses, with one of the two across a vector."""
 from cython cimport floating
-from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from kernels.simd.vectors cimport inlined
@@ -28,14 +28,14 @@ cdef struct Totals:  # of which 16-bit ranks use the first
 
 cdef inline inlined add_steps(Totals* totals, rank_t** first, rank_t** second) noexcept nogil:
     cdef Py_ssize_t b, k
-    cdef rank_t gap
+    cdef rank_t gap, high, low
     cdef uint16_t narrow
     cdef uint32_t wide
     for b in range(WIDTH):
         narrow = wide = 0
         for k in range(STEPS):
-            gap = <rank_t>(first[k][b] - second[k][b])
-            gap = <rank_t>-gap if gap < 0 else gap
+            high, low = max(first[k][b], second[k][b]), min(first[k][b], second[k][b])
+            gap = <rank_t>(high - low)
             narrow, wide = narrow + <uint16_t>gap, wide + <uint32_t>gap
         if rank_t is int16_t:
             totals.narrow[b] += narrow
@@ -49,11 +49,15 @@ cdef inline void add_path(
     """The distances between neighbours among `count` rows."""
     cdef rank_t* rows[STEPS + 1]
     cdef Py_ssize_t k, i = 0
-    while i < count - 1:
+    while i + STEPS < count:
+        for k in range(STEPS + 1):
+            rows[k] = ranks + WIDTH * <Py_ssize_t>order[i + k]
+        add_steps(totals, &rows[0], &rows[1])
+        i += STEPS
+    if i < count - 1:
         for k in range(STEPS + 1):
             rows[k] = ranks + WIDTH * <Py_ssize_t>order[min(i + k, count - 1)]
         add_steps(totals, &rows[0], &rows[1])
-        i += STEPS
 
 
 cdef inline void add_pairs(
@@ -149,33 +153,53 @@ def neighbour_deficits(
                     row[b] = <floating>(means[first + b] - sums[b])
 
 
+cdef inline inlined add_squares(
+    const floating* series, const int32_t* order, const floating* weights, Py_ssize_t n,
+    bint weighted, floating* out
+) noexcept nogil:
+    cdef floating running[SERIES]
+    cdef floating total[SERIES]
+    cdef const floating* rows[STEPS]
+    cdef floating value, added
+    cdef Py_ssize_t b, step, t = 0
+    for b in range(SERIES):
+        running[b] = total[b] = 0
+    while t + STEPS < n:  # a few steps at a time keep the sums in registers
+        for step in range(STEPS):
+            rows[step] = series + SERIES * <Py_ssize_t>order[t + step]
+        for b in range(SERIES):
+            value, added = running[b], 0
+            for step in range(STEPS):
+                value = value + rows[step][b]
+                added = added + (weights[t + step] * value if weighted else value) * value
+            running[b], total[b] = value, total[b] + added
+        t += STEPS
+    for step in range(t, n - 1):
+        rows[0] = series + SERIES * <Py_ssize_t>order[step]
+        for b in range(SERIES):
+            running[b] += rows[0][b]
+            total[b] += (weights[step] * running[b] if weighted else running[b]) * running[b]
+    for b in range(SERIES):
+        out[b] = total[b]
+
+
 def squared_running_sums(
     const floating[:, :, ::1] series, const int32_t[:, ::1] orders, const floating[:, ::1] weights,
     floating[:, ::1] out
 ):
-    """Σ_t weights[k, t] (the sum of a series over the rows orders[k, :t + 1])², for each k.
+    """Σ weights[k, t] (the sum of a series over the rows orders[k, :t + 1])², for each k.
 
-    `series` is groups by rows by SERIES_WIDTH, and `out` has a column for each of these series.
+    t stops before the last row. `series` is groups by rows by SERIES_WIDTH, and `out` has a column
+    for each of these series.
     """
-    cdef Py_ssize_t group, k, t, b, step, n = orders.shape[1]
-    cdef floating running[SERIES]
-    cdef floating total[SERIES]
-    cdef floating weight[STEPS]
-    cdef const floating* rows[STEPS]
-    cdef floating value, added
+    cdef Py_ssize_t group, k, n = orders.shape[1]
+    cdef const uint8_t[::1] weighted = (np.asarray(weights)[:, : n - 1] != 1).any(axis=1).view(np.uint8)
+    cdef const floating* own
     with nogil:
         for group in range(series.shape[0]):
+            own = &series[group, 0, 0]
             for k in range(orders.shape[0]):
-                for b in range(SERIES):
-                    running[b] = total[b] = 0
-                for t in range((n - 2 + STEPS) // STEPS):
-                    for step in range(STEPS):  # the last row has a weight of 0
-                        rows[step] = &series[group, orders[k, min(t * STEPS + step, n - 1)], 0]
-                        weight[step] = weights[k, min(t * STEPS + step, n - 1)]
-                    for b in range(SERIES):
-                        value, added = running[b], 0
-                        for step in range(STEPS):
-                            value = value + rows[step][b]
-                            added = added + weight[step] * value * value
-                        running[b], total[b] = value, total[b] + added
-                memcpy(&out[k, group * SERIES], total, sizeof(total))
+                if weighted[k]:
+                    add_squares(own, &orders[k, 0], &weights[k, 0], n, True, &out[k, group * SERIES])
+                else:
+                    add_squares(own, &orders[k, 0], own, n, False, &out[k, group * SERIES])
