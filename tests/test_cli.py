@@ -93,6 +93,37 @@ def test_predict_needs_only_the_models_columns(frame, file, tmp_path, capsys):
     assert "a model is what" in capsys.readouterr().err
 
 
+def test_predict_reads_cells_as_the_fit_did_and_answers_in_classes(rng, tmp_path):
+    frame = pd.DataFrame({"dose": rng.normal(size=300), "batch": rng.choice(["01", "1", "2"], 300)})
+    score = frame["dose"] + 2 * (frame["batch"] == "01") + rng.normal(0, 0.3, 300)
+    frame = frame.assign(y=np.array(["low", "mid", "high"])[np.digitize(score, [0, 1.5])])
+    frame.loc[0, "dose"] = np.nan
+    frame.to_csv(tmp_path / "data.csv", index=False, na_rep="-999")
+    words = ["-y", "y", "--nominal", "batch", "--missing", "-999"]
+    fit = saved(tmp_path, "select", tmp_path / "data.csv", *words)
+    assert fit.selected_names == ["dose", "batch"]
+    for rows in (frame[:20], frame[1:2]):
+        rows[["batch", "dose"]].to_csv(tmp_path / "new.csv", index=False, na_rep="-999")
+        assert (
+            run("predict", tmp_path / "out.json", tmp_path / "new.csv", "-o", tmp_path / "p.csv")
+            == 0
+        )
+        written = pd.read_csv(tmp_path / "p.csv")
+        chances = written[[f"probability_{label}" for label in fit.classes]]
+        np.testing.assert_allclose(chances, fit.predict(rows, type="probability"))
+        assert written["class"].tolist() == fit.predict(rows, type="class").tolist()
+
+
+def test_predict_gives_survival_at_each_time(frame, tmp_path):
+    frame = frame.assign(y=np.exp(frame["y"]), dead=np.arange(80) % 4 > 0)
+    frame.to_csv(tmp_path / "data.csv")
+    fit = saved(tmp_path, "select", tmp_path / "data.csv", "--time", "y", "--event", "dead")
+    words = ["--type", "survival", "--times", "1", "2.5", "-o", tmp_path / "p.tsv"]
+    assert run("predict", tmp_path / "out.json", tmp_path / "data.csv", *words) == 0
+    written = pd.read_csv(tmp_path / "p.tsv", sep="\t")[["survival_1", "survival_2.5"]]
+    np.testing.assert_allclose(written, fit.predict(frame, type="survival", times=[1, 2.5]))
+
+
 def test_resampling_takes_groups_and_the_options_of_select(frame, tmp_path):
     frame = frame.assign(cage=np.arange(80) // 2)
     frame.to_csv(tmp_path / "data.csv", index=False)
@@ -237,3 +268,28 @@ def test_markers_keep_the_labels_as_written(frame, tmp_path):
     frame.assign(y=np.where(frame["y"] > 0, "1.10", "1.1")).to_csv(tmp_path / "x.csv")
     words = ["markers", tmp_path / "x.csv", "--classes", "y", "--reference", "1.1"]
     assert saved(tmp_path, *words, "--plot", tmp_path / "dots.png").top(1) == {"1.10": ["=SUM(A1)"]}
+
+
+def test_the_designs_of_the_rows(frame, rng, tmp_path):
+    frame = frame.assign(cage=[f"c{k // 4}" for k in range(80)])
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    kinship = np.cov(rng.normal(size=(80, 200)))
+    np.savetxt(tmp_path / "kinship.txt", kinship)
+    cases = [
+        (["--groups", "cage", "--serial"], {"groups": "cage", "serial": True}),
+        (["--given", "cage", "--kinship"], {"given": ["cage"], "kinship": True}),
+        (
+            ["--given", "cage", "--kinship", tmp_path / "kinship.txt"],
+            {"given": ["cage"], "kinship": kinship},
+        ),
+    ]
+    for words, options in cases:
+        result = saved(tmp_path, "screen", tmp_path / "data.csv", "-y", "y", *words)
+        np.testing.assert_allclose(result.pvalues, ps.screen(frame, "y", **options).pvalues)
+    assert run("screen", tmp_path / "data.csv", "-y", "y", *words, "-o", words[-1]) == 1
+
+
+def test_moderated_and_missingness(frame, file, tmp_path):
+    for option, value in (("method", "moderated"), ("missingness", "ignore")):
+        result = saved(tmp_path, "screen", file, "-y", "y", f"--{option}", value)
+        np.testing.assert_allclose(result.pvalues, ps.screen(frame, "y", **{option: value}).pvalues)

@@ -11,12 +11,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse, stats
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectFdr, SelectKBest, SelectPercentile
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
@@ -25,7 +26,14 @@ from sksurv.metrics import concordance_index_censored
 from sksurv.util import Surv
 
 import pyscreen as ps
-from pyscreen.estimators import ConcordanceSelector, Screener, concordance_scorer, score_function
+from pyscreen.estimators import (
+    ConcordanceClassifier,
+    ConcordanceRegressor,
+    ConcordanceSelector,
+    Screener,
+    concordance_scorer,
+    score_function,
+)
 from pyscreen.screening.methods import METHODS
 
 ESTIMATORS = [Screener, ConcordanceSelector]
@@ -50,7 +58,9 @@ def censored(data, rng):
     return Surv.from_arrays(life <= end, np.minimum(life, end))
 
 
-@estimator_checks.parametrize_with_checks([make() for make in ESTIMATORS])
+@estimator_checks.parametrize_with_checks(
+    [make() for make in (*ESTIMATORS, ConcordanceClassifier, ConcordanceRegressor)]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -357,3 +367,45 @@ def test_select_k_best_keeps_what_screen_keeps(rng, method):
 def test_score_functions_take_a_censored_y(data, censored):
     best = SelectKBest(score_function(), k=2).fit(data[0], censored)
     assert best.get_support(indices=True).tolist() == [3, 17]
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [9, 10, 2]])
+def test_the_classifier_works_with_scikit_learns_scores(data, labels):
+    X = data[0]
+    y = np.array(labels)[X[:, : len(labels)].argmax(axis=1)]
+    scoring = {"auc": "roc_auc_ovr", "log": "neg_log_loss", "own": concordance_scorer}
+    scores = cross_validate(ConcordanceClassifier(), X, y, scoring=scoring, cv=2)
+    assert scores["test_auc"].min() > 0.85
+    assert scores["test_log"].min() > -0.7 * np.log(len(labels))
+    np.testing.assert_allclose(scores["test_own"], scores["test_auc"])
+
+
+def test_the_regressor_predicts_in_the_units_of_y(data):
+    X, y = data
+    assert cross_val_score(ConcordanceRegressor(), X, 50 + 9 * y, scoring="r2", cv=2).min() > 0.8
+    two_values = np.where(y > 0, 70, 30)
+    assert ConcordanceRegressor().fit(X, two_values).score(X, two_values) > 0.6
+    assert len(ConcordanceRegressor(max_features=2).fit(X, y).result_.selected) == 2
+
+
+def test_the_selector_scores_unordered_classes(data):
+    X, y = data[0], np.array(["z", "a", "m"])[np.digitize(data[1], [-0.6, 0.6])]
+    selector = ConcordanceSelector(min_features=3).fit(X, y)
+    chances = selector.result_.predict(X, type="probability")
+    chances = chances[:, np.argsort(selector.result_.classes)]
+    assert selector.score(X, y) == pytest.approx(roc_auc_score(y, chances, multi_class="ovr"), 0.02)
+    assert selector.transform(X).shape == (120, 3)
+
+
+def test_groups_are_routed_to_each_fold(rng):
+    donors = np.arange(240) // 20
+    X = rng.normal(size=(12, 200))[donors] + rng.normal(size=(240, 200))
+    y = donors % 2
+    assert len(Screener(fdr=0.05).fit(X, y).result_.selected) > 50
+    with config_context(enable_metadata_routing=True):
+        screener = Screener(fdr=0.05).set_fit_request(groups=True)
+        pipeline, params = make_pipeline(screener, GaussianNB()), {"groups": pd.Series(donors)}
+        folds = cross_validate(
+            pipeline, X, y, cv=GroupKFold(3), params=params, return_estimator=True
+        )
+    assert max(len(each[0].result_.selected) for each in folds["estimator"]) <= 1

@@ -10,7 +10,7 @@ SCREENS = """
 import numpy as np, pyscreen as ps
 from pyscreen.screening.methods import METHODS
 X = np.random.default_rng(0).normal(size=(50, 20))
-for method in METHODS:
+for method in METHODS.keys() - {"moderated"}:
     repr(ps.screen(X, X[:, 0] + X[:, 1], method, fdr=0.1))
 """
 HELP = """

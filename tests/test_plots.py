@@ -167,7 +167,7 @@ def test_a_fit_shows_its_largest_feature_first(data):
     assert [ax.get_xlabel() for ax in axes] == [NOT_MATH, "g40"]
 
 
-@pytest.mark.parametrize("kind", KINDS["select"])
+@pytest.mark.parametrize("kind", ["coefficients", "path", "features", "terms"])
 def test_an_empty_fit_says_so(data, kind):
     X, y = np.tile(data[0][:60], (2, 1)), np.r_[1:61, -1:-61:-1]  # each row with y and with −y
     (ax,) = np.ravel(ps.select(X, y).plot(kind, X=X, y=y))
@@ -254,3 +254,27 @@ def test_the_dot_plot_shows_shares_and_aucs(rng, ax):
     shares = np.array([(counts[classes == label] > 0).mean(axis=0) for label in marks.classes])
     ratios = drawn.get_sizes() / shares[:, columns].ravel()
     np.testing.assert_allclose(ratios, ratios[0])
+
+
+def test_a_predictor_is_drawn_from_its_held_out_rows(data, rng):
+    life = ps.Survival(np.exp(data[1]), rng.random(150) < 0.8)
+    fit = ps.select(data[0], life, goal="predict")
+    found = fit.performance
+    drawn = line(fit.plot("calibration"), "held-out")
+    np.testing.assert_array_equal(drawn.T, [found.predicted, found.observed])
+    assert line(fit.plot("sizes"), "this fit")[0, 1] == found.concordance
+    ax = fit.plot("survival")
+    high, low = (line(ax, risk)[len(found.times) // 2, 1] for risk in ("high", "low"))
+    assert np.nan_to_num(high) < 0.2 < 0.8 < low
+    with pytest.raises(ValueError, match='goal="predict"'):
+        ps.select(*data).plot("calibration")
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_the_volcano_has_slopes_or_else_correlations(data, ax, method):
+    X, y = data[0].assign(g40=-data[0]["g40"]), data[1]
+    ps.screen(X, y, method).plot("volcano", ax=ax)
+    test = stats.linregress if method == "pearson" else stats.spearmanr
+    assert line(ax, "down")[0, 0] == pytest.approx(test(X["g40"], y)[0])
+    assert line(ax, "up")[0, 0] == pytest.approx(test(X[NOT_MATH], y)[0])
+    assert len(all_dots(ax)) == 60

@@ -62,9 +62,8 @@ def _add_shared(parser: Parser, function: Callable[..., Any], *skipped: str) -> 
     add("-o", "--output", type=Path, metavar="FILE", help=about)
     add("--plot", type=Path, metavar="FILE", help="Draw the result in a .png, .pdf or .svg.")
     add("--plot-kind", metavar="KIND", help="What to draw, if not the default.")
-    if function is not ps.select:
-        top = 20 if function is ps.screen else None
-        add("--top", type=number, default=top, metavar="N", help="How many findings to print.")
+    top = 20 if function is ps.screen else None
+    add("--top", type=number, default=top, metavar="N", help="How many findings to print.")
     about = "Show progress; by default, on a terminal."
     add("--progress", action=argparse.BooleanOptionalAction, help=about)
 
@@ -78,7 +77,9 @@ def _predict(parser: Parser, command: str) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL.json", help=about)
     about = "The new samples. Only the model's own columns are needed."
     parser.add_argument("file", type=Path, metavar="FILE", help=about)
-    add_options(parser.add_argument_group("prediction"), ps.SelectResult.predict, ())
+    about = "Without --type: the index, and the response or each class's probability."
+    prediction = parser.add_argument_group("prediction", about)
+    add_options(prediction, ps.SelectResult.predict, ("given",), with_defaults=False)
     add_options(parser.add_argument_group("input"), ps.read, ())
     about = "Write to a .csv or .tsv; by default, CSV goes to standard output."
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=about)

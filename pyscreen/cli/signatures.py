@@ -17,14 +17,16 @@ def optional_parameters(function: Callable[..., Any]) -> dict[str, inspect.Param
     return {name: each for name, each in parameters if each.default is not each.empty}
 
 
-def add_options(group: Any, function: Callable[..., Any], skipped: Collection[str]) -> None:
+def add_options(
+    group: Any, function: Callable[..., Any], skipped: Collection[str], with_defaults: bool = True
+) -> None:
     """An option for each parameter. One that is not given is absent, so its default applies."""
     described = _described(function)
     for name, parameter in optional_parameters(function).items():
         if name in skipped:
             continue
         kind, text = described.get(name, ("", ""))
-        if parameter.default is not False and parameter.default not in (None, ()):
+        if with_defaults and parameter.default is not False and parameter.default not in (None, ()):
             text += f" Default: {parameter.default}."
         form = {"help": text.replace("%", "%%"), **_form(parameter, kind), **_FORMS.get(name, {})}
         group.add_argument(flag_of(name), default=argparse.SUPPRESS, **form)

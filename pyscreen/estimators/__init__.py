@@ -7,8 +7,16 @@ except ModuleNotFoundError as error:
         "pyscreen.estimators needs scikit-learn; run `pip install scikit-learn`", name=error.name
     ) from error
 
+from pyscreen.estimators.predictors import ConcordanceClassifier, ConcordanceRegressor
 from pyscreen.estimators.scoring import concordance_scorer, score_function
 from pyscreen.estimators.screener import Screener
 from pyscreen.estimators.selector import ConcordanceSelector
 
-__all__ = ["ConcordanceSelector", "Screener", "concordance_scorer", "score_function"]
+__all__ = [
+    "ConcordanceClassifier",
+    "ConcordanceRegressor",
+    "ConcordanceSelector",
+    "Screener",
+    "concordance_scorer",
+    "score_function",
+]

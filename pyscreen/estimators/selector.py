@@ -18,14 +18,15 @@ class ConcordanceSelector(Selector):
 
     As the last step of a pipeline it predicts an index, which orders the rows but is not on the
     scale of y, and its `score` is the C-index. For a censored y the index is a risk, higher for a
-    shorter life, as in scikit-survival.
+    shorter life, as in scikit-survival. Unordered classes have an index each, in the order of
+    `result_.classes`. For predictions of y, see `ConcordanceRegressor` and `ConcordanceClassifier`.
 
     Parameters
     ----------
     given, random_state, n_jobs
         As for `Screener`.
     min_features : int
-        If the fit has fewer features, `transform` adds the best of a concordance screen.
+        If the fit has fewer features, `transform` adds the best of a screen.
 
     Attributes
     ----------
@@ -57,7 +58,7 @@ class ConcordanceSelector(Selector):
         return self.result_.predict(self._checked(X), type=kind)
 
     def score(self, X: Any, y: Any) -> float:
-        """The C-index of `predict`."""
+        """The C-index of `predict`; for classes, the mean AUC of each against the rest."""
         return concordance_scorer(self, X, y)
 
     def _predicts_risk(self) -> bool:
@@ -68,5 +69,6 @@ class ConcordanceSelector(Selector):
 
     def _ranking(self, features: Features, y: Any, options: dict[str, Any]) -> Positions:
         shared = {name: options[name] for name in ("given", "response", "n_jobs", "memory")}
-        result = screen(features, y, "concordance", **shared)
+        has_classes = features.classes or self.result_.response_kind == "classes"
+        result = screen(features, y, "omnibus" if has_classes else "concordance", **shared)
         return result.ranking[: result.n_tested]

@@ -2,9 +2,12 @@
 
 import inspect
 import warnings
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pyscreen
+from pyscreen.from_r import habits
 from pyscreen.from_r.arguments import decoded
 from pyscreen.from_r.results import encoded
 from pyscreen.from_r.wording import RWording
@@ -21,13 +24,30 @@ def run(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            called = getattr(pyscreen if fit is None else decoded(fit), function)
-            _require_known(called, arguments)
-            reply = {"value": encoded(called(**decoded(arguments)), wording)}
+            reply = {"value": _value(_function(function, fit), decoded(arguments), wording)}
         except (TypeError, ValueError) as error:
             reply = {"error": _condition(error, wording)}
     messages = dict.fromkeys(wording(warning.message) for warning in caught)
     return {**reply, "warnings": list(messages)}
+
+
+def _function(name: str, fit: Any) -> Any:
+    if fit is None:
+        return getattr(pyscreen, name)
+    if name in ("fitted", "residuals"):
+        return partial(getattr(habits, name), decoded(fit))
+    return getattr(decoded(fit), name)
+
+
+def _value(function: Any, arguments: dict[str, Any], wording: RWording) -> Any:
+    _require_known(function, arguments)
+    result = function(**arguments)
+    value = encoded(result, wording)
+    if isinstance(result, pyscreen.SelectResult):
+        # A row that the fit left out may hold what it cannot predict from.
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            value["index"] = result.predict(arguments["X"], given=arguments.get("given"))
+    return value
 
 
 def _require_known(function: Any, arguments: dict[str, Any]) -> None:

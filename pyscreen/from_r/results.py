@@ -23,6 +23,7 @@ from pyscreen.selection.profiles import Profile, profiles
 _POSITIONS = frozenset(
     ["ranking", "selected", "position", "admitted", "dropped", "model", "start", "features"]
 )
+_OF_TERMS = ("label", "kind", "df", "estimate", "pvalue", "evidence")
 
 
 def encoded(value: Any, wording: Wording) -> Any:
@@ -79,14 +80,15 @@ def _table(result: Any) -> dict[str, Any]:
 
 def _fit(fit: Any) -> dict[str, Any]:
     return _table(fit) | {
-        "layout": None,  # only Python reads these two, from the JSON
-        "derived": None,
-        "terms": fit.terms,
+        **dict.fromkeys(("layout", "derived", "calibration", "stand_in_sets")),  # in the JSON
+        "terms": _columns(
+            {name: [getattr(term, name) for term in fit.terms] for name in _OF_TERMS}
+        ),
         "profiles": [_profile(each) for each in profiles(fit)],
         "stand_ins": [
             {"position": each.features, "share": each.shares} for each in fit.stand_in_sets or ()
         ],
-        "duplicates": list(map(_from_one, fit.duplicates)),
+        "duplicates": [] if fit.performance else list(map(_from_one, fit.duplicates)),
         "given_columns": _strings(entry["name"] for entry in fit.layout["given"]),
         # Without the two fields that grow with p, which R keeps anyway.
         "json": replace(fit, coef=np.empty(0), feature_names=None).to_json(),

@@ -43,8 +43,8 @@ def draw_coefficients(ax: Axes, fit: SelectResult, request: Request) -> None:
             ax.hlines(rows[here], table["lower"][own], table["upper"][own], color=color)
             ax.plot(fit.estimates[own], rows[here], "o", color=color, label=label)
     ax.axvline(0, color=PALE, linewidth=0.8, zorder=0)
-    intervals = "with 95% interval" if np.isfinite(table["lower"]).any() else "no interval"
-    ax.set_xlabel(f"Standardised coefficient ({intervals})")
+    intervals = " (with 95% interval)" if np.isfinite(table["lower"]).any() else ""
+    ax.set_xlabel(f"Standardised coefficient{intervals}")
     _name_rows(ax, [table["feature"][k] for k in shown], len(fit.estimates))
     if covariate.any():
         legend(ax)

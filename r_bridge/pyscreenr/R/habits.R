@@ -56,13 +56,17 @@ vcov.pyscreen_fit <- function(object, standardised = FALSE, ...) {
 
 nobs.pyscreen_result <- function(object, ...) object$n_samples
 
-fitted.pyscreen_fit <- function(object, ...) kept_part(object, "fitted")
+fitted.pyscreen_fit <- function(object, ...) on_own_rows("fitted", object)
 
-residuals.pyscreen_fit <- function(object, ...) kept_part(object, "residuals")
+residuals.pyscreen_fit <- function(object, ...) {
+  on_own_rows("residuals", object, y = send_by_row(object[["y"]], NULL, "y"))
+}
 
-kept_part <- function(fit, name) {
-  if (is.null(fit[[name]])) refuse("this fit was saved without its rows; use predict(), or fit it again")
-  fit[[name]]
+on_own_rows <- function(name, fit, ...) {
+  index <- fit[["index"]]
+  if (is.null(index)) refuse("this fit did not keep its own rows; use predict(), or fit it again")
+  sent <- if (is.matrix(index)) unname(index) else as_array(index)
+  by_row(python(name, list(index = sent, ...), fit = fit), row_labels(index), fit$classes)
 }
 
 # The selected model, with the covariates that were columns of the data.
@@ -124,7 +128,8 @@ tidy.pyscreen_fit <- function(x, conf.int = FALSE, conf.level = 0.95,
 
 glance.pyscreen_fit <- function(x, ...) {
   as_tidy(data.frame(method = x$method, n.selected = length(x$selected), n.tested = x$n_tested,
-                     concordance = x$concordance, nobs = x$n_samples))
+                     concordance = x$concordance,
+                     cv.concordance = c(x$performance[["concordance"]], NA)[1], nobs = x$n_samples))
 }
 
 glance.pyscreen_cross_validation <- function(x, ...) {
@@ -137,8 +142,8 @@ augment.pyscreen_fit <- function(x, data = NULL, newdata = NULL, type.predict = 
   added <- if (is.null(newdata)) {
     list(.fitted = fitted(x), .resid = residuals(x))
   } else {
-    usual <- if (x$response_kind == "censored") "index" else "response"
-    if (x$response_kind == "classes") usual <- "probability"
+    labelled <- is.character(x$classes) && length(x$classes) > 2
+    usual <- if (x$format_version == 1) "index" else if (labelled) "probability" else "response"
     list(.fitted = predict(x, newdata, type = if (is.null(type.predict)) usual else type.predict, ...))
   }
   added <- do.call(data.frame, c(added, check.names = FALSE))

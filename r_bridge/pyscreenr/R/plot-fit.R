@@ -1,8 +1,12 @@
-plot.pyscreen_fit <- function(x, type = c("coefficients", "path", "terms"), level = 0.95, top = 6, ...) {
+plot.pyscreen_fit <- function(x, type = c("coefficients", "path", "terms", "calibration", "sizes",
+                                          "survival"), level = 0.95, top = NULL, ...) {
   switch(match.arg(type),
-    coefficients = plot_coefficients(x, level, ...),
+    coefficients = plot_coefficients(x, level, c(top, 40)[1], ...),
     path = plot_path(x, ...),
-    terms = plot_terms(x, top, ...)
+    terms = plot_terms(x, c(top, 6)[1], ...),
+    calibration = plot_calibration(x, ...),
+    sizes = plot_sizes(x, ...),
+    survival = plot_survival(x, ...)
   )
   invisible(x)
 }
@@ -18,13 +22,14 @@ plot.pyscreen_resampling <- function(x, top = 20, ...) {
   invisible(x)
 }
 
-plot_coefficients <- function(fit, level, ...) {
+plot_coefficients <- function(fit, level, top, ...) {
   table <- as.data.frame(fit, level = level)
+  table <- utils::head(table[order(-abs(table$estimate)), ], top)
   table <- table[order(is.na(table$position), -table$estimate), ]
   plot_rows(table$feature, table$estimate, table$lower, table$upper, 0,
             ifelse(is.na(table$position), colours$rest, colours$other), ..., defaults = list(
               xlab = "Standardised coefficient",
-              main = sprintf("Estimates and %g%% intervals", 100 * level)
+              main = paste0("Estimates", if (!all(is.na(table$lower))) sprintf(" and %g%% intervals", 100 * level))
             ))
 }
 

@@ -12,13 +12,15 @@ own_arguments <- function(...) {
 }
 
 # Calls a function of x and y. `by_column` lists the fields with an entry for each column of x.
-find_result <- function(name, arguments, class, by_column = NULL) {
-  problem <- resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
+find_result <- function(name, arguments, class, by_column = NULL, problem = problem_of(arguments)) {
+  force(problem)
   options <- arguments[setdiff(names(arguments), c("x", "y", "data"))]
   sent <- send_problem(problem, with_seed(options))
-  result <- as_result(python(name, sent), sent$X$names, class, by_column)
-  if (name == "select") attr(result, "rows") <- row_labels(problem$x)
-  with_call(result, arguments)
+  with_call(as_result(python(name, sent), sent$X$names, class, by_column), arguments)
+}
+
+problem_of <- function(arguments) {
+  resolve_formula(arguments[["x"]], arguments[["y"]], arguments[["data"]])
 }
 
 # For update() and formula(). Data that do.call() wrote into the call are not kept.

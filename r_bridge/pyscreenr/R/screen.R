@@ -4,9 +4,11 @@ screen_features <- function(x, y = NULL, method = "omnibus", keep = NULL, fdr = 
                             genomic_control = FALSE, given = NULL, response = "auto",
                             bandit = FALSE, bandit_alpha = 0.35, bandit_eta = 1.4,
                             bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
-                            memory = NULL, progress = FALSE, data = NULL, missingness = NULL, ...) {
+                            memory = NULL, progress = FALSE, data = NULL, missingness = NULL,
+                            groups = NULL, serial = FALSE, kinship = NULL, window = NULL, ...) {
   find_result("screen", own_arguments(...), "pyscreen_screen",
-              c("scores", "pvalues", "log_pvalues", "qvalues", "effects", "slopes", "slope_errors"))
+              c("scores", "pvalues", "log_pvalues", "qvalues", "effects", "slopes",
+                "slope_errors", "auc"))
 }
 
 as.data.frame.pyscreen_screen <- function(x, row.names = NULL, optional = FALSE, ...) {

@@ -4,16 +4,20 @@ select_features <- function(x, y = NULL, method = "adaptive", given = NULL, resp
                             conditional = "studentised", penalty = "scad", concavity = NULL,
                             tune = NULL, tune_folds = 5, family = NULL, variant = "vanilla",
                             dispersion = NULL, seed = NULL, n_jobs = NULL, memory = NULL,
-                            progress = FALSE, data = NULL, ...) {
-  fit <- find_result("select", own_arguments(...), "pyscreen_fit")
+                            progress = FALSE, data = NULL, goal = "explain", interactions = "auto",
+                            l1_ratio = NULL, ebic_gamma = 1, ...) {
+  arguments <- own_arguments(...)
+  problem <- problem_of(arguments)
+  fit <- find_result("select", arguments, "pyscreen_fit", problem = problem)
   fit$coef <- by_row(fit$coef, fit[["names"]], fit$classes)
   fit$given_coef <- by_row(fit$given_coef, fit$given_names, fit$classes)
-  for (field in intersect(c("fitted", "residuals"), names(fit))) {
-    fit[[field]] <- by_row(fit[[field]], attr(fit, "rows"), fit$classes)
+  fit$terms <- list2DF(fit$terms)
+  for (field in c("duplicates", "stand_ins")) {
+    if (length(fit[[field]])) names(fit[[field]]) <- fit$selected_names
   }
-  names(fit$duplicates) <- fit$selected_names
-  if (length(fit$stand_ins)) names(fit$stand_ins) <- fit$selected_names
-  attr(fit, "rows") <- NULL
+  # For fitted() and residuals().
+  if (!is.null(fit$index)) fit$index <- by_row(fit$index, row_labels(problem$x), fit$classes)
+  fit$y <- if (is_name(problem$y)) column_of(problem$x, problem$y) else problem$y
   fit
 }
 
@@ -24,9 +28,11 @@ as.data.frame.pyscreen_fit <- function(x, row.names = NULL, optional = FALSE, le
 
 at_level <- function(method, fit, level) python(method, send_options(list(level = level)), fit = fit)
 
-summary.pyscreen_fit <- function(object, level = 0.95, ...) {
-  report <- if (identical(level, 0.95)) upgraded(object) else at_level("summary", object, level)
-  as_report(report, list2DF(report$shown))
+summary.pyscreen_fit <- function(object, level = 0.95, top = NULL, ...) {
+  predicts <- !is.null(object$performance) # then it has no intervals, and may have many terms
+  report <- if (identical(level, 0.95) || predicts) upgraded(object) else at_level("summary", object, level)
+  shown <- list2DF(report$shown)
+  as_report(report, utils::head(shown, c(top, if (predicts) 10, Inf)[1]), nrow(shown))
 }
 
 predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", times = NULL,
@@ -42,7 +48,7 @@ predict.pyscreen_fit <- function(object, newdata, given = NULL, type = "index", 
   )
   options <- send_options(list(type = type, times = times, level = level))
   values <- python("predict", c(arguments, options), "newdata", object)
-  if (type == "class") values <- factor(values, object$classes)
+  if (type == "class" && is.character(values)) values <- factor(values, object$classes)
   by_row(values, row_labels(newdata), switch(type,
     survival = times, interval = c("lower", "upper"), object$classes
   ))

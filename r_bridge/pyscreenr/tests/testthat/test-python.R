@@ -129,3 +129,19 @@ test_that("it works beside data.table's threads", {
   expect_equal(scores_of(y ~ ., table)[1:40], scores_of(d$x, d$y))
   expect_false(is.unsorted(sorted()))
 })
+
+test_that("the designs of the rows, and the slopes of lm", {
+  d <- simulate()
+  cage <- rep(1:30, each = 4)
+  kinship <- tcrossprod(matrix(rnorm(120 * 200), 120)) / 200
+  for (design in list(list(groups = cage), list(serial = TRUE), list(kinship = TRUE), list(kinship = kinship))) {
+    ours <- do.call(screen_features, c(list(d$x, d$y, seed = 0), design))
+    expect_equal(unname(ours$pvalues), c(do.call(ps$screen, c(list(d$x, array(d$y)), design))$pvalues))
+  }
+  frame <- data.frame(d$x, y = d$y, cage = factor(cage))
+  expect_equal(screen_features(y ~ . - cage, frame, groups = "cage")$pvalues[1:40],
+               screen_features(d$x, d$y, groups = cage)$pvalues)
+  best <- as.data.frame(screen_features(d$x, d$y, "pearson"))[1, ]
+  expect_equal(unname(unlist(best[startsWith(names(best), "slope")])),
+               unname(coef(summary(lm(d$y ~ d$x[, best$position])))[2, 1:2]))
+})

@@ -56,7 +56,7 @@ test_that("every plot draws, and leaves the graphical parameters alone", {
   wavy <- d$x[, 1]^2 + d$x[, 3] * d$x[, 4] + (frame$site == "a") + d$x[, 10] / 2
   bent <- select_features(frame, wavy)
   calls <- alist(
-    plot(screen, main = "Mine"), plot(screen, "qq"), plot(screen, "manhattan"),
+    plot(screen, main = "Mine"), plot(screen, "qq"), plot(screen, "volcano"), plot(screen, "manhattan"),
     plot(screen, "manhattan", chromosome = rep(c("X", 10, 2), 100), position = 1:300),
     plot(screen, "features", data = d$x, response = d$y),
     plot(screen_features(frame, life), "features", data = frame, response = life, top = 10),
