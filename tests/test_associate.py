@@ -142,6 +142,13 @@ def test_classes_constants_labels_and_names(rng):
         ps.associate(X[list("abc")], Y, "pearson")
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_keep_may_ask_for_every_pair(rng, method):
+    X, Y = planted(rng, p=20, q=6)
+    found = ps.associate(X, Y, method, keep=10**6)
+    np.testing.assert_allclose(found.pvalues, np.sort(looped(X, Y, method).ravel()), rtol=1e-6)
+
+
 def test_copies_of_a_row_count_once(rng):
     X, Y = planted(rng)
     rows = np.r_[:120, :50]

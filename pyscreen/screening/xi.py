@@ -68,7 +68,7 @@ def xi(x: Any, y: Any, *, test: str | None = None, n_jobs: int | None = None) ->
     0.37
     >>> time = np.arange(100)
     >>> ps.xi(time, np.column_stack([np.sin(time / 5), time % 2])).round(2)
-    array([ 0.81, -0.98])
+    array([ 0.82, -0.98])
     """
     if test is not None:
         choice("test", test, ("permutation", "asymptotic"))

@@ -24,6 +24,7 @@ _GUESSED_SHARE = 1 / 20_000
 _FEW_RESPONSES = 100
 _NEAR_DISCOVERY = 0.2  # as a q-value over the responses
 _BEST_LEVEL = 0.05
+_BULK = 0.1  # a sieve does not order p-values above this
 _FAR_Z, _FAR_SLOPE = 6, 0.2  # beyond the z at which it is calibrated, a sieve's margin widens
 
 
@@ -149,11 +150,11 @@ class Search:
 
     def _limits(self, sieve: Sieve, level: float) -> Limits:
         rule, most = self.rule, 2 * self.most
-        floor = sieve.evidence_at(_z(level) - sieve.margin(with_gaps=False))
+        floor = sieve.evidence_at(_least_z(level) - sieve.margin(with_gaps=False))
         passing = sieve.evidence_at(_z(rule.level_for(self.most)))
         if rule.keep is not None:
             most, passing = min(most, 20 * rule.keep + 2 * _SPARE_PAIRS), math.inf
-        return Limits(floor, most * (2 if self.scope.is_symmetric else 1), passing)
+        return Limits(floor, most * (2 if self.scope.is_symmetric else 1), passing, self.most)
 
     def _test_left_out(self, responses: Positions, features: Positions) -> None:
         self.test_whole(responses)
@@ -180,9 +181,9 @@ class Search:
         z = z + _FAR_SLOPE * np.maximum(z - _FAR_Z, 0)
         while True:
             # A response's set-up is dear, so it takes a pair that is close to passing.
-            is_exact[responses[counted & (z + PLAIN_MARGIN >= _z(cut))]] = True
+            is_exact[responses[counted & (z + PLAIN_MARGIN >= _least_z(cut))]] = True
             may_pass, may_be_best = (
-                counted & (z + margin >= _z(cut)),
+                counted & (z + margin >= _least_z(cut)),
                 z + margin >= to_beat[responses],
             )
             chosen = waiting & is_exact[responses] & (may_pass | may_be_best)
@@ -216,6 +217,10 @@ def _z(pvalue: float) -> float:
     from scipy.special import ndtri
 
     return float(-ndtri(max(pvalue, 1e-300) / 2))
+
+
+def _least_z(pvalue: float) -> float:
+    return _z(pvalue) if pvalue < _BULK else -1e30
 
 
 def _log_p(z: Array) -> Floats:

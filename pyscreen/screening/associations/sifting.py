@@ -31,6 +31,7 @@ class Limits:
     floor: float
     most: int  # candidates that may be held
     passing: float  # if over half as many reach this, the result will not fit
+    room: int  # for pairs in the result
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Sifted:
         if sum(map(len, self.candidates)) > 1.5 * limits.most:
             held = np.concatenate(self.candidates)
             if np.count_nonzero(held["evidence"] >= limits.passing) > limits.most / 2:
-                raise too_many(limits.most // 2)
+                raise too_many(limits.room)
             self.floor = max(self.floor, np.partition(held["evidence"], -limits.most)[-limits.most])
             above = held["evidence"] > self.floor
             level = np.flatnonzero(held["evidence"] == self.floor)[: limits.most - above.sum()]
