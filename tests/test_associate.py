@@ -63,8 +63,9 @@ def test_pairs_are_those_of_a_loop_over_screen(rng, method, kind):
 def test_covariates_and_groups(rng, method):
     (X, Y), given = planted(rng, n=200, p=60, q=8), rng.normal(size=(200, 2))
     X, Y = X + given[:, :1], Y + given.sum(axis=1, keepdims=True)
+    Y[:9, 7] = np.nan
     for options in {"given": given}, {"given": given, "groups": np.arange(200) // 4}:
-        found = ps.associate(X, Y, method, **options)
+        found = ps.associate(pd.DataFrame(X), Y, method, **options)
         assert_as_looped(found, looped(X, Y, method, **options))
         assert np.mean(found.features >= 16) < 0.3
 

@@ -52,13 +52,13 @@ class ManyProblems:
             return self
         return replace(self, shared=replace(shared.with_rows(kept.rows), notes=kept.notes))
 
-    def problem(self, response: int, values: Array, features: Features) -> Problem | None:
-        """What `screen` makes of `features` and one response; None if that does not vary."""
+    def problem(self, response: int, values: Array) -> Problem | None:
+        """What `screen` makes of X and one response; None if that does not vary."""
         if response in self.Y.classes or response in self.Y.grades:
             column = self.Y.column(response).with_rows(self.shared.response.values)
         else:
             column = as_column(np.ascontiguousarray(values), "Y")
-        problem = replace(self.shared, features=features)
+        problem = self.shared
         if column.missing is not None:
             rows = np.flatnonzero(~column.missing)
             if len(rows) < MIN_ROWS:

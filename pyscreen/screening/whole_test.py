@@ -9,7 +9,6 @@ from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import Measure
 from pyscreen.measures.terms import AllTerms
 from pyscreen.screening.methods import measure_for
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.outcome import Conditioner
 
 
@@ -19,7 +18,7 @@ def whole_test(
     *,
     seed: int,
     missingness: str,
-    basis_for: Conditioner = condition_on,
+    basis_for: Conditioner | None = None,
 ) -> Measure:
     """The method's measure; for the omnibus, with its terms for class codes and missing cells."""
     measure = measure_for(method, problem, seed, basis_for=basis_for)

@@ -121,7 +121,7 @@ def _matrices(many: ManyProblems, test: str | None, execution: Execution) -> lis
             out[0][:, at[quick]] = features.map(task, execution, candidates, cost)
         for k in np.flatnonzero(np.isnan(out[0][:, at]).any(axis=0)):
             rows = np.flatnonzero(np.isnan(out[0, :, at[k]]))
-            problem = many.problem(batch[k], values[:, k], features)
+            problem = many.problem(batch[k], values[:, k])
             if problem is not None:
                 out[:, rows, at[k]] = _one_response(problem, candidates[rows], test, execution)
     if test is not None:

@@ -14,9 +14,9 @@ from pyscreen.data.sources.dense import DenseFeatures
 from pyscreen.screening.driver import score_columns
 from pyscreen.screening.methods import check_suits
 from pyscreen.screening.whole_test import whole_test
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.outcome import Conditioner
 from pyscreen.stats.projection import Projection
+from pyscreen.stats.related import basis_of
 
 PAIRS = np.dtype(
     [
@@ -38,7 +38,7 @@ class ExactTests:
     method: str
     missingness: str
     execution: Execution
-    basis_for: Conditioner = condition_on
+    basis_for: Conditioner | None = None
 
     def __call__(self, requests: Iterable[Request], *, whole: bool = False) -> Iterator[Array]:
         """Records of the pairs that can be tested, a batch of ascending responses at a time.
@@ -51,12 +51,12 @@ class ExactTests:
     def on_shared_basis(self) -> "ExactTests":
         """The same tests, but without the terms that each response adds to the covariates' basis.
 
-        Choosing those takes nine tenths of the time.
+        Choosing those takes most of the time.
         """
         problem = self.many.shared
         if problem.given is None:
             return self
-        given = replace(problem.given, values=condition_on(problem.given.values).basis)
+        given = replace(problem.given, values=basis_of(problem).common.basis)
         many = replace(self.many, shared=replace(problem, given=given))
         return replace(self, many=many, basis_for=_as_it_is)
 
@@ -89,15 +89,18 @@ class ExactTests:
 
         def test(number: int) -> Array:
             response, columns = batch[number]
-            problem = many.problem(response, values[:, number], source)
+            problem = many.problem(response, values[:, number])
             if problem is None or not len(columns):
                 return np.empty(0, PAIRS)
             at = np.searchsorted(wanted, columns) if is_copied else columns
-            check_suits(self.method, replace(problem, candidates=at))
+            check_suits(self.method, problem)
+            own = source
+            if len(problem.response) < len(values):
+                own = source.with_rows(np.flatnonzero(~np.isnan(values[:, number])))
             measure = whole_test(
                 self.method, problem, seed=0, missingness=self.missingness, basis_for=self.basis_for
             )
-            scores = score_columns(problem.features, measure, at, alone)
+            scores = score_columns(own, measure, at, alone)
             scores = measure.conclude(scores) if whole else scores
             pairs = np.empty(len(scores), PAIRS)
             pairs["feature"], pairs["response"] = columns, response

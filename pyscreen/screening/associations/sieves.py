@@ -29,8 +29,8 @@ from pyscreen.screening.associations.scores import (
     rank_scores,
     value_scores,
 )
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.projection import equivalent_z
+from pyscreen.stats.related import basis_of
 
 # The margins, in z. Set by the "sieve" part of benchmarks/study_associations.py.
 PLAIN_MARGIN = 0.3
@@ -60,7 +60,7 @@ class Sieve(ABC):
         self.n, self.basis, self.df = len(problem.response), None, len(problem.response) - 1
         self.own_margin = PLAIN_MARGIN
         if problem.given is not None:
-            projection = condition_on(problem.given.values)
+            projection = basis_of(problem).common
             self.basis, self.df = projection.basis.astype(np.float32), max(projection.df, 2)
             self.own_margin = min(PLAIN_MARGIN + _BASIS_MARGIN / self.df**0.5, _WIDEST_MARGIN)
 
