@@ -8,15 +8,13 @@ from libc.math cimport fabsf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from kernels.simd.vectors cimport (
-    NO_TOTALS, TOTALS, add_totals, line_aligned, totals, twos_products
-)
+from kernels.simd.short_products cimport STRIP, strip_products
+from kernels.simd.vectors cimport TOTALS, line_aligned, totals
 
 import numpy as np
 
 cdef enum:
     DEPTH = 512  # rows at a time: 512 × 255 × 127² is just under 2³¹
-    STRIP = 6  # columns on the left that meet one panel, two vectors wide, in registers
 
 LARGEST_WEIGHT = 255
 
@@ -44,26 +42,6 @@ cdef void pack_left(
     for j in range(count):
         for i in range(2 * twos):
             strip[j * DEPTH + i] = <int16_t>(codes[j * stride + i] * weights[i])
-
-
-cdef void add_products(
-    const int16_t* strip, const totals* panel, Py_ssize_t twos, totals* out, Py_ssize_t stride
-) noexcept nogil:
-    cdef totals sums[STRIP][2]
-    cdef totals left, first, second
-    cdef int32_t two
-    cdef Py_ssize_t i, j
-    for j in range(STRIP):
-        sums[j][0] = sums[j][1] = NO_TOTALS
-    for i in range(twos):
-        first, second = panel[2 * i], panel[2 * i + 1]
-        for j in range(STRIP):
-            memcpy(&two, strip + j * DEPTH + 2 * i, 4)
-            left = NO_TOTALS + two
-            add_totals(&sums[j][0], twos_products(left, first))
-            add_totals(&sums[j][1], twos_products(left, second))
-    for j in range(STRIP):
-        out[j * stride], out[j * stride + 1] = sums[j][0], sums[j][1]
 
 
 cdef inline bint any_above(
@@ -98,13 +76,13 @@ def large_sums(
     cdef int32_t* panels = <int32_t*>line_aligned(&room[0])
     cdef int32_t[::1] strip_sums = np.empty(STRIP * stride, np.int32)
     cdef int32_t* latest = &strip_sums[0]
-    cdef int16_t strip[STRIP * DEPTH]
+    cdef int16_t[::1] strip_room = np.zeros(STRIP * DEPTH, np.int16)
+    cdef int16_t* strip = &strip_room[0]
     cdef float* out
     cdef float bar
     pairs, values = np.empty((4 * p, 2), np.int32), np.empty(4 * p, np.float32)
     cdef int32_t[:, ::1] found_pairs = pairs
     cdef float[::1] found_values = values
-    memset(strip, 0, sizeof(strip))
     with nogil:
         while start < n:
             twos = min(n - start, DEPTH) // 2
@@ -118,8 +96,8 @@ def large_sums(
                     memset(out, 0, STRIP * stride * sizeof(float))
                 pack_left(&left[row, start], n, count, twos, &weights[start], strip)
                 for k in range(firsts[row] // width, stride // width):
-                    add_products(
-                        strip, <totals*>(panels + k * width * twos), twos,
+                    strip_products(
+                        strip, DEPTH, <totals*>(panels + k * width * twos), twos,
                         <totals*>(latest + k * width), stride // TOTALS,
                     )
                 for j in range(count):

@@ -15,7 +15,7 @@ from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
 from pyscreen.screening.sides import Sides
 
-_TILE = 1026, 256  # sides on the left and the right; the right's packed rows stay in the cache
+_TILE = 1025, 256  # sides on the left and the right; the right's packed rows stay in the cache
 _TILE_WORK = 4e9  # rows times pairs, some 50 ms
 _WORTH_THREADS = 3e8
 
