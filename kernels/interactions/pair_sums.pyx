@@ -123,17 +123,19 @@ def large_sums(
     return pairs[:found].copy(), values[:found].copy()
 
 
-def sums_of_squares(const int8_t[:, ::1] codes):
+def sums_of_squares(const int8_t[:, ::1] codes, const int16_t[::1] weights):
+    """Σ w[i] a[i]² for each column."""
     squares = np.zeros(codes.shape[0], np.int64)
     cdef int64_t[::1] out = squares
     cdef const int8_t* row
+    cdef const int16_t* weight
     cdef int32_t total
     cdef Py_ssize_t i, j, part, n = codes.shape[1]
     with nogil:
         for j in range(codes.shape[0]):
             for part in range((n + DEPTH - 1) // DEPTH):
-                row, total = &codes[j, part * DEPTH], 0
+                row, weight, total = &codes[j, part * DEPTH], &weights[part * DEPTH], 0
                 for i in range(min(n - part * DEPTH, DEPTH)):
-                    total += row[i] * row[i]
+                    total += <int16_t>(row[i] * row[i]) * weight[i]
                 out[j] += total
     return squares

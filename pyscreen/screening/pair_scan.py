@@ -64,13 +64,16 @@ class PairScan:
         """The inverse of `cutoff`."""
         return self.count * min(math.erfc(cutoff / math.sqrt(2)), 1)
 
-    def above(self, weights: Floats, least: float, most: int) -> Found:
-        """The pairs of sides of two columns with |z| above `least`, or the `most` best of them."""
+    def above(self, weights: Floats, least: float, most: int, variances: Floats | None = None) -> Found:
+        """The pairs of sides of two columns with |z| above `least`, or the `most` best of them.
+
+        If the weights' `variances` differ, each side is standardised where they are large.
+        """
         sides, pending = self.sides, [Found(np.empty((0, 2), np.intp), np.empty(0))]
         if not weights.any() or not self.count:
             return pending[0]
-        rounded = np.zeros(sides.stride, np.int16)
-        rounded[: sides.n] = np.rint(weights * (LARGEST_WEIGHT / np.abs(weights).max()))
+        rounded = self._rounded(weights)
+        emphasis = self._rounded(np.ones(sides.n) if variances is None else variances)
         length = math.sqrt(np.square(rounded, dtype=np.int64).sum())
         firsts = sides.columns.searchsorted(sides.columns, side="right")
         execution = self.execution
@@ -94,14 +97,20 @@ class PairScan:
                 bar = max(bar, 0.999 * abs(pending[0].z[-1]))  # this only saves time
             return earlier
 
+        parts = -(-len(sides) // sides.width)
         quiet = execution if sides.kept is not None else replace(execution, progress=False)
-        for tiles in execution.tracked(self._tiles(), _triangle(-(-len(sides) // sides.width))):
+        for tiles in execution.tracked(self._tiles(emphasis), parts * (parts + 1) // 2):
             first = quiet.fold(work, tiles, merge)
             merge(first, first)
             tiles.clear()  # so that the next part takes this one's memory
         return _joined(pending).best(most)
 
-    def _tiles(self) -> Iterator[list[tuple["_Run", "_Run"]]]:
+    def _rounded(self, values: Floats) -> Array:
+        rounded = np.zeros(self.sides.stride, np.int16)
+        rounded[: len(values)] = np.rint(values * (LARGEST_WEIGHT / np.abs(values).max()))
+        return rounded
+
+    def _tiles(self, emphasis: Array) -> Iterator[list[tuple["_Run", "_Run"]]]:
         """For each two parts of the sides, the tiles that reach above the diagonal."""
         shrink = min(math.sqrt(_TILE_WORK / (self.sides.n * _TILE[0] * _TILE[1])), 1)
         height, width = max(int(_TILE[0] * shrink), 96), max(int(_TILE[1] * shrink) & -32, 32)
@@ -111,15 +120,16 @@ class PairScan:
             return [(a, b) for a in left.cut(height) for b in runs if a.start < b.start + width]
 
         for part, codes in self.sides.parts():
-            left = self._run(part, codes)
+            left = self._run(part, codes, emphasis)
             yield tiles(left, left)
             for later in self.sides.parts(part.stop):
-                yield tiles(left, self._run(*later))
+                yield tiles(left, self._run(*later, emphasis))
 
-    def _run(self, part: slice, codes: Array) -> "_Run":
+    def _run(self, part: slice, codes: Array, emphasis: Array) -> "_Run":
         # A rare value is held to a score of n^¼, or one row that had two would make a large z.
-        n, squares = self.sides.n, sums_of_squares(codes)
-        scales = np.minimum(np.sqrt(n / np.maximum(squares, 1)), n**0.25 / LARGEST_CODE)
+        n, squares = self.sides.n, sums_of_squares(codes, emphasis)
+        scales = np.sqrt(emphasis.sum(dtype=np.int64) / np.maximum(squares, 1))
+        scales = np.minimum(scales, n**0.25 / LARGEST_CODE)
         return _Run(part.start, codes, (scales * (squares > 0)).astype(np.float32))
 
 
@@ -137,7 +147,3 @@ class _Run(NamedTuple):
 
 def _joined(parts: list[Found]) -> Found:
     return Found(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _triangle(count: int) -> int:
-    return count * (count + 1) // 2
