@@ -64,7 +64,9 @@ class PairScan:
         """The inverse of `cutoff`."""
         return self.count * min(math.erfc(cutoff / math.sqrt(2)), 1)
 
-    def above(self, weights: Floats, least: float, most: int, variances: Floats | None = None) -> Found:
+    def above(
+        self, weights: Floats, least: float, most: int, variances: Floats | None = None
+    ) -> Found:
         """The pairs of sides of two columns with |z| above `least`, or the `most` best of them.
 
         If the weights' `variances` differ, each side is standardised where they are large.

@@ -1,0 +1,3 @@
+from pyscreen._types import Array, Floats
+
+def polynomial_products(codes: Array, n: int, weights: Floats) -> Floats: ...

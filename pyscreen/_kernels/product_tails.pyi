@@ -1,0 +1,3 @@
+from pyscreen._types import Floats
+
+def log_tails(r: Floats, columns: Floats, vector: Floats) -> Floats: ...
