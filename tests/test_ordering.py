@@ -123,3 +123,31 @@ def test_response_ranking(rng, levels):
         np.testing.assert_array_equal(ranking.places[rows], np.arange(500))
         np.testing.assert_array_equal(ranking.ranks, stats.rankdata(y, "max")[rows])
         assert ranking.tied == (len(set(y)) < 500)
+
+
+@pytest.mark.parametrize("n", [16, 23, 200, 1031, 2048])
+@pytest.mark.parametrize("order", "CF")
+def test_short_columns_side_by_side(rng, n, order):
+    X = np.asarray(rng.normal(size=(n, 53)), order=order)
+    X[1, ::2] = X[0, ::2]
+    X[3, ::3] = np.nextafter(X[2, ::3], np.inf)
+    X[n // 2, 5], X[n - 1, 20], X[0, 21], X[:, 37] = np.nan, np.inf, np.nan, 1
+    assert_ordered(whole(X), X, rng)
+    columns = np.array([0, 2, 1, *range(3, 20)])
+    assert_ordered(Block(X, columns, None, columns), X[:, columns], rng)
+
+
+@pytest.mark.parametrize("n", [40, 3000])
+def test_decimals_and_numbers_that_nearly_are(rng, n):
+    X = np.column_stack([rng.normal(5, 10.0**-k * 8, n).round(k) for k in range(5)] * 3)
+    X[n // 2, 5:10] = np.nextafter(X[n // 2, 5:10], 0)
+    X[:, 10:] = X[:, 10:].astype(np.float32)
+    assert_ordered(whole(X), X, rng)
+    assert_ordered(whole(5 - X), 5 - X, rng)
+
+
+def test_long_columns_with_overfull_cells(rng):
+    X = rng.normal(size=(30_000, 4))
+    X[::2, 0], X[::3, 1], X[::30, 2] = 0.5, 1 + 1e-9 * X[::3, 1], 0
+    X[::2, 3] *= 1e-40
+    assert_ordered(whole(X), X, rng)

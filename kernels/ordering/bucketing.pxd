@@ -7,8 +7,8 @@ from kernels.ordering.network cimport lanes_to_spaced_runs, runs_to_lanes, sort_
 from kernels.ordering.sorter cimport (
     MANY, NARROW_LIMIT, WIDE_BASE, Sorter, label_bits_for, next_run, run_network, write_order
 )
-from kernels.ordering.values cimport bit_length
-from kernels.simd.vectors cimport SIDE, inlined, narrow
+from kernels.ordering.values cimport HAND, bit_length
+from kernels.simd.vectors cimport SIDE, inlined, keep_scalar, narrow
 
 cdef enum:
     LEAST_BUCKET = 256  # keys; neighbouring cells are joined up to a bucket's capacity
@@ -19,7 +19,6 @@ cdef enum:
     MOST_BITS = 15
     DEAL_TABLES = 3 << MOST_BITS
     MOST_DEALS = 64 // FEWEST_BITS + 2
-    HAND = 8  # keys whose slots are found before any is stored, which is three times as fast
 
 
 cdef struct Bucket:
@@ -225,5 +224,6 @@ cdef inline Py_ssize_t finish_bucket(
             collisions += collided[i]
         first = next_run(collided, &stop, count)
     for i in range(count):
+        keep_scalar()
         order[i] = <uint32_t>keys[order[i]] & mask
     return collisions

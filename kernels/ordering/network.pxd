@@ -281,23 +281,29 @@ cdef inline void sort_each_lane(narrow* keys, Py_ssize_t used, Prefetcher* ahead
     sort_lanes(keys, keys, size, used, ahead)
 
 
+cdef inline inlined transpose_stage(narrow* v, int distance) noexcept nogil:
+    cdef narrow a, b
+    cdef int i, width = keys_per_vector(v)
+    for i in range(width if distance < width else 0):
+        if not i & distance:
+            a, b = v[i], v[i + distance]
+            v[i] = narrow_stage_low(a, b, distance)
+            v[i + distance] = narrow_stage_high(a, b, distance)
+
+
 cdef inline inlined transpose_square(
     const uint32_t* source, Py_ssize_t skip, uint32_t* target, Py_ssize_t step
 ) noexcept nogil:
     """As many narrow vectors as each has lanes. They start `skip` and `step` keys apart."""
     cdef narrow square[16]
     cdef narrow* v = &square[0]
-    cdef narrow a, b
-    cdef int i, stage, distance, width = keys_per_vector(v)
+    cdef int i, width = keys_per_vector(v)
     for i in range(width):
         v[i] = narrow_load(source + i * skip)
-    for stage in range(1, 5):
-        distance = width >> stage
-        for i in range(width if distance else 0):
-            if not i & distance:
-                a, b = v[i], v[i + distance]
-                v[i] = narrow_stage_low(a, b, distance)
-                v[i + distance] = narrow_stage_high(a, b, distance)
+    transpose_stage(v, 8)
+    transpose_stage(v, 4)
+    transpose_stage(v, 2)
+    transpose_stage(v, 1)
     for i in range(width):
         narrow_store(target + i * step, v[i])
 

@@ -13,7 +13,7 @@ from kernels.ordering.network cimport MOST_SLAB, padded_size
 from kernels.ordering.reading cimport BY_ROWS, Source, plan_prefetch, read_columns, type_code
 from kernels.ordering.shuffling cimport deal, next_random, shuffle
 from kernels.ordering.side_by_side cimport (
-    FEWEST_ROWS, MOST_ROWS, Batch, find_ranges, sort_side_by_side
+    FEWEST_ROWS, MOST_ROWS, Batch, find_ranges, is_worth_sorting, sort_side_by_side
 )
 from kernels.ordering.sorter cimport MANY, NARROW_LIMIT, Sorter, label_bits_for, write_order
 from kernels.ordering.sorting cimport settle_collisions, sort_column, sort_positions
@@ -94,7 +94,7 @@ cdef class Orderer:
     cdef Sorter sorter
     cdef Counter counter
     cdef Batch batch
-    cdef Py_ssize_t batch_pause  # columns to order one by one, because a batch was mostly tied
+    cdef Py_ssize_t batch_pause  # columns to order one by one, because a batch gained little
     cdef bint runs, unlist_zeros
     cdef int counting_pause  # columns for which to skip counting, because it just failed
     cdef int32_t* identity  # 0, 1, 2, ..., filled as far as `identity_size`
@@ -118,10 +118,11 @@ cdef class Orderer:
         self.order = <int32_t*>aligned(self.memory, 4 * n)
         self.identity = <int32_t*>aligned(self.memory, 4 * n)
         self.listed_values = <double*>aligned(self.memory, 8 * n)
-        cells = min(n, MOST_CELLS)
+        cells = min(2 * n, MOST_CELLS)
         self.counter.counts = <int32_t*>aligned(self.memory, 4 * cells)
+        self.counter.block_of = <int32_t*>aligned(self.memory, 4 * cells)
         self.counter.levels = <double*>aligned(self.memory, 8 * cells)
-        self.counter.cells = self.order
+        self.counter.cells, self.counter.wants_levels = self.order, len(levels) > 0
 
     def dense(self, values, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] offsets):
         """Order the columns of `values` that start at these byte offsets, on these rows or all."""
@@ -152,8 +153,7 @@ cdef class Orderer:
                     if first + 2 * SIDE <= count:
                         self.sorter.ahead = plan_prefetch(&source, &offsets[first + SIDE], SIDE)
                     read_columns(&source, &offsets[first], SIDE, self.batch.rows, BY_ROWS)
-                    self.order_batch(first)
-                    first += SIDE
+                    first += SIDE * self.order_batch(first)
                     continue
                 width = min(width, count - first)
                 self.batch_pause -= width
@@ -223,8 +223,8 @@ cdef class Orderer:
         for i in range(n):
             batch.slots[i] = SIDE * self.row_at[i]
 
-    cdef void order_batch(self, Py_ssize_t first) noexcept nogil:
-        """A column with gaps or many ties is then ordered again on its own."""
+    cdef bint order_batch(self, Py_ssize_t first) noexcept nogil:
+        """Whether it did. A column with gaps or many ties is ordered again on its own."""
         cdef Batch* batch = &self.batch
         cdef Py_ssize_t i, k, collisions, failures = 0, n = self.n
         cdef int label_bits = label_bits_for(n)
@@ -232,6 +232,9 @@ cdef class Orderer:
         cdef int64_t* header
         cdef int32_t* order
         find_ranges(batch, n, 1 << (32 - label_bits))
+        if not is_worth_sorting(batch, n):
+            self.batch_pause = BATCH_PAUSE
+            return False
         sort_side_by_side(batch, &self.position_of[0], n, label_bits, &self.sorter.ahead)
         for k in range(SIDE):
             header, column.values = &self.header[first + k, 0], batch.rows + k
@@ -254,6 +257,7 @@ cdef class Orderer:
                 settle_collisions(&self.sorter, &column, order, collisions),
             )
         self.batch_pause = BATCH_PAUSE if 2 * failures > SIDE else 0
+        return True
 
     cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
         cdef Values column = Values(values, &self.position_of[0], &self.row_at[0], self.n, 0, 0, 0)

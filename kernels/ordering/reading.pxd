@@ -84,8 +84,12 @@ cdef inline void read_across(
 cdef inline bint is_one_stretch(
     const Source* source, const Py_ssize_t* offsets, Py_ssize_t width
 ) noexcept nogil:
-    """Whether these columns, which ascend, are side by side in each row."""
-    return offsets[width - 1] - offsets[0] == (width - 1) * source.itemsize
+    """Whether these columns are side by side in each row."""
+    cdef Py_ssize_t j
+    for j in range(1, width):
+        if offsets[j] - offsets[j - 1] != source.itemsize:
+            return False
+    return True
 
 
 cdef inline void prefetch_row(

@@ -3,6 +3,8 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from kernels.ordering.tie_blocks cimport BLOCKS, LISTED
+from kernels.ordering.values cimport HAND
+from kernels.simd.vectors cimport inlined
 
 
 cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
@@ -34,7 +36,7 @@ cdef inline void deal(
     cdef int32_t* starts = &scratch[1, 0]
     cdef int32_t* cursors = &scratch[2, 0]
     cdef uint32_t* draws = <uint32_t*>&scratch[3, 0]
-    cdef Py_ssize_t block, row, slot = 0, last, listed = header[LISTED]
+    cdef Py_ssize_t block, row, slot = 0, listed = header[LISTED]
     cdef uint64_t bits
     memcpy(codes, index, 4 * <size_t>listed)
     for block in range(header[BLOCKS]):
@@ -43,10 +45,28 @@ cdef inline void deal(
     for row in range((listed + 1) // 2):
         bits = next_random(&state)
         draws[2 * row], draws[2 * row + 1] = <uint32_t>bits, bits >> 32
-    for row in range(listed):
-        block = codes[row]
-        last = cursors[block]
-        cursors[block] = <int32_t>last + 1
-        slot = starts[block] + (draws[row] * <uint64_t>(last + 1 - starts[block]) >> 32)
-        index[last] = index[slot]
-        index[slot] = <int32_t>row
+    for row in range(listed // HAND):
+        shuffle_hand(codes, draws, row * HAND, HAND, starts, cursors, index)
+    shuffle_hand(codes, draws, listed - listed % HAND, listed % HAND, starts, cursors, index)
+
+
+cdef inline inlined shuffle_hand(
+    const int32_t* codes, const uint32_t* draws, Py_ssize_t first, int count,
+    const int32_t* starts, int32_t* cursors, int32_t* index
+) noexcept nogil:
+    cdef uint32_t blocks[HAND]
+    cdef uint32_t lasts[HAND]
+    cdef uint32_t slots[HAND]
+    cdef uint32_t start
+    cdef int k
+    for k in range(count):
+        blocks[k] = codes[first + k]
+    for k in range(count):
+        lasts[k] = cursors[blocks[k]]
+        cursors[blocks[k]] = lasts[k] + 1
+    for k in range(count):
+        start = starts[blocks[k]]
+        slots[k] = start + (draws[first + k] * <uint64_t>(lasts[k] + 1 - start) >> 32)
+    for k in range(count):
+        index[lasts[k]] = index[slots[k]]
+        index[slots[k]] = <int32_t>(first + k)

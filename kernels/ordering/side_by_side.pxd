@@ -1,5 +1,6 @@
 # Short columns, sorted SIDE at a time with a column in each lane. The network then needs no
 # shuffles, and a row-major X is read as it lies.
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint32_t
 
 from kernels.ordering.network cimport keys_per_vector, lanes_to_spaced_runs, sort_each_lane
@@ -43,6 +44,16 @@ cdef inline void find_ranges(Batch* batch, Py_ssize_t n, double cells) noexcept 
     for k in range(SIDE):
         span = batch.highest[k] - batch.lowest[k] + batch.scale[k]
         batch.scale[k] = scale_for(span, cells)
+
+
+cdef inline bint is_worth_sorting(const Batch* batch, Py_ssize_t n) noexcept nogil:
+    """Not if most columns have gaps, or start and end at their extremes as sorted ones do."""
+    cdef Py_ssize_t k, others = 0
+    cdef double first, last
+    for k in range(SIDE):
+        first, last = batch.rows[k], batch.rows[(n - 1) * SIDE + k]
+        others += not batch.scale[k] or fabs(last - first) == batch.highest[k] - batch.lowest[k]
+    return 2 * others <= SIDE
 
 
 cdef inline void sort_side_by_side(

@@ -1,5 +1,6 @@
 # The exact order of one column. Each value becomes a truncated key that carries the value's label;
 # the network sorts the keys, and the few that collide are then ordered by their full values.
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -40,14 +41,27 @@ cdef inline Py_ssize_t sort_wide_keys(
     )
 
 
-cdef inline uint64_t wide_key(
-    double value, uint64_t lowest, int dropped, double least, double scale
-) noexcept nogil:
-    """Ordinals tell small values apart, and a linear scale tells apart clusters far from 0."""
-    cdef uint64_t key = (ordinal(value) - lowest) >> dropped
+cdef struct KeyScale:
+    double tiny  # magnitudes below this are spaced evenly, not by their exponents
+    uint64_t lowest  # the least `log_scaled` value
+    int dropped  # bits of those
+    double least  # value
+    double scale  # of the linear part, or 0
+
+
+cdef inline int64_t log_scaled(double value, double tiny) noexcept nogil:
+    """`ordinal`, without the thousand exponents near 0 that would leave most keys unused."""
+    cdef int64_t magnitude = bits_of(fabs(value) + tiny) - bits_of(tiny)
+    cdef int64_t sign = bits_of(value) >> 63
+    return (magnitude ^ sign) - sign
+
+
+cdef inline uint64_t wide_key(double value, KeyScale by) noexcept nogil:
+    """A log scale tells small values apart, and a linear one tells apart clusters far from 0."""
+    cdef uint64_t key = (log_scaled(value, by.tiny) - by.lowest) >> by.dropped
     cdef double whole = 2.0 ** 52
-    if scale:
-        key += bits_of((value - least) * scale + whole) - bits_of(whole)
+    if by.scale:
+        key += bits_of((value - by.least) * by.scale + whole) - bits_of(whole)
     return key
 
 
@@ -70,18 +84,18 @@ cdef inline Py_ssize_t sort_wide(
     cdef uint64_t* keys = <uint64_t*>sorter.keys
     cdef const double* values = part.values
     cdef const int32_t* labels = part.labels
-    cdef uint64_t lowest = part.lowest
-    cdef int dropped = max(0, bit_length(part.highest - lowest) + label_bits - 61)
     cdef Py_ssize_t i, count = part.count
-    cdef double least = from_ordinal(part.lowest)
-    cdef double scale = cells_per_unit(part, 1LL << min(60 - label_bits, 50))
-    cdef uint64_t key
+    cdef double most = from_ordinal(part.highest)
+    cdef KeyScale by
+    by.least = from_ordinal(part.lowest)
+    by.scale = cells_per_unit(part, 1LL << min(60 - label_bits, 50))
+    by.tiny = (most - by.least) * 2.0 ** -32 if by.scale and by.least <= 0 <= most else 0
+    by.lowest = log_scaled(by.least, by.tiny)
+    by.dropped = max(0, bit_length(log_scaled(most, by.tiny) - by.lowest) + label_bits - 61)
     for i in range(count):
-        key = wide_key(values[i], lowest, dropped, least, scale)
-        keys[i] = WIDE_BASE + (key << label_bits) + labels[i]
+        keys[i] = WIDE_BASE + (wide_key(values[i], by) << label_bits) + labels[i]
     # One more, in case only the loop's arithmetic is fused.
-    key = wide_key(from_ordinal(part.highest), lowest, dropped, least, scale) + 1
-    return sort_wide_keys(sorter, count, key, label_bits, order, collided)
+    return sort_wide_keys(sorter, count, wide_key(most, by) + 1, label_bits, order, collided)
 
 
 cdef inline void settle_run(

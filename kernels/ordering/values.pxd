@@ -6,6 +6,11 @@ from libc.string cimport memcpy
 cdef extern from *:
     const int64_t INFINITE "(0x7FFLL << 52)"  # the ordinal of inf
 
+cdef enum:
+    # Values whose addresses are all loaded before any is stored to. One at a time, each load would
+    # wait on the store before it, which takes up to three times as long.
+    HAND = 8
+
 
 cdef struct Values:
     const double* values

@@ -8,10 +8,13 @@ from libc.string cimport memcpy, memset
 from kernels.nulls.mantel cimport MatrixSummary
 from kernels.ordering.tie_blocks cimport BLOCKS, LISTED, OBSERVED, RUNS, ZERO_BLOCK, Column
 from kernels.rank_tests.neighbour_null cimport Ends, ResponseNull, neighbour_summary
+from kernels.simd.vectors cimport add_three, line_aligned
 
 cdef enum:
     STRETCH = 240  # rows whose counts fit in a byte
-    STRETCH_ROWS = 1 << 17  # up to here, a stretch's sums fit in 32 bits
+    STRETCH_ROWS = 1 << 17  # up to here, a stretch's sums fit in 32 bits, and a block's in 53
+    SOME_BLOCKS = 512
+    ROOM = 1 << 10  # left above any one term of a 62-bit sum, so that `rounded` can take it
 
 ctypedef fused sum_t:
     int64_t
@@ -82,6 +85,14 @@ cdef inline double fixed_point_unit(double bound) noexcept nogil:
     return bound
 
 
+cdef inline int64_t rounded(double value) noexcept nogil:
+    """For a value from 0 to 2^52. Unlike a cast, this has a vector form before AVX-512."""
+    cdef double shifted = value + 2.0 ** 52
+    cdef int64_t bits = 0
+    memcpy(&bits, &shifted, 8)
+    return bits - (<int64_t>(1023 + 52) << 52)
+
+
 cdef inline void visit_few_blocks(
     const Column* column, const int32_t* y_ranks, int32_t* balance, int64_t* within, int64_t* link
 ) noexcept nogil:
@@ -126,6 +137,30 @@ cdef inline void visit_few_blocks(
             balance[block] += 2 * (seen >> 8 * block & 255)
 
 
+cdef inline void visit_some_blocks(
+    const Column* column, const int32_t* y_ranks, double* within, double* link
+) noexcept nogil:
+    """`visit` every row, with a block's three sums in one vector. That halves the stores."""
+    cdef double room[4 * SOME_BLOCKS + 8]
+    cdef double* sums = <double*>line_aligned(room)
+    cdef double balances[SOME_BLOCKS + 2]  # block k's is at k + 1
+    cdef const int32_t* index = column.index
+    cdef Py_ssize_t i, k, blocks = column.header[BLOCKS]
+    cdef double own
+    memset(sums, 0, 4 * blocks * sizeof(double))
+    balances[0] = balances[blocks + 1] = 0
+    for k in range(blocks):
+        balances[k + 1] = -column.sizes[k]
+    for i in range(column.header[LISTED]):
+        k = index[i]
+        own = balances[k + 1]
+        add_three(sums + 4 * k, balances[k], own + 1, balances[k + 2], <double>y_ranks[i])
+        balances[k + 1] = own + 2
+    for k in range(blocks - 1):
+        within[k], link[k] = sums[4 * k + 1], sums[4 * k + 2] + sums[4 * k + 4]
+    within[blocks - 1] = sums[4 * blocks - 3]
+
+
 cdef inline double averaged_over_blocks(
     const Column* column, const int32_t* y_ranks, int32_t* balance, sum_t* within, sum_t* link,
     double* inverse, const int64_t* rank_sums, const ResponseNull* y, MatrixSummary* summary
@@ -134,7 +169,12 @@ cdef inline double averaged_over_blocks(
     cdef const int32_t* index = column.index
     cdef const int32_t* sizes = column.sizes
     for k in range(blocks):
-        balance[k], inverse[k] = -sizes[k], 1.0 / sizes[k]
+        inverse[k] = 1.0 / sizes[k]
+    if 4 < blocks <= SOME_BLOCKS and y.n <= STRETCH_ROWS and column.header[ZERO_BLOCK] < 0:
+        visit_some_blocks(column, y_ranks, <double*>within, <double*>link)
+        return weigh_pairs(<double*>within, <double*>link, inverse, blocks, 0, y.n, summary)
+    for k in range(blocks):
+        balance[k] = -sizes[k]
     (balance - 1)[0] = balance[blocks] = 0
     memset(within, 0, 8 * blocks)
     memset(link - 1, 0, 8 * (blocks + 1))
@@ -214,20 +254,19 @@ cdef inline double weigh_pairs(
     `skipped` more blocks of one row lie between others like them.
     """
     # Fixed-point sums vectorise, and do not depend on the order of the blocks, so -x equals x.
-    cdef double total_unit = fixed_point_unit(n * n)
-    cdef double own, pair, unit = fixed_point_unit(3.0 * (blocks + skipped))
+    cdef double total_unit = fixed_point_unit(ROOM * n * n)
+    cdef double own, pair, unit = fixed_point_unit(3.0 * max(blocks + skipped, <int64_t>ROOM))
     cdef int64_t total = 0, triangles = 0
     cdef int64_t squares = skipped * <int64_t>(unit / 2), cubes = skipped * <int64_t>(unit / 4)
     cdef Py_ssize_t k
     inverse[blocks], link[blocks - 1] = 0, 0
     for k in range(blocks):
         own, pair = inverse[k], inverse[k] * inverse[k + 1]
-        total += <int64_t>(total_unit * 2 * own * within[k])
-        total += <int64_t>(total_unit * pair * link[k])
-        squares += <int64_t>(unit * (1 - own)) + <int64_t>(unit * 0.5 * pair)
-        cubes += <int64_t>(unit * (1 - own) * own) + <int64_t>(unit * 0.25 * pair * pair)
-        triangles += <int64_t>(unit * (1 - own) * (1 - 2 * own))
-        triangles += <int64_t>(unit * 0.75 * pair * (2 - (own + inverse[k + 1])))
+        total += rounded(total_unit * 2 * own * within[k]) + rounded(total_unit * pair * link[k])
+        squares += rounded(unit * (1 - own)) + rounded(unit * 0.5 * pair)
+        cubes += rounded(unit * (1 - own) * own) + rounded(unit * 0.25 * pair * pair)
+        triangles += rounded(unit * (1 - own) * (1 - 2 * own))
+        triangles += rounded(unit * 0.75 * pair * (2 - (own + inverse[k + 1])))
     summary[0] = neighbour_summary(
         n, squares / unit, cubes / unit, triangles / unit,
         Ends(inverse[0], inverse[1]), Ends(inverse[blocks - 1], inverse[blocks - 2]), blocks == 2,

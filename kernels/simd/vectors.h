@@ -228,11 +228,13 @@ static const totals NO_TOTALS = {0};
 #define TO_L1 3
 #define TO_L2 2
 #if defined(__GNUC__)
+#define keep_scalar() __asm__ volatile("")
 #define INLINED_VOID __attribute__((always_inline)) void
 /* Without the empty statement, GCC deletes loops that only prefetch. */
 #define PREFETCH(address, cache) \
-    do { __builtin_prefetch((const void*)(address), 0, cache); __asm__ volatile(""); } while (0)
+    do { __builtin_prefetch((const void*)(address), 0, cache); keep_scalar(); } while (0)
 #else
+#define keep_scalar()
 #define INLINED_VOID void
 #define PREFETCH(address, cache)
 #endif

@@ -49,6 +49,8 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     # constant arguments unroll its loops and its vectors stay in registers.
     ctypedef void inlined "INLINED_VOID"
 
+    void keep_scalar()  # in a loop of look-ups, which a compiler would make slower with shuffles
+
     enum: TO_L1
     enum: TO_L2
     void PREFETCH(size_t address, int cache)  # an integer, as it may lie outside any array
@@ -82,17 +84,21 @@ cdef inline Py_ssize_t padded(double* values, Py_ssize_t count) noexcept nogil:
     return (count + LANES - 1) // LANES
 
 
-cdef inline inlined transpose_lanes(lanes* square) noexcept nogil:
-    """LANES vectors. Each stage mixes those `distance` apart, from LANES / 2 down to 1."""
+cdef inline inlined mix_lanes(lanes* square, int distance) noexcept nogil:
     cdef lanes a, b
-    cdef int i, stage, distance
-    for stage in range(1, 4):
-        distance = LANES >> stage
-        for i in range(LANES if distance else 0):
-            if not i & distance:
-                a, b = square[i], square[i + distance]
-                square[i] = lanes_stage_low(a, b, distance)
-                square[i + distance] = lanes_stage_high(a, b, distance)
+    cdef int i
+    for i in range(LANES if distance < LANES else 0):
+        if not i & distance:
+            a, b = square[i], square[i + distance]
+            square[i] = lanes_stage_low(a, b, distance)
+            square[i + distance] = lanes_stage_high(a, b, distance)
+
+
+cdef inline inlined transpose_lanes(lanes* square) noexcept nogil:
+    """LANES vectors. The stages are written out, or GCC would not keep them in registers."""
+    mix_lanes(square, 4)
+    mix_lanes(square, 2)
+    mix_lanes(square, 1)
 
 
 cdef inline double lane_of(const lanes* vector, Py_ssize_t lane) noexcept nogil:
