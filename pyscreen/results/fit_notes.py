@@ -78,7 +78,9 @@ def _inference_notes(fit: Any, level: float) -> list[str]:
     scale = f"estimate is {_SCALES[tests.scale]} per sd, from an unpenalised refit."
     notes: list[str] = [joined([units, scale], "; ")]
     if any(len(term.coef) > 1 for term in fit.derived):
-        notes.append("For a term of several columns, it is the sd of the term's contribution.")
+        notes.append(
+            "For a term of several columns, it is the sd of what only that term contributes."
+        )
     if fit.link == "cox" and np.isfinite(tests.sds).any():
         notes.append(Text("hazard_ratio is for one unit of {X}."))
     if np.isnan(fit.std_errors).all():

@@ -207,7 +207,7 @@ class SelectResult(FeatureRecord):
             `coef` is its weight in the index, in the units of X. `estimate`, `std_error`, `lower`
             and `upper` are per sd of the feature, from an unpenalised refit: of y's normal scores,
             of Cox's model if y is censored, or of the likelihood of "isis". For a term of several
-            columns the estimate is the sd of its contribution. The interval and `pvalue` allow for
+            columns the estimate is the sd of what only it adds. The interval and `pvalue` allow for
             the search; `z` does not. Cox's "isis" adds the hazard ratio for one unit of X. With
             goal="predict", `estimate` is the weight per sd, and nothing is tested.
         """

@@ -14,7 +14,7 @@ _TINY = 1e-100
 class Effects(NamedTuple):
     """What some terms or covariates do to the working model's index, each given all the others."""
 
-    estimates: Floats  # per sd of a column; of several columns, the sd of their contribution
+    estimates: Floats  # per sd of a column; of several, the sd of what only they contribute
     std_errors: Floats
     z: Floats  # Wald's statistic; of several columns, the root of its χ²
     pvalues: Floats  # as if each had been chosen in advance
@@ -54,13 +54,25 @@ class Sandwich:
         If `standardised`, the target is the effect per sd of the population and not of the sample.
         """
         refit, n, count = self.refit, len(self.refit.weights), len(blocks)
-        coef = refit.coef[blocks].reshape(count, -1)
-        influence = self.pooled(refit.influence(refit.directions[:, blocks.ravel()]))
+        coef, directions = refit.coef[blocks], refit.directions[:, blocks]
+        inverse, columns = (
+            refit.inverse[blocks[:, :, None], blocks[:, None]],
+            refit.design[:, blocks],
+        )
+        error_df = self._error_df(blocks)
+        if blocks.shape[1] > 1:  # in an orthonormal basis of what the other columns leave of them
+            mass = refit.weights.sum()
+            roots = np.linalg.cholesky(np.linalg.inv(inverse) / mass)
+            coef, directions = (
+                roots.transpose(0, 2, 1) @ coef,
+                np.einsum("nbi,bij->nbj", directions, roots),
+            )
+            inverse, columns = roots.transpose(0, 2, 1) @ inverse @ roots, directions * mass
+        coef = coef.reshape(count, -1)
+        influence = self.pooled(refit.influence(directions.reshape(n, -1)))
         influence = influence.reshape(-1, *coef.shape).transpose(1, 2, 0) / np.sqrt(self.left)
         robust = influence @ influence.transpose(0, 2, 1)
-        inverse = refit.inverse[blocks[:, :, None], blocks[:, None]]
         own = np.einsum("bij,kl->bikjl", inverse, refit.dispersion).reshape(robust.shape)
-        error_df = self._error_df(blocks)
         z, pvalues = _wald(coef, own, robust, error_df)
 
         lengths = estimates = coef[:, 0]
@@ -74,9 +86,9 @@ class Sandwich:
         if standardised:
             axes = axes.reshape(*blocks.shape, -1)
             # ∂ sd = (contribution² − sd²)/(2 n sd), for the sd of a block's contribution.
-            squares = (np.einsum("nbi,bir->nbr", refit.design[:, blocks], axes) ** 2).sum(axis=2)
+            squares = (np.einsum("nbi,bir->nbr", columns, axes) ** 2).sum(axis=2)
             extra = (squares - squares.mean(axis=0)) * (lengths / (2 * n))
-            directions = np.einsum("nbi,bi->nb", refit.directions[:, blocks], axes[:, :, 0])
+            directions = np.einsum("nbi,bi->nb", directions, axes[:, :, 0])
             influence += self.pooled(extra + self.model.rank_influence(directions)).T
         std_errors = np.sqrt(np.einsum("bn,bn->b", influence, influence) + shortfall)
         return Effects(

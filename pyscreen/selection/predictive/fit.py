@@ -18,6 +18,7 @@ from pyscreen.selection.predictive.checks import binned
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
 from pyscreen.selection.predictive.shortlist import Shortlists
+from pyscreen.selection.predictive.stacking import discriminants
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.support import find_support
 from pyscreen.stats.projection import unit_columns
@@ -55,6 +56,17 @@ class Stack:
         self.ensemble = Ensemble(problem, self.columns, folds, terms)
         self.whole = self.ensemble.predictors()
         self.indices = self.ensemble.indices(self.whole)
+        self.discriminants = None
+        if problem.response.kind == "classes":
+            training, completed = self.ensemble.training, self.ensemble.completed(self.indices)
+            held_out = training.held_out(completed)
+            self.discriminants = discriminants(held_out, self.ensemble.targets, training.masks)
+
+    def _completed(self, indices: Floats) -> Floats:
+        completed = self.ensemble.completed(indices)
+        if self.discriminants is None:
+            return completed
+        return self.discriminants[..., 1:] @ completed + self.discriminants[..., :1]
 
     def shortlists(self, which: int, longest: int) -> Shortlists:
         return Shortlists(self.ensemble, which, self.whole[which], self.indices[which], longest)
@@ -76,22 +88,22 @@ class Stack:
         """The final index, and the record's `calibration` and `performance`."""
         ensemble, limit, judge = self.ensemble, self._limit(), Judge(self.problem)
         sizes = [size for size in _SIZES if size < (limit or self.size(self.whole[-1]))]
-        lists = [
-            self.shortlists(k, limit or max(sizes, default=1)) for k in range(self.n_folds + 1)
-        ]
+        longest, sets = limit or max(sizes, default=1), self.n_folds + (limit is not None)
+        lists = [self.shortlists(k, longest) for k in range(sets)]
         final, indices = self.whole, self.indices
         if limit is not None:
             final = [each.of(limit) for each in lists]
             indices = ensemble.indices(final)
 
         def held_out(indices: Floats) -> Floats:
-            return _by_row(ensemble.training.held_out(ensemble.completed(indices)))
+            return _by_row(ensemble.training.held_out(self._completed(indices)))
 
         honest = held_out(indices)
         calibration = calibrated(self.problem.response, honest, ensemble.targets)
         whole = judge(honest)
-        by_fit = [judge(_by_row(index)).influence for index in ensemble.completed(indices)[:-1]]
+        by_fit = [judge(_by_row(index)).influence for index in self._completed(indices)[:-1]]
         std_error = cross_validated_error(whole.influence, np.array(by_fit))
+        lists = [*lists[: self.n_folds], lists[0]]  # the last set has no rows held out
         shorter = [judge(held_out(ensemble.indices([each.of(k) for each in lists]))) for k in sizes]
         inflation = std_error / (float(np.linalg.norm(whole.influence)) or 1)
         performance = Performance(
@@ -108,12 +120,20 @@ class Stack:
         return self.index(final[-1]), {
             "calibration": calibration,
             "performance": performance,
-            "concordance": judge(_by_row(ensemble.completed(indices)[-1])).value,
+            "concordance": judge(_by_row(self._completed(indices)[-1])).value,
         }
 
     def index(self, predictor: Predictor) -> Index:
         """In the units of X."""
         columns, tables, ensemble = self.columns, self.columns.tables, self.ensemble
+        left = ensemble.targets - ensemble.indices([predictor])[0]
+        fixed = ensemble.training.coefficients(-1, left).T
+        if self.discriminants is not None:
+            offsets, mixing = self.discriminants[-1, :, 0], self.discriminants[-1, :, 1:]
+            term_coef = tuple(mixing @ own for own in predictor.term_coef)
+            predictor = replace(predictor, coef=mixing @ predictor.coef, term_coef=term_coef)
+            fixed = fixed @ mixing.T
+            fixed[0] += offsets
         with np.errstate(over="ignore"):
             coef = np.zeros((columns.p, len(ensemble.targets)))
             coef[predictor.slots] = predictor.coef.T * columns.scales[predictor.slots, None]
@@ -124,8 +144,6 @@ class Stack:
             if (own := coef[columns.owners == factor.features[0]]).any()
         ]
         terms += [(t, own.T) for t, own in zip(predictor.terms, predictor.term_coef, strict=True)]
-        left = ensemble.targets - ensemble.indices([predictor])[0]
-        fixed = ensemble.training.coefficients(-1, left).T
         intercept = fixed[0] - tables.means[lines] @ coef[lines]
         intercept -= sum(np.dot(term.means, own) for term, own in terms)
         given_coef, n = fixed[1:], columns.n

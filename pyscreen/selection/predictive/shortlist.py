@@ -14,7 +14,7 @@ from pyscreen._types import Floats
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
 
 # These were set by benchmarks/study_prediction.py.
-CONTENDERS = 60  # at least, and twice the longest list
+CONTENDERS = 60  # at least, and a fifth more than the longest list
 SHRINKAGE_ROWS = 100  # with this many rows, the correlations are halved
 _MOST_CELLS = 4000  # rows times targets, on which the index is imitated
 
@@ -26,21 +26,23 @@ class Shortlists:
         self, ensemble: Ensemble, which: int, whole: Predictor, index: Floats, longest: int
     ):
         self.whole, columns, training = whole, ensemble.columns, ensemble.training
-        owners, self.members = np.unique(columns.owners[whole.slots], return_inverse=True)
-        sizes = np.bincount(self.members, (whole.coef**2).sum(axis=0), len(owners))
-        self.contenders = np.argsort(-sizes, kind="stable")[: max(CONTENDERS, 2 * longest)]
+        owners, members = np.unique(columns.owners[whole.slots], return_inverse=True)
+        sizes = np.bincount(members, (whole.coef**2).sum(axis=0), len(owners))
+        self.contenders = np.argsort(-sizes, kind="stable")[: max(CONTENDERS, longest * 6 // 5)]
         self.features = [{owner} for owner in owners[self.contenders].tolist()]
         self.features += [set(term.features) for term in whole.terms]
-        self.entries = np.full(len(owners), -1)  # each owner's place among the contenders
-        self.entries[self.contenders] = np.arange(len(self.contenders))
+        entries = np.full(len(owners), -1)
+        entries[self.contenders] = np.arange(len(self.contenders))
+        # The contenders' columns, and the contender of each.
+        self.used = used = np.flatnonzero(entries[members] >= 0)
+        self.entries = entries[members[used]]
 
         rows = np.flatnonzero(training.masks[which])
         rows = rows[:: -(-len(rows) * len(index) // max(_MOST_CELLS, 200 * len(index)))]
         parts = np.zeros((len(self.features) + 1, len(index), len(rows)))
-        used = np.flatnonzero(self.entries[self.members] >= 0)
         values = columns.fetch_rows(whole.slots[used], rows)
         shares = np.zeros((len(self.contenders), len(index), len(used)))
-        shares[self.entries[self.members[used]], :, np.arange(len(used))] = whole.coef[:, used].T
+        shares[self.entries, :, np.arange(len(used))] = whole.coef[:, used].T
         parts[: len(shares)] = np.tensordot(shares, values, 1)
         for k, (term, coef) in enumerate(zip(whole.terms, whole.term_coef, strict=True)):
             parts[len(shares) + k] = coef @ columns.of_term(term)[:, rows]
@@ -79,23 +81,27 @@ class Shortlists:
             length += int(costs[best])
             left[best] = np.inf
             for feature in self.features[best]:
-                costs[uses.pop(feature, [])] -= 1
+                for user in uses.pop(feature, ()):
+                    costs[user] -= 1
             self.order.append(best)
             self.lengths.append(length)
 
     def of(self, length: int) -> Predictor:
         """With at most this many features."""
         chosen = self.order[: np.searchsorted(self.lengths, length, side="right")]
-        multipliers, block = np.zeros(len(self.features) + 1), np.ix_(chosen, chosen)
+        multipliers = np.zeros(len(self.features))
         if chosen:
-            own = np.linalg.solve(self.shrunk[0][block], self.shrunk[1][chosen])
-            multipliers[chosen] = own * (own @ self.cross[chosen]) / (own @ self.gram[block] @ own)
-        whole, by_slot = self.whole, multipliers[self.entries[self.members]]
-        kept, by_term = np.flatnonzero(by_slot), multipliers[len(self.contenders) : -1]
+            gram, cross = self.shrunk
+            multipliers[chosen] = np.linalg.solve(gram[chosen][:, chosen], cross[chosen])
+            multipliers *= (
+                multipliers @ self.cross / (multipliers @ self.gram @ multipliers + 1e-300)
+            )
+        whole, by_slot = self.whole, multipliers[self.entries]
+        kept, by_term = np.flatnonzero(by_slot), multipliers[len(self.contenders) :]
         terms: Sequence[int] = np.flatnonzero(by_term).tolist()
         return Predictor(
-            whole.slots[kept],
-            whole.coef[:, kept] * by_slot[kept],
+            whole.slots[self.used[kept]],
+            whole.coef[:, self.used[kept]] * by_slot[kept],
             tuple(whole.terms[k] for k in terms),
             tuple(whole.term_coef[k] * by_term[k] for k in terms),
         )

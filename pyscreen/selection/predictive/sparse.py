@@ -21,7 +21,7 @@ _NEAR = 0.9  # of λ: a column with this much pull joins the working set
 _PATIENCE = 3  # values of λ without a gain
 _LEAST_GAIN = 1e-3  # of the held-out error
 _TOLERANCE, _MOST_SWEEPS = 0.02, 30  # the first is in units of λ
-_ENTRANTS = 50  # at one λ
+_ENTRANTS = 100  # to the pool at one λ, besides as many as it has
 _MOST_ACTIVE = 250  # denser signals are the ridges'
 _POOL_SHARE = 1 / 4  # of the memory budget
 
@@ -49,14 +49,15 @@ class _Pool:
         self.values[new, : self.columns.n], self.size = rows, new.stop
         self.curvatures[:, new] = self.weights @ (self.values[new] ** 2).T
 
-    def admit(self, wanted: Positions, pulls: Floats) -> bool:
-        """Fetch the strongest of these columns, and say whether there was room for them all."""
+    def admit(self, wanted: Positions, pulls: Floats, targets: int) -> bool:
+        """Fetch the strongest of these columns, and say whether room is left."""
         wanted, room = wanted[self.slots[wanted] < 0], len(self.values) - self.size
-        new = np.sort(wanted[np.argsort(-pulls[wanted], kind="stable")[:room]])
+        most = min(room, targets * _ENTRANTS + self.size - self.n_fixed)
+        new = np.sort(wanted[np.argsort(-pulls[wanted], kind="stable")[:most]])
         self.slots[new] = self.size + np.arange(len(new))
         self.members[self.slots[new]] = new
         self._add(self.columns.fetch(new))
-        return len(wanted) <= room
+        return len(wanted) <= room or most < room
 
 
 class SparsePaths:
@@ -89,31 +90,28 @@ class SparsePaths:
         self.held_out = np.stack(held_out, axis=1)
 
     def _step(self, live: Positions, pulls: Floats, lambdas: Floats) -> bool:
-        pool, near = self.pool, {}
-        for task in np.ndindex(pulls.shape[:3]):
-            found = np.flatnonzero(pulls[task] > _NEAR * lambdas[task[2]])
-            active = self.beta[live[task[0]], *task[1:], pool.n_fixed :]
-            if len(found) > (most := _ENTRANTS + np.count_nonzero(active)):
-                found = found[np.argsort(-pulls[task][found], kind="stable")[:most]]
-            near[task] = found
-        wanted = np.unique(np.concatenate(list(near.values())))
-        has_room = pool.admit(wanted, pulls.max(axis=(0, 1, 2)))
-        for (k, which, target), found in near.items():
-            task = live[k], which, target
-            slots = pool.slots[found[np.argsort(-pulls[k, which, target, found], kind="stable")]]
-            beta, slots = self.beta[task], slots[slots >= 0]
-            active = pool.n_fixed + np.flatnonzero(beta[pool.n_fixed :])
+        pool, strengths = self.pool, pulls / (lambdas[:, None] + 1e-300)
+        strongest = strengths.max(axis=(0, 1, 2))
+        has_room = pool.admit(np.flatnonzero(strongest > _NEAR), strongest, len(lambdas))
+        # The working set: the active columns, those that are near, strongest first, and the fixed.
+        own = slice(pool.n_fixed, pool.size)
+        priorities = strengths[..., pool.members[own]]
+        priorities[self.beta[live, ..., own] != 0] = np.inf
+        counts = np.count_nonzero(priorities > _NEAR, axis=3)
+        orders = pool.n_fixed + np.argsort(-priorities, kind="stable")
+        for k, which, target in np.ndindex(counts.shape):
+            task, at = (live[k], which, target), (k, which, target)
             descend(
                 pool.values,
                 pool.weights[which],
                 pool.curvatures[which],
-                np.concatenate([active, slots[beta[slots] == 0], pool.fixed[which]]),
+                np.concatenate([orders[at][: counts[at]], pool.fixed[which]]),
                 pool.n_fixed,
                 lambdas[target],
                 CONCAVITIES[live[k]],
                 _TOLERANCE * lambdas[target],
                 _MOST_SWEEPS,
-                beta,
+                self.beta[task],
                 self.left[task],
             )
         return has_room

@@ -45,3 +45,25 @@ def _nonnegative(learners: Floats, wanted: Floats, priors: Floats, strength: flo
     weights = nnls(root.T, np.linalg.solve(root, learners @ wanted + ridge * priors))[0]
     # If nothing predicts, the index should still order the rows. Its calibration flattens it.
     return weights + 1e-3 * priors
+
+
+def discriminants(held_out: Floats, indicators: Floats, masks: Floats) -> Floats:
+    """For each set, the offsets and then the matrix that turn fitted indicators into log odds.
+
+    Least squares on indicators hides a class that lies between two others. Linear discriminant
+    analysis of the fitted values does not (Hastie, Tibshirani and Buja 1994).
+    """
+    found, classes = [], len(indicators)
+    for mask in masks:
+        members, n = indicators * mask, mask.sum()
+        counts, centre = members.sum(axis=1), held_out @ mask / n
+        values = (held_out - centre[:, None]) * mask
+        means = members @ values.T / (counts[:, None] + 1e-9)
+        total = values @ values.T
+        within = total - (means.T * counts) @ means
+        # Shrunk towards a sphere by a row for each class.
+        within += np.eye(classes) * (total.trace() / n + 1e-100)
+        mixing = np.linalg.solve(within / (n + classes), means.T).T
+        offsets = np.log(counts + 0.5) - (mixing * (means / 2 + centre)).sum(axis=1)
+        found.append(np.column_stack([offsets, mixing]))
+    return np.array(found)
