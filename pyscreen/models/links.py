@@ -14,7 +14,7 @@ def latent(calibration: Calibration, index: Floats) -> Floats:
     knots, values = calibration.knots, calibration.latent
     if not len(knots):
         return index
-    slopes = np.diff(values)[[0, -1]] / np.diff(knots)[[0, -1]]
+    slopes = [(values[k + 1] - values[k]) / (knots[k + 1] - knots[k]) for k in (0, -2)]
     beyond = slopes[0] * np.minimum(index - knots[0], 0)
     return np.interp(index, knots, values) + beyond + slopes[1] * np.maximum(index - knots[-1], 0)
 
@@ -30,10 +30,11 @@ def mean_response(quantiles: Quantiles, eta: Floats) -> Floats:
     count = min(_NODES, len(quantiles.errors))
     shares = np.linspace(0, 1, len(quantiles.errors))
     nodes = np.interp((np.arange(count) + 0.5) / count, shares, quantiles.errors)
-    mean = sum(_quantile(quantiles, eta + node) / count for node in nodes)
+    parts = (eta[top : top + _ROWS, None] + nodes for top in range(0, len(eta) or 1, _ROWS))
+    mean = np.hstack([(_quantile(quantiles, part) / count).sum(axis=1) for part in parts])
     least, greatest = quantiles.values[[0, -1]]
     if quantiles.stretch == 1:
-        return np.asarray(mean)
+        return mean
     return np.minimum(least + quantiles.stretch * (mean - least), greatest)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from pyscreen._messages import Text, joined
 
 _NAMES_SHOWN = 8
+_LONG_LIST = 100
 _SCALES = {
     "normal scores": "the change in y's normal scores",
     "class scores": "the size of the change in the classes' standardised indicators",
@@ -63,6 +64,8 @@ def predictor_notes(fit: Any, more: int) -> list[str]:
         found.concordance - 0.5 < 1.645 * found.std_error
     ):
         notes.append("The features show no sign of predicting y.")
+    if len(fit.selected) > _LONG_LIST:
+        notes.append(Text("New rows need all these columns; {max_features} gives a short list."))
     return [*notes, claim, *_direction(fit)]
 
 

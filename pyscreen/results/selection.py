@@ -294,8 +294,8 @@ class SelectResult(FeatureRecord):
             return np.full(len(errors), np.nan), np.full(len(errors), np.nan)
         z = estimates / np.where(errors > 0, errors, np.inf)
         inner, outer = selective_margins(z, tests.thresholds, tests.n_tests, tests.error_df, level)
-        # The interval of a selected term does not exclude 0 unless its test does.
-        is_doubtful = (self._pvalues() > 1 - level) & (tests.n_tests > 1)
+        # The interval does not exclude 0 unless its test does.
+        is_doubtful = self._pvalues() > 1 - level
         inner = np.where(is_doubtful, np.maximum(inner, np.abs(z)), inner)
         lower = estimates - errors * np.where(estimates < 0, outer, inner)
         upper = estimates + errors * np.where(estimates < 0, inner, outer)

@@ -11,13 +11,16 @@ import numpy as np
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.response import Response
 from pyscreen.models import links
+from pyscreen.models.nonnegative import nonnegative
 from pyscreen.results.calibration import Calibration, Chances, Hazards, Quantiles
+from pyscreen.selection.targets import run_starts
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
 
 _MOST_LEVELS, _ROWS_PER_LEVEL = 20, 5  # of a numeric y whose values count as classes
 _MOST_POINTS = 400  # of a table in the record
 _MOST_ROWS = 2000  # of each class
+_MOST_CALIBRATED = 50_000  # rows, evenly spread over y, unless it has classes
 _KNOTS = 33
 _ROWS_PER_PIECE, _MOST_PIECES = 150, 8  # of the bend
 _LEAST_SLOPE = 1e-6  # so that predictions keep the order of an index that says nothing
@@ -30,15 +33,19 @@ _NONE = np.empty(0)
 def classes_of(response: Response) -> tuple | None:
     """The labels of y, or its values if they are few."""
     if response.labels is not None or response.event is not None or not response.ranking.tied:
-        return response.labels
-    levels = np.unique(response.values)
-    are_few = len(levels) <= min(_MOST_LEVELS, max(len(response) // _ROWS_PER_LEVEL, 2))
-    return tuple(levels.tolist()) if are_few else None
+        return response.levels or response.labels
+    starts = run_starts(response)
+    if len(starts) > min(_MOST_LEVELS, max(len(response) // _ROWS_PER_LEVEL, 2)):
+        return None
+    return tuple(response.values[response.ranking.rows[starts]].tolist())
 
 
 def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration:
     """`scores` are those of `targets_of`."""
     classes = classes_of(response)
+    if classes is None and len(index) > _MOST_CALIBRATED:
+        rows = np.sort(response.ranking.rows[_spaced(len(index), _MOST_CALIBRATED)])
+        response, index, scores = response.with_rows(rows), index[rows], scores[:, rows]
     if response.kind == "classes":
         return Calibration(_NONE, _NONE, chances=_chances(index, response.values))
     link = _bend(index, scores[0], is_straight=len(classes or ()) == 2)
@@ -55,17 +62,17 @@ def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration
 
 
 def _spaced(count: int, most: int) -> Positions:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+    return np.arange(count) if count <= most else np.arange(most) * (count - 1) // (most - 1)
 
 
 def _bend(index: Floats, scores: Floats, *, is_straight: bool) -> Calibration:
     """Least squares, with weights of at least 0, on the index and on ramps in its normal scores."""
-    from scipy.optimize import nnls
     from scipy.special import ndtri
 
-    n, order = len(index), np.argsort(index, kind="stable")
+    n, order = len(index), index.argsort()
     ordered = index[order]
-    knots = np.unique(ordered[_spaced(n, _KNOTS)])
+    knots = ordered[_spaced(n, _KNOTS)]
+    knots = knots[np.concatenate([[True], knots[1:] > knots[:-1]])]
     if len(knots) < 2:
         return Calibration(np.array([-1.0, 1.0]), np.zeros(2))
     columns = ((knots - ordered[n // 2]) / (knots[-1] - knots[0]))[:, None]
@@ -79,8 +86,8 @@ def _bend(index: Floats, scores: Floats, *, is_straight: bool) -> Calibration:
     means = design.mean(axis=1)
     design -= means[:, None]
     gram = design @ design.T
-    root = np.linalg.cholesky(gram + 1e-9 * np.diag(gram.diagonal() + 1))
-    weights = nnls(root.T, np.linalg.solve(root, design @ scores[order]))[0]
+    gram.flat[:: len(gram) + 1] += 1e-9 * (gram.diagonal() + 1)
+    weights = nonnegative(gram, design @ scores[order])
     weights[0] += _LEAST_SLOPE
     return Calibration(knots, (columns - means) @ weights + scores.mean())
 
@@ -93,7 +100,7 @@ def _quantiles(response: Response, scores: Floats, eta: Floats) -> Quantiles:
     n, rows = len(scores), response.ranking.rows
     picks = _spaced(n, _MOST_POINTS)
     values = response.values[rows[picks]].astype(np.float64)
-    if not np.isfinite(values[[0, -1]]).all():  # an infinite y counts as the nearest finite one
+    if np.isinf(values[0]) or np.isinf(values[-1]):  # an infinite y counts as the nearest finite one
         finite = np.append(values[np.isfinite(values)], [] if np.isfinite(values).any() else [0])
         values = values.clip(finite[0], finite[-1])
     if not response.ranking.tied:

@@ -15,10 +15,11 @@ from pyscreen.selection.index import Index
 from pyscreen.selection.inference import Inference, Part
 from pyscreen.selection.search import REPEATED
 from pyscreen.selection.support import Fitted, Selection
-from pyscreen.selection.targets import targets_of
+from pyscreen.selection.units import units_of
 
 _MOST_LEVERAGE = 0.9
 _CURSE = 1.0  # by which a selected z is taken to exceed its mean; set by study_prediction.py
+_NEGLIGIBLE_DF = 1e-3  # for each row: the index is then honest as it is
 _NONE = np.empty(0)
 
 
@@ -101,21 +102,23 @@ class Explanation:
             return Calibration(_NONE, _NONE, hazards=hazards_of(response, index, 1.0))
         if link == "logit":
             return Calibration(_NONE, _NONE, chances=Chances(np.arange(2.0), np.zeros(2)))
-        scores, design = targets_of(response), inference.design[response.ranking.places]
+        scores, design = inference.scores, inference.design
+        if design.shape[1] + search_df <= _NEGLIGIBLE_DF * len(index):
+            design = design[:, :0]
+        design = design[response.ranking.places]
+        along = design @ np.linalg.inv(design.T @ design + 1e-9 * np.eye(design.shape[1]))
         if link == "identity" and classes_of(response) is None:
-            errors = response.values - index
-            errors = (
-                errors + _leave_out_shifts(self.problem, design, errors[:, None], search_df)[:, 0]
-            )
+            errors = (response.values - index)[:, None]
+            errors = (errors + _leave_out_shifts(self.problem, design, along, errors, search_df))[:, 0]
             return Calibration(_NONE, _NONE, Quantiles(_NONE, _NONE, errors_of(errors), 1.0))
         honest = index.reshape(len(index), -1)
         if design.shape[1]:
-            centred = (scores - scores.mean(axis=1, keepdims=True)).T
-            fitted = design @ np.linalg.lstsq(design, centred, rcond=None)[0]
-            shifts = _leave_out_shifts(self.problem, design, centred - fitted, search_df)
+            centred = scores.T - scores.sum(axis=1) / len(index)
+            fitted = design @ (along.T @ centred)
+            shifts = _leave_out_shifts(self.problem, design, along, centred - fitted, search_df)
             # From the scale of the scores to that of the index, by their mean deviations.
-            own = np.abs(honest - honest.mean(axis=0)).mean(axis=0)
-            honest = honest - shifts * own / np.maximum(np.abs(fitted).mean(axis=0), 1e-9)
+            own = np.abs(honest - honest.sum(axis=0) / len(index)).sum(axis=0)
+            honest = honest - shifts * (own / (np.abs(fitted).sum(axis=0) + 1e-9))
         return calibrated(response, honest.reshape(index.shape), scores)
 
 
@@ -127,16 +130,16 @@ def _search_df(tests: Tests) -> float:
     from scipy.special import log_ndtr
 
     thresholds = tests.thresholds
-    beyond = np.clip(np.nan_to_num(np.abs(tests.z), nan=np.inf) - thresholds, 0, 30) - _CURSE
+    beyond = np.maximum(np.fmin(np.abs(tests.z) - thresholds, 30), 0) - _CURSE
     return float(thresholds @ np.exp(-(beyond**2) / 2 - log_ndtr(beyond))) / math.sqrt(2 * math.pi)
 
 
-def _leave_out_shifts(problem: Problem, design: Floats, errors: Floats, extra_df: float) -> Floats:
+def _leave_out_shifts(problem: Problem, design: Floats, along: Floats, errors: Floats, extra_df: float) -> Floats:
     """How far least squares on the centred `design` moves from a row that is left out, with its
-    group: h·e/(1 − h) for a single row of leverage h. `extra_df` are spread over all the rows.
+    group: h·e/(1 − h) for a single row of leverage h. `extra_df` are spread over all the rows, and
+    `along` is D(DᵀD)⁻¹.
     """
-    n, groups = len(design), problem.design.groups
-    along = design @ np.linalg.pinv(design.T @ design, hermitian=True)
+    n, groups = len(design), units_of(problem)
     if groups is None:
         leverages = np.einsum("ij,ij->i", along, design)[:, None] + extra_df / n
         return errors * leverages / (1 - np.minimum(leverages, _MOST_LEVERAGE))

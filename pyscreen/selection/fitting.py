@@ -1,5 +1,6 @@
 """One whole selection on a checked problem, from the search to the record."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from pyscreen.selection.support import find_support
 
 
 def fit_problem(problem: Problem, settings: Settings, execution: Execution) -> SelectResult:
+    problem = in_level_order(problem)
     fit = _predictive if settings.goal == "predict" else _explaining
     index, candidates, own = fit(problem, settings, execution)
     fields = described(problem) | index.fields(problem.features.n_columns)
@@ -45,6 +47,22 @@ def fit_problem(problem: Problem, settings: Settings, execution: Execution) -> S
         **fields,
         **own,
     )
+
+
+def in_level_order(problem: Problem) -> Problem:
+    """With y's classes coded in the user's order, which their columns in a result then have."""
+    response = problem.response
+    if response.kind != "classes" or not (response.level_order and response.labels):
+        return problem
+    order, levels = response.level_order, response.levels or response.labels
+    recoded = replace(
+        response,
+        values=np.argsort(order)[response.values],
+        labels=tuple(response.labels[k] for k in order),
+        levels=tuple(levels[k] for k in order),
+        level_order=tuple(range(len(order))),
+    )
+    return replace(problem, response=recoded)
 
 
 def fit_rows(

@@ -1,5 +1,6 @@
 """The effect of each term and covariate of a fit, with its test. See docs/inference.md."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,13 +10,18 @@ from pyscreen._types import Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.problem import Problem
 from pyscreen.selection.sandwich import Effects, Sandwich
+from pyscreen.selection.targets import targets_of
+from pyscreen.selection.units import units_of
 from pyscreen.selection.winsorising import find_bounds
 from pyscreen.selection.working import Refit, working_model
 from pyscreen.stats.curves import normal_scores
-from pyscreen.stats.projection import IN_SPAN, orthonormal_basis, unit_columns
+from pyscreen.stats.outcome import Outcome
+from pyscreen.stats.related import related_test
+from pyscreen.stats.projection import IN_SPAN, Projection, orthonormal_basis, unit_columns
 
 _LINK_LEVEL = 0.2  # of the test for a curved link; set by benchmarks/study_inference.py
 _LINK_ROWS = 20  # the fewest residual df with which the link is looked at
+_ROWS_FOR_BOUNDS = 50_000
 _MOST_REFITS = 16  # beyond them, the weakest covariates share one
 
 
@@ -31,11 +37,12 @@ class Inference:
     """Refits the terms and covariates of a fit in its working model."""
 
     def __init__(self, problem: Problem, link: str, parts: Sequence[Part]) -> None:
+        self.problem, self.scores = problem, targets_of(problem.response)
         self.rows, self.parts = problem.response.ranking.rows, parts
-        self.model = working_model(problem.response, link)
+        self.model = working_model(problem.response, link, self.scores)
         self.has_free_link = link == "index"
         self.by_ranks = self.has_free_link or problem.response.kind == "classes"
-        groups = problem.design.groups
+        groups = units_of(problem)
         self.units = None if groups is None else groups[self.rows]
         self._standardise()
         width = len(self.rows) if groups is None else groups.max() + 1
@@ -49,7 +56,8 @@ class Inference:
         firsts = np.array([part.columns[:, 0] for part in parts]).reshape(-1, n).T
         lines = np.flatnonzero([part.is_line and self.by_ranks for part in parts])
         if len(lines):  # or one outlier would set the slope
-            low, high = find_bounds(Block(firsts[:, lines], lines)).T
+            sample = firsts[:: n // _ROWS_FOR_BOUNDS + 1, lines]
+            low, high = find_bounds(Block(sample, lines)).T
             firsts[:, lines] = np.fmin(np.fmax(firsts[:, lines], low), high)
         units = unit_columns(firsts)
         self.sds = np.einsum("ij,ij->j", units / n**0.5, firsts - firsts[0])
@@ -64,7 +72,9 @@ class Inference:
     def test_terms(self, wanted: range, basis: Floats) -> None:
         """Fill in their `effects`, given all the other parts and the covariates' curves."""
         if wanted:
-            self._fill(self.model.fit(_extended(self.design, basis[self.rows])), wanted)
+            design = _extended(self.design, basis[self.rows])
+            self._fill(self.model.fit(design), wanted)
+            self._test_by_design(design, wanted)
 
     def test_covariates(self, wanted: range) -> None:
         """Fill in their `effects`, given all the other parts.
@@ -81,6 +91,24 @@ class Inference:
             shared = max(len(weakest) - _MOST_REFITS, 0) + 1
             for batch in [weakest[:shared], *([k] for k in weakest[shared:])]:
                 self._fill(self.model.fit(self._with_link(batch)), batch)
+        self._test_by_design(self.design, wanted)
+
+    def _test_by_design(self, design: Floats, wanted: range) -> None:
+        """A sandwich needs many units, and stretches of a series are not quite independent. So
+        related rows take their p-values from the test that a screen gives them.
+        """
+        rows, response = self.problem.design, self.problem.response
+        if rows.is_independent:
+            return
+        scores = self.scores.T[self.rows]
+        if response.kind == "classes":
+            scores = orthonormal_basis(scores[:, 1:])
+        for k in wanted:
+            if block := list(self.blocks[k]):
+                outcome = Outcome(scores, Projection.linear(np.delete(design, block, axis=1)))
+                test = related_test(rows, self.rows, outcome, rows.is_constant(response))
+                z = np.abs(test.z(design[:, block]))
+                self.effects.pvalues[k] = min(z.size * math.erfc(z.max() / math.sqrt(2)), 1)
 
     def _fill(self, refit: Refit | None, wanted: Sequence[int]) -> None:
         if refit is None:

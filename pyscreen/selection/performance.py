@@ -9,6 +9,7 @@ from pyscreen._types import Floats, Positions
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models.multinomial import log_softmax
+from pyscreen.selection.units import units_of
 from pyscreen.stats.pairs import Pairs, comparable_pairs, pair_counts
 
 # The fits look steadiest just when noise looks like signal, and the C-index of noise has heavier
@@ -18,14 +19,14 @@ _MARGIN, _MOST_ADDED = 4, 1.5
 
 class Concordance(NamedTuple):
     value: float
-    influence: Floats  # of each independent unit: a row, or a group
+    influence: Floats  # of each independent unit: a row, a group or a stretch of time
 
 
 class Judge:
     """Scores indices against y. For classes it takes the mean AUC of each against the rest."""
 
     def __init__(self, problem: Problem) -> None:
-        response, self.units = problem.response, problem.design.groups
+        response, self.units = problem.response, units_of(problem)
         responses = [response]
         if response.kind == "classes":
             codes = range(len(response.labels or ()))
@@ -60,10 +61,14 @@ def cross_validated_error(influence: Floats, by_fit: Floats) -> float:
     comes twice, in either role. So the variance that this part causes, which the jackknife over the
     fits estimates, counts twice. On pure noise that is all of it.
     """
+    from scipy.special import ndtri, stdtrit
+
     folds, units = by_fit.shape
+    # So that ±1.96 errors is the interval of Student's law, which matters with few groups.
+    student = stdtrit(max(units - 1, 1), 0.975) / ndtri(0.975)
     fixed = influence @ influence
     unstable = (folds - 1) * by_fit.var(axis=0).sum()
-    return float(
+    return student.item() * float(
         np.sqrt((fixed + min(_MARGIN * unstable, _MOST_ADDED * fixed)) * units / max(units - 1, 1))
     )
 

@@ -13,7 +13,6 @@ from pyscreen.data.layout import read_layout
 from pyscreen.data.plain import part_of, plain_positions
 from pyscreen.data.sources import as_features
 from pyscreen.models import links
-from pyscreen.results.calibration import Calibration
 from pyscreen.results.selection import SelectResult
 from pyscreen.selection.index import Index, InfiniteCell
 
@@ -46,7 +45,7 @@ def predict(fit: SelectResult, X: Any, given: Any, kind: str, times: Any, level:
             what=fit.response,
             offered=" or ".join(map(repr, offered)),
         )
-    return _from_index(fit, fit.calibration, index_of(fit, X, given), kind, times, level)
+    return from_index(fit, index_of(fit, X, given), kind, times, level)
 
 
 def types_of(fit: SelectResult) -> list[str]:
@@ -65,9 +64,12 @@ def _has_numbers(fit: SelectResult) -> bool:
     return fit.response_kind == "ordered" and len(classes) > 2 and not isinstance(classes[0], str)
 
 
-def _from_index(
-    fit: SelectResult, calibration: Calibration, index: Floats, kind: str, times: Any, level: Any
+def from_index(
+    fit: SelectResult, index: Floats, kind: str, times: Any = None, level: Any = None
 ) -> Array:
+    """One of `types_of(fit)`."""
+    calibration = fit.calibration
+    assert calibration is not None
     eta, quantiles = links.latent(calibration, index), calibration.quantiles
     if (hazards := calibration.hazards) is not None:
         if kind == "response":
@@ -96,6 +98,10 @@ def _from_index(
         below = chances.cumsum(axis=1)[:, :-1, None] < [(1 - level) / 2, (1 + level) / 2]
         return classes[below.sum(axis=1)].astype(np.float64)
     return chances @ (classes if _has_numbers(fit) else np.arange(len(classes)))
+
+
+def _from_index(fit: SelectResult, calibration: Any, *others: Any) -> Array:
+    return from_index(fit, *others)
 
 
 def _checked_times(times: Any) -> Floats:

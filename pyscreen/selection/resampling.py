@@ -8,12 +8,13 @@ import numpy as np
 
 from pyscreen._options import number, whole_number
 from pyscreen._types import Floats, Positions
+from pyscreen.data.copies import without_copies
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.description import described
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import MIN_ROWS, as_problem
 from pyscreen.results.resampling import CrossValidationResult, StabilityResult
-from pyscreen.selection.fitting import fit_rows
+from pyscreen.selection.fitting import fit_rows, in_level_order
 from pyscreen.selection.performance import Judge, comparable, cross_validated_error, out_of_fold
 from pyscreen.selection.select import DEFAULTS
 from pyscreen.selection.settings import as_settings
@@ -22,13 +23,14 @@ from pyscreen.selection.settings import as_settings
 class _Resampler:
     """The data and the options of `select`, checked once for all the resamples."""
 
-    def __init__(self, X: Any, y: Any, method: str, groups: Any, options: dict[str, Any]) -> None:
+    def __init__(self, X: Any, y: Any, method: str, groups: Any, serial: bool, options: dict[str, Any]) -> None:
         running = {k: options.pop(k) for k in ("n_jobs", "memory", "progress") if k in options}
         given, response = options.pop("given", None), options.pop("response", "auto")
         if unknown := sorted(options.keys() - DEFAULTS.keys()):
             raise TypeError(f"{unknown[0]!r} is not an option of this function or of select")
         self.execution = as_execution(**running)
-        self.problem = as_problem(X, y, given, response, groups=groups)
+        problem = as_problem(X, y, given, response, groups=groups, serial=serial)
+        self.problem = in_level_order(without_copies(problem, self.execution))
         self.settings = as_settings(self.problem, method, DEFAULTS | options)
         self.rng = np.random.default_rng(self.settings.seed)
 
@@ -67,18 +69,24 @@ class _Resampler:
 
 @serial_blas
 def cross_validate(
-    X: Any, y: Any, method: str = "adaptive", *, folds: int = 5, groups: Any = None, **options: Any
+    X: Any, y: Any, method: str = "adaptive", *, folds: int = 5, groups: Any = None, serial: bool = False, **options: Any
 ) -> CrossValidationResult:
     """How well `select` predicts new rows, with the whole selection repeated in each fold.
 
     Parameters
     ----------
-    X, y, method
+    X : array, data frame, sparse matrix or on-disk array
+        A row for each sample.
+    y : array, Survival or column name
+        Numbers, classes or a censored time.
+    method : {"adaptive", "gc-ss", "pc-ss", "psc", "isis"}
         As for `select`.
     folds : int
         The number of parts, each of which is predicted from the others. They spread y evenly.
     groups : array or column name
         A label for each row. Rows with the same label stay in one fold.
+    serial : bool
+        The rows are in time order. Without groups, each fold is then a stretch of time.
     **options
         Those of `select`. With `given`, the result has the gain over the covariates alone.
 
@@ -95,7 +103,7 @@ def cross_validate(
     True
     """
     folds = whole_number("folds", folds, 2)
-    resampler = _Resampler(X, y, method, groups, options)
+    resampler = _Resampler(X, y, method, groups, serial, options)
     problem, judge = resampler.problem, Judge(resampler.problem)
     assigned = problem.design.folds(problem.response, folds, resampler.rng)
     selections, indices, baselines = [], [], []
@@ -136,14 +144,18 @@ def stability(
     subsamples: int = 100,
     fraction: float = 0.5,
     min_frequency: float = 0.5,
-    groups: Any = None,
+    groups: Any = None, serial: bool = False,
     **options: Any,
 ) -> StabilityResult:
     """How often `select` chooses each feature, over subsamples of `fraction` of the rows.
 
     Parameters
     ----------
-    X, y, method
+    X : array, data frame, sparse matrix or on-disk array
+        A row for each sample.
+    y : array, Survival or column name
+        Numbers, classes or a censored time.
+    method : {"adaptive", "gc-ss", "pc-ss", "psc", "isis"}
         As for `select`.
     subsamples : int
         How many times the selection is repeated.
@@ -153,6 +165,8 @@ def stability(
         The share of the subsamples that must choose a feature for it to count as selected.
     groups : array or column name
         A label for each row. Rows with the same label are drawn together.
+    serial : bool
+        The rows are in time order. Without groups, stretches of time are then drawn.
     **options
         Those of `select`.
 
@@ -176,7 +190,7 @@ def stability(
     fraction = number("fraction", fraction, 0, 1)
     if not 0 < number("min_frequency", min_frequency) <= 1:
         raise ValueError(f"min_frequency must be above 0 and at most 1, not {min_frequency!r}")
-    resampler = _Resampler(X, y, method, groups, options)
+    resampler = _Resampler(X, y, method, groups, serial, options)
     problem = resampler.problem
     selections = [
         resampler.fit(problem.design.subsample(problem.response, fraction, resampler.rng))[0]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pyscreen._types import Array, Bools, Floats
+from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.response import Response
-from pyscreen.stats.curves import normal_density_at, normal_scores
+from pyscreen.stats.curves import normal_density_at
 
 
 def targets_of(response: Response) -> Floats:
@@ -12,13 +12,22 @@ def targets_of(response: Response) -> Floats:
     if response.kind == "classes":
         return (response.values == np.arange(len(response.labels or ()))[:, None]) * 1.0
     if response.event is None:
-        return normal_scores(response.values)[None]
+        edges = np.concatenate([run_starts(response), [len(response)]])
+        densities, sizes = normal_density_at(edges / edges[-1]), edges[1:] - edges[:-1]
+        scores = (densities[:-1] - densities[1:]) * edges[-1] / sizes
+        return scores.repeat(sizes)[None, response.ranking.places]
     # Kaplan and Meier's curve gives an event a range of quantiles, and a censored time all beyond.
     times, alive = kaplan_meier(response.values, response.event)
     runs = times.searchsorted(response.values)
     upper = np.where(response.event, alive[runs], alive[runs + 1])
     lower = np.where(response.event, alive[runs + 1], 0)
     return ((normal_density_at(upper) - normal_density_at(lower)) / (upper - lower))[None]
+
+
+def run_starts(response: Response) -> Positions:
+    """In the order of y, where each of its distinct values begins."""
+    ranks = response.ranking.ranks
+    return np.concatenate([[True], ranks[1:] != ranks[:-1]]).nonzero()[0]
 
 
 def kaplan_meier(times: Array, event: Bools) -> tuple[Array, Floats]:

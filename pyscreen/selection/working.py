@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyscreen._types import Array, Floats
+from pyscreen._types import Floats, Positions
 from pyscreen.data.response import Response
 from pyscreen.models.families import FAMILIES, Family
 from pyscreen.models.likelihood import Likelihood
-from pyscreen.stats.curves import normal_scores
+from pyscreen.selection.targets import run_starts
 from pyscreen.stats.projection import orthonormal_basis
 
 _FLAT = 1e-13  # the least eigenvalue of an information matrix, over its largest
@@ -71,9 +71,8 @@ class LeastSquares(WorkingModel):
 class NormalScores(LeastSquares):
     """Least squares on the normal scores of y, which no increasing transformation of y changes."""
 
-    def __init__(self, ascending: Array) -> None:
-        self.scores = normal_scores(ascending)
-        self.starts = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1]])
+    def __init__(self, scores: Floats, starts: Positions) -> None:
+        self.scores, self.starts = scores, starts
         super().__init__(self.scores[:, None], "normal scores")
 
     def rank_influence(self, directions: Floats) -> Floats:
@@ -84,12 +83,15 @@ class NormalScores(LeastSquares):
         from scipy.special import ndtri
 
         n, starts = len(directions), self.starts
-        sizes, scores = np.diff(starts, append=n), self.scores[starts, None]
-        cuts = ndtri(starts[1:, None] / n)
-        means = np.add.reduceat(directions, starts) / sizes[:, None]
-        slopes = means[:-1] * (cuts - scores[:-1]) + means[1:] * (scores[1:] - cuts)
-        influence = np.repeat(np.vstack([0 * means[:1], -slopes.cumsum(axis=0)]), sizes, axis=0)
-        return influence - influence.mean(axis=0)
+        scores, cuts, means = self.scores[starts, None], ndtri(starts[1:, None] / n), directions
+        if is_tied := len(starts) < n:
+            sizes = np.diff(starts, append=n)
+            means = np.add.reduceat(directions, starts) / sizes[:, None]
+        influence = np.zeros_like(means)
+        slopes = means[:-1] * (scores[:-1] - cuts) + means[1:] * (cuts - scores[1:])
+        slopes.cumsum(axis=0, out=influence[1:])
+        influence = influence.repeat(sizes, axis=0) if is_tied else influence
+        return influence - influence.sum(axis=0) / n
 
 
 class MaximumLikelihood(WorkingModel):
@@ -117,7 +119,7 @@ class MaximumLikelihood(WorkingModel):
         )
 
 
-def working_model(response: Response, link: str) -> WorkingModel:
+def working_model(response: Response, link: str, scores: Floats) -> WorkingModel:
     """The fit's own likelihood if it has one, or else the usual regression for this kind of y."""
     values = response.values[response.ranking.rows]
     if response.kind == "classes":
@@ -126,7 +128,7 @@ def working_model(response: Response, link: str) -> WorkingModel:
     if response.kind == "censored":
         link = "cox"
     if link == "index":
-        return NormalScores(values)
+        return NormalScores(scores[0, response.ranking.rows], run_starts(response))
     if link == "identity":
         return LeastSquares(values[:, None].astype(np.float64), link)
     return MaximumLikelihood(next(f for f in FAMILIES.values() if f.link == link)(response))

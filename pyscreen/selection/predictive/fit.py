@@ -21,6 +21,7 @@ from pyscreen.selection.predictive.shortlist import Shortlists
 from pyscreen.selection.predictive.stacking import discriminants
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.support import find_support
+from pyscreen.selection.units import units_of
 from pyscreen.stats.projection import unit_columns
 
 _SIZES = (1, 2, 5, 10, 20, 50)  # of the lists whose performance is reported
@@ -38,7 +39,8 @@ class Stack:
                 least=_LEAST_ROWS,
                 n=n,
             )
-        self.n_folds = min(settings.tune_folds, problem.design.n_groups or n)
+        units = units_of(problem)
+        self.n_folds = min(settings.tune_folds, n if units is None else int(units.max()) + 1)
         rng = np.random.default_rng(settings.seed)
         folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
         # The list's length is no limit to the search, whose terms the list may draw on.

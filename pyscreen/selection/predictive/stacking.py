@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyscreen._types import Floats
+from pyscreen.models.nonnegative import nonnegative
 
 PRIOR_ROWS = 10  # what the prior weights count for; set by benchmarks/study_prediction.py
 
@@ -22,7 +23,7 @@ def stacked(paths: Sequence[Floats], priors: Floats, wanted: Floats, masks: Floa
             np.einsum("ml,mltn->mtn", w[k], path) for w, path in zip(within, paths, strict=True)
         ]
         learners = (np.vstack(parts) * mask).reshape(len(priors), -1)
-        across[k] = _nonnegative(learners, wanted.ravel(), priors, PRIOR_ROWS / mask.sum())
+        across[k] = _shrunk_weights(learners, wanted.ravel(), priors, PRIOR_ROWS / mask.sum())
     shares = np.split(across, np.cumsum([len(path) for path in paths])[:-1], axis=1)
     return [w * share[:, :, None] for w, share in zip(within, shares, strict=True)]
 
@@ -35,14 +36,11 @@ def _by_lambda(path: Floats, wanted: Floats, masks: Floats) -> Floats:
     return np.moveaxis(weights / weights.sum(axis=1, keepdims=True), 2, 0)
 
 
-def _nonnegative(learners: Floats, wanted: Floats, priors: Floats, strength: float) -> Floats:
+def _shrunk_weights(learners: Floats, wanted: Floats, priors: Floats, strength: float) -> Floats:
     """Least squares with weights of at least 0 (Breiman 1996), shrunk towards the `priors`."""
-    from scipy.optimize import nnls
-
     gram = learners @ learners.T
     ridge = strength * gram.diagonal().mean() + 1e-100
-    root = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
-    weights = nnls(root.T, np.linalg.solve(root, learners @ wanted + ridge * priors))[0]
+    weights = nonnegative(gram + ridge * np.eye(len(gram)), learners @ wanted + ridge * priors)
     # If nothing predicts, the index should still order the rows. Its calibration flattens it.
     return weights + 1e-3 * priors
 
