@@ -127,9 +127,9 @@ def _calibrated(parts, goal):
 
 
 def calibration(runs, folder):
-    names = {name: runs for name in (*designs.LINEAR[::2], "20 correlated", "additive")}
+    names = dict.fromkeys((*designs.LINEAR[::2], "20 correlated", "additive"), runs)
     if designs.DATA.is_dir():
-        names |= {name: 2 for name in ("alon", "west", "gravier", "riboflavin", "eye", "wheat")}
+        names |= dict.fromkeys(("alon", "west", "gravier", "riboflavin", "eye", "wheat"), 2)
     rows = (
         [name, *(v for goal in ("predict", "explain") for v in _calibrated(splits(name, k), goal))]
         for name, k in names.items()

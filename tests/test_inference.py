@@ -104,12 +104,14 @@ def test_a_term_of_many_columns_holds_its_level_under_unequal_spread():
 
 
 def test_groups_count_as_the_units():
-    pvalues, groups = [], np.arange(160) // 20
+    pvalues, pseudobulk, groups = [], [], np.arange(160) // 20
     for seed in range(200):
         rng = np.random.default_rng(seed)
         y = rng.standard_normal(8)[groups] + rng.standard_normal(160)
         pvalues += effects((groups[:, None] < 4) * 1.0, y, [[0]], groups=groups).pvalues.tolist()
-    assert 0.02 < np.mean(np.array(pvalues) < 0.05) < 0.085
+        pseudobulk.append(stats.ttest_ind(*y.reshape(2, 4, 20).mean(axis=2)).pvalue)
+    assert np.median(np.abs(np.subtract(pvalues, pseudobulk))) < 0.03
+    assert np.mean(np.array(pvalues) < 0.05) <= np.mean(np.array(pseudobulk) < 0.05) + 0.02
 
 
 def test_cox_gives_the_hazard_ratios_of_coxph_and_says_which_way_is_longer():

@@ -100,7 +100,9 @@ def _quantiles(response: Response, scores: Floats, eta: Floats) -> Quantiles:
     n, rows = len(scores), response.ranking.rows
     picks = _spaced(n, _MOST_POINTS)
     values = response.values[rows[picks]].astype(np.float64)
-    if np.isinf(values[0]) or np.isinf(values[-1]):  # an infinite y counts as the nearest finite one
+    if np.isinf(values[0]) or np.isinf(
+        values[-1]
+    ):  # an infinite y counts as the nearest finite one
         finite = np.append(values[np.isfinite(values)], [] if np.isfinite(values).any() else [0])
         values = values.clip(finite[0], finite[-1])
     if not response.ranking.tied:

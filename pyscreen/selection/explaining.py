@@ -109,7 +109,9 @@ class Explanation:
         along = design @ np.linalg.inv(design.T @ design + 1e-9 * np.eye(design.shape[1]))
         if link == "identity" and classes_of(response) is None:
             errors = (response.values - index)[:, None]
-            errors = (errors + _leave_out_shifts(self.problem, design, along, errors, search_df))[:, 0]
+            errors = (errors + _leave_out_shifts(self.problem, design, along, errors, search_df))[
+                :, 0
+            ]
             return Calibration(_NONE, _NONE, Quantiles(_NONE, _NONE, errors_of(errors), 1.0))
         honest = index.reshape(len(index), -1)
         if design.shape[1]:
@@ -134,7 +136,9 @@ def _search_df(tests: Tests) -> float:
     return float(thresholds @ np.exp(-(beyond**2) / 2 - log_ndtr(beyond))) / math.sqrt(2 * math.pi)
 
 
-def _leave_out_shifts(problem: Problem, design: Floats, along: Floats, errors: Floats, extra_df: float) -> Floats:
+def _leave_out_shifts(
+    problem: Problem, design: Floats, along: Floats, errors: Floats, extra_df: float
+) -> Floats:
     """How far least squares on the centred `design` moves from a row that is left out, with its
     group: h·e/(1 − h) for a single row of leverage h. `extra_df` are spread over all the rows, and
     `along` is D(DᵀD)⁻¹.

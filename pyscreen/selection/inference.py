@@ -16,8 +16,8 @@ from pyscreen.selection.winsorising import find_bounds
 from pyscreen.selection.working import Refit, working_model
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.outcome import Outcome
-from pyscreen.stats.related import related_test
 from pyscreen.stats.projection import IN_SPAN, Projection, orthonormal_basis, unit_columns
+from pyscreen.stats.related import related_test
 
 _LINK_LEVEL = 0.2  # of the test for a curved link; set by benchmarks/study_inference.py
 _LINK_ROWS = 20  # the fewest residual df with which the link is looked at

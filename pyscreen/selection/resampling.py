@@ -23,7 +23,9 @@ from pyscreen.selection.settings import as_settings
 class _Resampler:
     """The data and the options of `select`, checked once for all the resamples."""
 
-    def __init__(self, X: Any, y: Any, method: str, groups: Any, serial: bool, options: dict[str, Any]) -> None:
+    def __init__(
+        self, X: Any, y: Any, method: str, groups: Any, serial: bool, options: dict[str, Any]
+    ) -> None:
         running = {k: options.pop(k) for k in ("n_jobs", "memory", "progress") if k in options}
         given, response = options.pop("given", None), options.pop("response", "auto")
         if unknown := sorted(options.keys() - DEFAULTS.keys()):
@@ -69,7 +71,14 @@ class _Resampler:
 
 @serial_blas
 def cross_validate(
-    X: Any, y: Any, method: str = "adaptive", *, folds: int = 5, groups: Any = None, serial: bool = False, **options: Any
+    X: Any,
+    y: Any,
+    method: str = "adaptive",
+    *,
+    folds: int = 5,
+    groups: Any = None,
+    serial: bool = False,
+    **options: Any,
 ) -> CrossValidationResult:
     """How well `select` predicts new rows, with the whole selection repeated in each fold.
 
@@ -144,7 +153,8 @@ def stability(
     subsamples: int = 100,
     fraction: float = 0.5,
     min_frequency: float = 0.5,
-    groups: Any = None, serial: bool = False,
+    groups: Any = None,
+    serial: bool = False,
     **options: Any,
 ) -> StabilityResult:
     """How often `select` chooses each feature, over subsamples of `fraction` of the rows.

@@ -9,7 +9,6 @@ from pyscreen._messages import InputError
 from pyscreen._types import Floats
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import MIN_ROWS, Problem
-from pyscreen.models.terms import Factor, Line, Term
 from pyscreen.results.calibration import Performance
 from pyscreen.selection.calibrating import calibrated
 from pyscreen.selection.index import Index
@@ -17,6 +16,7 @@ from pyscreen.selection.performance import Judge, cross_validated_error
 from pyscreen.selection.predictive.checks import binned
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
+from pyscreen.selection.predictive.shapes import terms_by_set
 from pyscreen.selection.predictive.shortlist import Shortlists
 from pyscreen.selection.predictive.stacking import discriminants
 from pyscreen.selection.settings import Settings
@@ -44,15 +44,8 @@ class Stack:
         rng = np.random.default_rng(settings.seed)
         folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
         # The list's length is no limit to the search, whose terms the list may draw on.
-        searching = replace(settings, max_features=None)
-        found = find_support(problem, searching, execution)
-        terms: list[tuple[Term, ...]] = [()] * (self.n_folds + 1)
-        # The sparse learners find lines and factors as well as the search does, and sooner.
-        if not all(isinstance(term, Line | Factor) for term in found.terms):
-            terms[-1] = found.terms
-            for fold in range(self.n_folds):
-                if len(rows := np.flatnonzero(folds != fold)) >= MIN_ROWS:
-                    terms[fold] = find_support(problem.with_rows(rows), searching, execution).terms
+        found = find_support(problem, replace(settings, max_features=None), execution)
+        terms = terms_by_set(found, folds, self.n_folds)
         self.candidates = found.candidates
         self.columns = Columns(found.candidates)
         self.ensemble = Ensemble(problem, self.columns, folds, terms)
