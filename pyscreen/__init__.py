@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from pyscreen.data.table import Table as Table
     from pyscreen.files.read import read as read
     from pyscreen.results.associations import AssociationResult as AssociationResult
+    from pyscreen.results.interactions import InteractionResult as InteractionResult
     from pyscreen.results.markers import MarkerResult as MarkerResult
     from pyscreen.results.resampling import CrossValidationResult as CrossValidationResult
     from pyscreen.results.resampling import StabilityResult as StabilityResult
     from pyscreen.results.screening import ScreenResult as ScreenResult
     from pyscreen.results.selection import SelectResult as SelectResult
     from pyscreen.screening.associations.associate import associate as associate
+    from pyscreen.screening.interactions import interactions as interactions
     from pyscreen.screening.markers import markers as markers
     from pyscreen.screening.screen import screen as screen
     from pyscreen.screening.xi import xi as xi
@@ -50,6 +52,8 @@ _HOMES = {
     "markers": "pyscreen.screening.markers",
     "AssociationResult": "pyscreen.results.associations",
     "MarkerResult": "pyscreen.results.markers",
+    "interactions": "pyscreen.screening.interactions",
+    "InteractionResult": "pyscreen.results.interactions",
 }
 _SUBMODULES = ("datasets", "estimators", "plots")
 

@@ -9,7 +9,7 @@ mkdir -p build/r
 cd build/r
 rm -rf pyscreenr_*.tar.gz
 R CMD build "$root/r_bridge/pyscreenr"
-# The check runs testthat and the help pages' examples. An empty repository keeps it offline.
+# The check runs testthat, the examples and the vignette. An empty repository keeps it offline.
 mkdir -p repository/src/contrib
 touch repository/src/contrib/PACKAGES
 echo 'options(repos = c(none = paste0("file://", Sys.getenv("EMPTY_REPOSITORY"))))' > Rprofile

@@ -10,9 +10,11 @@ dependencies:
   - r-base=4.5
   - r-data.table
   - r-energy
+  - r-generics
   - r-matrix
   - r-reticulate
   - r-rmarkdown
   - r-survival
   - r-testthat
+  - r-tibble
   - r-xicor

@@ -192,6 +192,7 @@ def test_demo(capsys):
     printed = capsys.readouterr().out
     assert "BanditCR-SIS" in printed
     assert "found 4 of the 4 true features" in printed
+    assert "kept 100 true" in printed
 
 
 def saved(tmp_path, *words):
@@ -293,3 +294,14 @@ def test_moderated_and_missingness(frame, file, tmp_path):
     for option, value in (("method", "moderated"), ("missingness", "ignore")):
         result = saved(tmp_path, "screen", file, "-y", "y", f"--{option}", value)
         np.testing.assert_allclose(result.pvalues, ps.screen(frame, "y", **{option: value}).pvalues)
+
+
+def test_interactions(rng, tmp_path, capsys):
+    frame = pd.DataFrame(rng.normal(size=(200, 12))).add_prefix("g")
+    frame.assign(y=frame["g2"] * frame["g7"] + rng.normal(size=200)).to_csv(tmp_path / "x.csv")
+    words = ["interactions", tmp_path / "x.csv", "-y", "y", "--fdr", "0.001"]
+    assert run(*words, "-o", tmp_path / "pairs.csv", "--plot", tmp_path / "pairs.png") == 0
+    assert pd.read_csv(tmp_path / "pairs.csv")[["first", "second"]].values.tolist() == [
+        ["g2", "g7"]
+    ]
+    assert saved(tmp_path, *words).pair_names == [("g2", "g7")]

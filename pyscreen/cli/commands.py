@@ -98,6 +98,7 @@ COMMANDS = {
     "predict": Command("Apply a saved model to new samples.", _predict, "pyscreen.cli.predict:run"),
     "cross-validate": Command("Measure how well `select` predicts new rows."),
     "stability": Command("Count how often `select` chooses each feature in subsamples."),
+    "interactions": Command("Find the pairs of features that act together on the target."),
     "associate": Command(
         "Test every feature against every response.", _many_responses, "pyscreen.cli.many:associate"
     ),

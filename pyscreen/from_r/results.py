@@ -21,8 +21,19 @@ from pyscreen.selection.profiles import Profile, profiles
 
 # What counts from 1 in R, besides the fields of type Positions. Python's −1, for none, becomes NA.
 _POSITIONS = frozenset(
-    ["ranking", "selected", "position", "admitted", "dropped", "model", "start", "features"]
+    [
+        "ranking",
+        "selected",
+        "position",
+        "admitted",
+        "dropped",
+        "model",
+        "start",
+        "features",
+        "pairs",
+    ]
 )
+_PROPERTIES = ("ranking", "selected", "pairs", "effects", "pvalues", "log_pvalues", "qvalues")
 _OF_TERMS = ("label", "kind", "df", "estimate", "pvalue", "evidence")
 
 
@@ -74,7 +85,7 @@ def _is_text(cells: Any) -> bool:
 
 
 def _table(result: Any) -> dict[str, Any]:
-    own = {name: getattr(result, name) for name in ("ranking", "selected") if hasattr(result, name)}
+    own = {name: getattr(result, name) for name in _PROPERTIES if hasattr(result, name)}
     return own | {"table": _columns(result.table())}
 
 

@@ -1,11 +1,14 @@
 # Screens of pairs, and of many responses.
 
-screen_interactions <- function(x, y = NULL, fdr = NULL, keep = NULL, given = NULL, ..., data = NULL) {
-  find_result("interactions", own_arguments(...), c("pyscreen_interactions", "pyscreen_pairs"))
+screen_interactions <- function(x, y = NULL, fdr = 0.05, keep = NULL, given = NULL, groups = NULL,
+                                serial = FALSE, ..., data = NULL) {
+  find_result("interactions", own_arguments(...), c("pyscreen_interactions", "pyscreen_pairs"),
+              seeded = FALSE)
 }
 
 associate_features <- function(x, y = NULL, method = "omnibus", fdr = NULL, keep = NULL,
-                               given = NULL, groups = NULL, within = NULL, ...) {
+                               given = NULL, groups = NULL, within = NULL, feature_loci = NULL,
+                               response_loci = NULL, ...) {
   options <- own_arguments(...)
   options[c("x", "y")] <- NULL
   sent <- c(list(X = send_candidates(x, integer(), options)), send_options(options, x))

@@ -111,12 +111,10 @@ senders <- list(
   penalty = function(penalty, x, name) tolower(send_option(penalty, x, name))
 )
 
-# An option that is NULL is left out, so that Python's default applies.
 send_options <- function(options, x = NULL) {
-  options <- options[lengths(options) > 0]
   for (name in names(options)) {
     sender <- if (name %in% names(senders)) senders[[name]] else send_option
-    options[[name]] <- sender(options[[name]], x, name)
+    options[name] <- list(if (length(options[[name]])) sender(options[[name]], x, name))
   }
   options
 }
@@ -135,9 +133,4 @@ send_problem <- function(problem, options) {
   x <- problem$x
   c(list(X = send_candidates(x, problem$skipped, options), y = send_by_row(problem$y, x, "y")),
     send_options(options, x))
-}
-
-with_seed <- function(options) {
-  if (is.null(options[["seed"]])) options$seed <- sample.int(.Machine$integer.max, 1)
-  options
 }

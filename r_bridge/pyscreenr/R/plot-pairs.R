@@ -4,14 +4,15 @@ plot.pyscreen_pairs <- function(x, top = 25, ...) {
     plot_nothing("No pair was kept")
     return(invisible(x))
   }
-  rows <- table[[1]]
-  columns <- table[[2]]
+  sides <- table[intersect(c("first", "second", "feature", "response"), names(table))]
+  rows <- sides[[1]]
+  columns <- sides[[2]]
   # By the evidence, since a curved relation has a strong one and a correlation near 0.
   values <- ifelse(x$effects < 0, 1, -1) * x$log_pvalues / log(10)
   symmetric <- x$kind == "interactions" || x$is_network && x$method %in% c("pearson", "spearman")
   if (symmetric) {
-    rows <- c(rbind(table[[1]], table[[2]]))
-    columns <- c(rbind(table[[2]], table[[1]]))
+    rows <- c(rbind(sides[[1]], sides[[2]]))
+    columns <- c(rbind(sides[[2]], sides[[1]]))
     values <- rep(values, each = 2)
   }
   across <- utils::head(unique(columns), top)

@@ -12,10 +12,12 @@ own_arguments <- function(...) {
 }
 
 # Calls a function of x and y. `by_column` lists the fields with an entry for each column of x.
-find_result <- function(name, arguments, class, by_column = NULL, problem = problem_of(arguments)) {
+find_result <- function(name, arguments, class, by_column = NULL, seeded = TRUE,
+                        problem = problem_of(arguments)) {
   force(problem)
   options <- arguments[setdiff(names(arguments), c("x", "y", "data"))]
-  sent <- send_problem(problem, with_seed(options))
+  if (seeded && is.null(options[["seed"]])) options$seed <- sample.int(.Machine$integer.max, 1)
+  sent <- send_problem(problem, options)
   with_call(as_result(python(name, sent), sent$X$names, class, by_column), arguments)
 }
 

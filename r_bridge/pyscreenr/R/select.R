@@ -5,7 +5,7 @@ select_features <- function(x, y = NULL, method = "adaptive", given = NULL, resp
                             tune = NULL, tune_folds = 5, family = NULL, variant = "vanilla",
                             dispersion = NULL, seed = NULL, n_jobs = NULL, memory = NULL,
                             progress = FALSE, data = NULL, goal = "explain", interactions = "auto",
-                            l1_ratio = NULL, ebic_gamma = 1, ...) {
+                            l1_ratio = NULL, ebic_gamma = 1, groups = NULL, serial = FALSE, ...) {
   arguments <- own_arguments(...)
   problem <- problem_of(arguments)
   fit <- find_result("select", arguments, "pyscreen_fit", problem = problem)

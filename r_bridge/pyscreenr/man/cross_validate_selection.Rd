@@ -1,33 +1,24 @@
 \name{cross_validate_selection}
 \alias{cross_validate_selection}
 \alias{selection_stability}
-\alias{summary.pyscreen_resampling}
-\alias{as.data.frame.pyscreen_resampling}
 \title{Repeat the whole selection on resamples}
 \description{
 \code{cross_validate_selection} says how well \code{\link{select_features}} predicts new rows, and
 \code{selection_stability} how often it chooses each feature.
 }
 \usage{
-cross_validate_selection(x, y = NULL, method = "gc-ss", ..., folds = 5,
-                         groups = NULL, data = NULL)
-selection_stability(x, y = NULL, method = "gc-ss", ..., subsamples = 100,
-                    fraction = 0.5, min_frequency = 0.5, groups = NULL, data = NULL)
-
-\method{summary}{pyscreen_resampling}(object, top = 10, ...)
-\method{as.data.frame}{pyscreen_resampling}(x, row.names = NULL, optional = FALSE, ...)
+cross_validate_selection(x, y = NULL, method = "adaptive", ..., folds = 5,
+    groups = NULL, data = NULL)
+selection_stability(x, y = NULL, method = "adaptive", ..., subsamples = 100,
+    fraction = 0.5, min_frequency = 0.5, groups = NULL, data = NULL)
 }
 \arguments{
-\item{x, y, method, data, ...}{As for \code{\link{select_features}}. For \code{as.data.frame},
-  \code{x} is a result.}
+\item{x, y, method, data, ...}{As for \code{\link{select_features}}.}
 \item{folds}{How many folds.}
 \item{groups}{Values, or the name of a column. Rows with the same value stay together.}
 \item{subsamples, fraction}{How many subsamples, and their share of the rows or groups.}
 \item{min_frequency}{The share of subsamples in which a feature must be chosen to count as
   selected.}
-\item{object}{A result.}
-\item{top}{How many features to show.}
-\item{row.names, optional}{As for the generic.}
 }
 \value{
 Lists with each column's \code{frequencies} and their \code{ranking}. Cross-validation adds each

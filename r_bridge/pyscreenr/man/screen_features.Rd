@@ -1,32 +1,32 @@
 \name{screen_features}
 \alias{screen_features}
-\alias{summary.pyscreen_screen}
 \alias{as.data.frame.pyscreen_screen}
 \title{Score each feature and keep the best}
 \description{
 Scores each column against the response, on the rows in which it is observed. The rules
-\code{keep}, \code{fdr}, \code{threshold} and \code{permutations} intersect. With none of them,
+\code{keep}, \code{fdr}, \code{threshold} and \code{permutations} intersect. Rows are taken as
+independent unless \code{groups}, \code{serial} or \code{kinship} says otherwise. With no rule,
 \eqn{n / \log n}{n / log(n)} features are kept.
 }
 \usage{
 screen_features(x, y = NULL, method = "omnibus", keep = NULL, fdr = NULL,
-                fdr_method = "bh", threshold = NULL, permutations = NULL,
-                null_rank = 1, null_quantile = 0.5, max_correlation = NULL,
-                genomic_control = FALSE, given = NULL, response = "auto",
-                bandit = FALSE, bandit_alpha = 0.35, bandit_eta = 1.4,
-                bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
-                memory = NULL, progress = FALSE, data = NULL)
-
-\method{summary}{pyscreen_screen}(object, top = 10, ...)
-\method{as.data.frame}{pyscreen_screen}(x, row.names = NULL, optional = FALSE, ...)
+    fdr_method = "bh", threshold = NULL, permutations = NULL, null_rank = 1,
+    null_quantile = 0.5, max_correlation = NULL, genomic_control = FALSE,
+    given = NULL, response = "auto", bandit = FALSE, bandit_alpha = 0.35,
+    bandit_eta = 1.4, bandit_schedule = "adaptive", seed = NULL, n_jobs = NULL,
+    memory = NULL, progress = FALSE, data = NULL, missingness = NULL,
+    groups = NULL, serial = FALSE, kinship = NULL, window = NULL, ...)
+\method{as.data.frame}{pyscreen_screen}(x, row.names = NULL, optional = FALSE,
+    ...)
 }
 \arguments{
 \item{x, y, data}{Features and a response, or a formula and its data: see \link{pyscreenr}. For
   \code{as.data.frame}, \code{x} is a result.}
 \item{method}{\code{"omnibus"} finds monotone, curved and irregular dependence, and changes in
   spread. The others are \code{"xi"} and \code{"cr-sis"} (Chatterjee's correlation),
-  \code{"concordance"} (C-SS), \code{"pearson"} (SIS), \code{"spearman"} and \code{"dcor"}
-  (DC-SIS).}
+  \code{"concordance"} (C-SS), \code{"pearson"} (SIS), \code{"spearman"}, \code{"dcor"}
+  (DC-SIS) and, for very few rows, \code{"moderated"}: a t test with variances shrunk across
+  features.}
 \item{keep}{Keep at most this many features.}
 \item{fdr, fdr_method}{Keep those whose q-value is at most \code{fdr}, by Benjamini and Hochberg
   (\code{"bh"}) or Benjamini and Yekutieli (\code{"by"}).}
@@ -34,7 +34,14 @@ screen_features(x, y = NULL, method = "omnibus", keep = NULL, fdr = NULL,
 \item{permutations, null_rank, null_quantile}{Shuffle \code{y} this many times, take the score of
   this rank from each shuffle, and keep the features that beat this quantile of them.}
 \item{max_correlation}{Skip a feature whose absolute correlation with a better, kept one is higher.}
-\item{genomic_control}{Divide the test statistics by their inflation factor, for related samples.}
+\item{window}{Apply \code{max_correlation} only to features at most this many columns apart.}
+\item{groups}{A label for each row, or the name of a column, if rows come from the same donor,
+  family or cage.}
+\item{serial}{The rows are in time order, within each of the \code{groups} if there are any.}
+\item{kinship}{For relatives: their kinship matrix, or \code{TRUE} to estimate it from \code{x}.}
+\item{missingness}{\code{"test"}, the default, lets the omnibus also test whether a cell's being
+  missing depends on \code{y}. \code{"ignore"} does not.}
+\item{genomic_control}{Divide the test statistics by their inflation factor.}
 \item{given}{Covariates to condition on.}
 \item{response}{How to read \code{y}: \code{"auto"}, \code{"ordered"} or \code{"classes"}.}
 \item{bandit}{Drop weak features on growing subsamples of the rows.}
@@ -46,21 +53,23 @@ screen_features(x, y = NULL, method = "omnibus", keep = NULL, fdr = NULL,
 \item{n_jobs}{Threads; by default, every core that the process may use.}
 \item{memory}{How much of \code{x} may be copied at a time, in bytes or as in \code{"512MB"}.}
 \item{progress}{Show a progress bar.}
-\item{object}{A result.}
-\item{top}{How many features to show.}
-\item{row.names, optional, ...}{As for the generics.}
+\item{row.names, optional}{As for the generic.}
+\item{...}{Any other option of the Python function, by name.}
 }
 \value{
 A list of class \code{pyscreen_screen}. Its main parts are:
 \item{selected, selected_names}{The kept columns, best first.}
 \item{ranking}{Every column's position, best first.}
 \item{scores, pvalues, log_pvalues, qvalues, n_observed}{One for each column, in column order.}
+\item{effects}{The method's signed correlation, partial under \code{given}.}
+\item{slopes, slope_errors, auc}{For \code{"pearson"} and \code{"moderated"}, in the units of the
+  data; and the AUC, for two classes.}
 \item{inflation}{Of the test statistics: near 1 when most features are noise.}
 \item{settings}{The options, with the seed that was used.}
 
 \code{as.data.frame} gives a row for each feature, best first.
 }
-\seealso{\code{\link{plot.pyscreen_screen}}, \code{\link{select_features}}}
+\seealso{\code{\link{summary.pyscreen_result}}, \code{\link{plot.pyscreen_screen}}, \code{\link{select_features}}}
 \examples{
 set.seed(1)
 x <- matrix(rnorm(200 * 1000), 200)

@@ -48,3 +48,16 @@ test_that("xi takes a matrix on either side", {
   expect_equal(xi(d$x[, 2], d$x[, 4:5]), both["gene2", ])
   expect_equal(xi(d$x[, 1:3], d$y, test = "permutation")$pvalue, screen_features(d$x[, 1:3], d$y, "xi")$pvalues)
 })
+
+test_that("interactions are pairs of positions from 1", {
+  d <- simulate(300, 20)
+  frame <- data.frame(y = d$x[, 3] * d$x[, 7] + rnorm(300), d$x)
+  found <- screen_interactions(y ~ ., frame, fdr = 0.001)
+  expect_identical(found$pairs, matrix(c(4L, 8L), 1))
+  expect_identical(as.data.frame(found)[c("first", "first_position")], data.frame(first = "gene3", first_position = 4L))
+  expect_length(screen_interactions(d$x, frame$y, fdr = NULL, keep = 5)$qvalues, 5)
+  expect_output(print(screen_interactions(unname(d$x), frame$y)), "V3 +V7")
+  withr::local_pdf(NULL)
+  expect_no_warning(plot(found))
+  expect_no_warning(plot(screen_interactions(d$x, rnorm(300), fdr = 1e-6)))
+})

@@ -6,7 +6,8 @@ test_that("the functions have Python's options, with its defaults", {
   pairs <- list(
     screen = screen_features, select = select_features, xi = xi, concordance = c_index,
     smoothed_concordance = smoothed_c_index, cross_validate = cross_validate_selection,
-    stability = selection_stability, associate = associate_features, markers = find_markers
+    stability = selection_stability, associate = associate_features, markers = find_markers,
+    interactions = screen_interactions
   )
   for (name in names(pairs)) {
     theirs <- defaults_of(ps[[name]])
