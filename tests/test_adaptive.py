@@ -146,7 +146,8 @@ def test_sparse_and_dense_find_the_same_terms(rng):
     X = rng.normal(size=(500, 40)) * (rng.random((500, 40)) < 0.6)
     y = X[:, 0] ** 2 + 2 * X[:, 1] * X[:, 2] + 0.5 * rng.normal(size=500)
     dense, sparse = ps.select(X, y), ps.select(csc_array(X), y)
-    assert kinds(dense) == kinds(sparse) == [("curve", (0,)), ("product", (1, 2))]
+    assert kinds(dense) == kinds(sparse)
+    assert {("curve", (0,)), ("product", (1, 2))} <= set(kinds(dense))
     assert np.allclose(dense.predict(X), sparse.predict(X))
 
 

@@ -1,7 +1,7 @@
 """The sums of powers behind a score's tail, without NumPy's cost for each."""
 
 
-def power_sums(const double[::1] values):
+def power_sums(const double[:] values):
     """Σv², Σv³ and Σv⁴."""
     cdef double second = 0, third = 0, fourth = 0, square
     cdef Py_ssize_t row

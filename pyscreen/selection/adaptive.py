@@ -34,6 +34,7 @@ class Adaptive(GcSs):
         self.proposer = Proposer(model)
         self.most_df = min(self.candidates.n // 2, MOST_FEATURES) // model.n_indices
         self.max_rounds = self.settings.max_rounds or self.max_rounds + self.most_df
+        self.has_least_squares = model.n_indices == 1 and model.related is None  # as a stand-in
         self.shortlist: list[Proposal] = []
         self.exhausted: dict[frozenset[int], Support] = {}  # with the lines that were on trial
         self.selections: Counter[frozenset[int]] = Counter()
@@ -87,7 +88,7 @@ class Adaptive(GcSs):
         """Lines that plainly pay beside `admitted`, which saves a refit and a pass each."""
         model, strengths = self.model, self.scores(support)[:, 0]
         bar = _OBVIOUS * model.criterion.per_feature
-        if len(admitted) > 1 or model.n_indices > 1 or np.count_nonzero(strengths**2 > bar) < 2:
+        if len(admitted) > 1 or not self.has_least_squares or np.count_nonzero(strengths**2 > bar) < 2:
             return ()
         best = model.best(support, strengths * (strengths**2 > bar), _MOST_OBVIOUS)
         taken, residuals = admitted, model.residuals(support)
@@ -167,7 +168,7 @@ class Adaptive(GcSs):
         self.exhausted[frozenset(support)] = trial
         if excess < _TRIAL_SLACK and len(trial) > 1 and (terms := self._judged(support, trial)):
             return terms
-        if self.model.n_indices > 1 or self.settings.goal == "predict":  # its ridge takes them
+        if not self.has_least_squares or self.settings.goal == "predict":  # its ridge takes them
             return ()
         if not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
             return ()
@@ -184,10 +185,10 @@ class Adaptive(GcSs):
         trial: Support = ()
         left, excess, least, df = self.settings.look_ahead, 0.0, np.inf, model.matrix(support).df
         while left:
-            is_scored = not trial and self.settings.conditional != "raw"
-            scores = (
-                self.scores(support) if is_scored else model.scores_for(support + trial, residuals)
-            )
+            if model.related is not None or not (trial or self.settings.conditional == "raw"):
+                scores = self.scores(support + trial)
+            else:
+                scores = model.scores_for(support + trial, residuals)
             if not (terms := self.strongest(support + trial, scores[:, 0], 1)):
                 break
             score = scores[terms[0], 0]

@@ -1,7 +1,8 @@
 """Terms that only make up for what the index leaves out, and say nothing of y themselves.
 
 The index is linear in the covariates, and has a feature's mean in its missing cells. A correlate
-of a covariate's curve, or of the values behind those gaps, therefore improves the fit.
+of a covariate's curve, or of the values behind those gaps, therefore improves the fit. A likelihood
+is blind to related rows too, whose shared noise any feature of their groups can fit.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ _SURVIVING_SHARE = 0.5  # of its evidence, which a term that falls below its thr
 
 
 def without_artefacts(model: Model, support: Support) -> Support:
-    """Drops, weakest first, each term whose evidence goes once those two are allowed for."""
+    """Drops, weakest first, each term whose evidence goes once these are allowed for."""
     while suspects := sorted(_suspects(model, support)):
         support = without(support, suspects[0][1])
     return support
@@ -25,16 +26,16 @@ def without_artefacts(model: Model, support: Support) -> Support:
 
 def _suspects(model: Model, support: Support) -> Iterator[tuple[float, int]]:
     """Each such term, after its gain."""
-    has_curves = len(model.covariates) > model.n_given
+    is_blind = len(model.covariates) > model.n_given or model.related is not None
     parts = zip(support, model.candidates.fetch(support), strict=True)
     gappy = {term for term, part in parts if part.missing is not None}
     for term in support:
         others, own = without(support, term), set(model.criterion.features((term,)))
         has_gaps = bool(set(model.criterion.features(tuple(gappy))) - own)
-        if not (has_gaps or has_curves) or model.is_perfect(others):
+        if not (has_gaps or is_blind) or model.is_perfect(others):
             continue
         threshold = model.threshold(others, term)
-        if has_curves and model.settings.tune != "cv" and model.gain(others, term) < threshold:
+        if is_blind and model.settings.tune != "cv" and model.gain(others, term) < threshold:
             yield model.gain(others, term), term
             continue
         fair = _gain_beside_gaps(model, others, term) if has_gaps else model.gain(others, term)

@@ -14,7 +14,8 @@ from pyscreen.models.solver import Knot, Point, Solver
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.elimination import ScoredModel
 from pyscreen.selection.evidence import on_one_df, score_chi_square
-from pyscreen.selection.model import Estimate, Path, Recent
+from pyscreen.selection.model import Estimate, Path
+from pyscreen.selection.recent import Recent
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.variances import expected
 from pyscreen.stats.pairs import c_index, comparable_pairs
@@ -89,10 +90,10 @@ class ClassModel(ScoredModel):
         fit = self.fit(support)
         return fit.tested(fit.point.weights)
 
-    def whitened_residuals(self, support: Support) -> Floats:
+    def _whitened(self, support: Support) -> Floats:
         contrasts = self.matrix(support).residuals(self.residuals(support)[len(self.present) :])
         lengths = np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1)
-        return contrasts * (math.sqrt(self.candidates.n) / lengths)
+        return contrasts / lengths
 
     def shifted_residuals(self, support: Support, change: Floats) -> Floats:
         fit = self.fit(support)
@@ -126,7 +127,7 @@ class ClassModel(ScoredModel):
                 joint, rank = joint + deviance, rank + own
         return float(self._combined(on_one_df(each, term_df), on_one_df(joint, rank)))
 
-    def weakest(self, support: Support) -> int:
+    def _weakest(self, support: Support) -> int:
         """By Wald's test."""
         fit, width = self.fit(support), self.n_indices
         beta, covariance = fit.point.beta, np.linalg.inv(fit.point.hessian) / fit.matrix.n

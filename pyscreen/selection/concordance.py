@@ -16,7 +16,8 @@ from pyscreen.selection.candidates import Support
 from pyscreen.selection.criterion import without
 from pyscreen.selection.elimination import ScoredModel
 from pyscreen.selection.matrix import ModelMatrix
-from pyscreen.selection.model import Estimate, Path, Recent
+from pyscreen.selection.model import Estimate, Path
+from pyscreen.selection.recent import Recent
 from pyscreen.selection.settings import Settings
 from pyscreen.stats.pairs import Pairs, c_index, comparable_pairs, pair_counts
 
@@ -156,7 +157,7 @@ class ConcordanceModel(ScoredModel):
         scores[[k for k in support if k < self.candidates.p]] = 0
         return scores
 
-    def weakest(self, support: Support) -> int:
+    def _weakest(self, support: Support) -> int:
         """By its coefficient, unless least squares on the ranks of y finds another far weaker."""
         fit = self.fit(support)
         shares, deviances = fit.wald(fit.point.beta), fit.wald(fit.linear) / fit.linear_rss

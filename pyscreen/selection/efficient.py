@@ -9,7 +9,7 @@ from pyscreen.data.problem import Problem
 from pyscreen.models.transformation import NormalTransformation, ProportionalHazards, WorkingFit
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.concordance import ConcordanceModel
-from pyscreen.selection.model import Recent
+from pyscreen.selection.recent import Recent
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.variances import VarianceRatio, expected, observed
 
@@ -70,7 +70,7 @@ class AdaptiveModel(ConcordanceModel):
     def _gain(self, support: Support, term: int) -> float:
         """Local ranks are biased by the smoothing, which looks like a bend in the model's terms."""
         criterion = self.criterion
-        if set(criterion.features((term,))) <= set(criterion.features(support)):
+        if self.is_within(support, term):
             return self.deviance(support, term, self._working(support).monotone_residuals[None])
         gain, threshold = super()._gain(support, term), criterion.per_feature
         if not _DOUBTFUL[0] * threshold < gain < _DOUBTFUL[1] * criterion.threshold(support, term):

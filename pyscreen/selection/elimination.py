@@ -10,7 +10,7 @@ import numpy as np
 from pyscreen._types import Floats
 from pyscreen.models.solver import Knot, Solver
 from pyscreen.selection.candidates import Support
-from pyscreen.selection.criterion import preferred, pruned, without
+from pyscreen.selection.criterion import margin, preferred, pruned, without
 from pyscreen.selection.evidence import on_one_df
 from pyscreen.selection.model import Model, Path
 
@@ -33,9 +33,15 @@ class ScoredModel(Model):
         is_excused = not support and term < self.candidates.p
         return min(threshold, self.first_threshold) if is_excused else threshold
 
-    @abstractmethod
     def weakest(self, support: Support) -> int:
         """The term that is likeliest not to pay."""
+        if self.related is None:
+            return self._weakest(support)
+        return min(support, key=lambda k: margin(self, without(support, k), k))
+
+    @abstractmethod
+    def _weakest(self, support: Support) -> int:
+        """The same from one fit, on independent rows."""
 
     def margins(self, support: Support, deviances: Floats) -> Floats:
         """Rough deviances of the model matrix's terms, on 1 df and less their thresholds."""

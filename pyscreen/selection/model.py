@@ -1,9 +1,9 @@
 """What the screen–select loop asks of a loss."""
 
 from abc import ABC, abstractmethod
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,18 @@ from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.ebic import Criterion
 from pyscreen.selection.evidence import deflated, on_one_df, score_deviance, shape_of
 from pyscreen.selection.matrix import ModelMatrix
+from pyscreen.selection.recent import Recent
+from pyscreen.selection.related import RelatedRows
 from pyscreen.selection.scans import factor_chi_squares
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.span import Span
 from pyscreen.selection.variances import VarianceRatio
-from pyscreen.stats.basis import condition_on
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.pairs import c_index, comparable_pairs
+from pyscreen.stats.related import basis_between
+from pyscreen.stats.basis import condition_on
 
-Kept = TypeVar("Kept")
 
 
 class Path(NamedTuple):
@@ -46,24 +48,6 @@ class Estimate(NamedTuple):
     converged: bool
 
 
-class Recent(Generic[Kept]):
-    """What `make` gave for the supports that were last asked for, within a budget of columns."""
-
-    def __init__(self, most_columns: int) -> None:
-        self.most_columns = most_columns
-        self.kept: OrderedDict[frozenset[int], Kept] = OrderedDict()
-
-    def get(self, support: Support, make: Callable[[Support], Kept]) -> Kept:
-        key = frozenset(support)
-        if key in self.kept:
-            self.kept.move_to_end(key)
-            return self.kept[key]
-        found = self.kept[key] = make(support)
-        if len(self.kept) > max(self.most_columns // (len(support) + 1), 3):
-            self.kept.popitem(last=False)
-        return found
-
-
 class Model(ABC):
     robust: ClassVar[bool]  # whether heavy-tailed columns are winsorised for scores and scales
     link: str  # from the index to y: "index", "identity", "logit", "log", "cox" or "softmax"
@@ -79,12 +63,18 @@ class Model(ABC):
         self.covariates = np.empty((0, candidates.n))  # their flexible basis, as rows
         if problem.given is not None:
             values = problem.given.values[candidates.rows]
-            self.covariates = condition_on(values, self.response_scores().T).basis.T.copy()
+            design, basis_for = problem.design, condition_on
+            if design.options["groups"] and design.is_constant(problem.response):
+                basis_for = partial(basis_between, design.groups[candidates.rows])
+            self.covariates = basis_for(values, self.response_scores().T).basis.T.copy()
         self.span = Span(candidates, self.covariates)
         self.most_columns = execution.memory // (64 * candidates.n)
         self._matrices: Recent[ModelMatrix] = Recent(self.most_columns)
         self._gains: dict[tuple[frozenset[int], int], float] = {}
         self.n_given = self.matrix(()).n_given
+        self.related: RelatedRows | None = None
+        if not problem.design.is_independent:
+            self.related = RelatedRows(self.span, self.response_scores(), self.most_columns)
 
     def response_scores(self) -> Floats:
         """y by place, as rows on which least squares is about right."""
@@ -109,12 +99,15 @@ class Model(ABC):
 
     def scores(self, support: Support, permutation: Positions | None) -> Floats:
         """Each candidate's strength given `support`, and in a second column under `permutation`."""
-        return self.scores_for(support, self.residuals(support), permutation)
+        if self.related is None:
+            return self.scores_for(support, self.residuals(support), permutation)
+        rough = self.strengths(support, self.related.weights(support)).max(axis=1)
+        return self.related.scores(support, rough, permutation)
 
     def scores_for(
         self, support: Support, residuals: Floats, permutation: Positions | None = None
     ) -> Floats:
-        """The same for the residuals of any fit."""
+        """The same for the residuals of any fit, on independent rows."""
         return self.strengths(support, residuals[None], permutation)
 
     def strengths(
@@ -152,8 +145,19 @@ class Model(ABC):
         """
         key = frozenset(support), term
         if key not in self._gains:
-            self._gains[key] = 0.0 if self.is_perfect(support) else self._gain(support, term)
+            find = self._gain if self.related is None else self._related_gain
+            self._gains[key] = 0.0 if self.is_perfect(support) else find(support, term)
         return self._gains[key]
+
+    def _related_gain(self, support: Support, term: int) -> float:
+        """Least squares mistakes a bent link for a bend in the model, which must pass both tests."""
+        assert self.related is not None
+        gain = self.related.deviance(support, self.candidates.fetch((term,))[0].winsorised)
+        return min(gain, self._gain(support, term)) if self.is_within(support, term) else gain
+
+    def is_within(self, support: Support, term: int) -> bool:
+        """Whether the model has all of the term's features already."""
+        return set(self.criterion.features((term,))) <= set(self.criterion.features(support))
 
     def _gain(self, support: Support, term: int) -> float:
         return self.deviance(support, term, np.atleast_2d(self.residuals(support)))
@@ -175,8 +179,11 @@ class Model(ABC):
 
     def whitened_residuals(self, support: Support) -> Floats:
         """Uncorrelated rows of mean square 1, for the scans."""
-        residuals = self.span.residuals(support, self.residuals(support)[None])
+        residuals = self._whitened(support) if self.related is None else self.related.weights(support)
         return residuals * self.candidates.n**0.5
+
+    def _whitened(self, support: Support) -> Floats:
+        return self.span.residuals(support, self.residuals(support)[None])
 
     def working_response(self, support: Support) -> Floats:
         """y on a scale where least squares on `support` is about right."""

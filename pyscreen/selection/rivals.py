@@ -96,7 +96,7 @@ class Rivals:
         """
         matrix, factors = self.model.matrix(self.support), self.candidates.is_factor
         lines = [k for k in self.features if k in self.support and not factors[k]]
-        if matrix.live is not None or len(self.columns) < sum(matrix.sizes):
+        if matrix.live is not None or len(self.columns) < sum(matrix.sizes) or self.model.related:
             return set(self.features)
         at = [matrix.slices[k].start - len(matrix.gram) for k in lines]  # from the end
         directions = self.precision[:, at] / np.sqrt(self.precision.diagonal()[at])
@@ -124,6 +124,8 @@ class Rivals:
         columns = np.concatenate(
             [whitened(term.derive(sources), term.means).values for term in terms]
         )
+        if model.related is not None:
+            return model.related.deviance(rest, columns)
         matrix = model.matrix(rest)
         residuals = matrix.residuals(np.atleast_2d(model.residuals(rest)))
         return model.test(rest, matrix.residuals(columns), residuals)

@@ -3,6 +3,7 @@
 import inspect
 from typing import Any
 
+from pyscreen.data.copies import without_copies
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
@@ -19,6 +20,8 @@ def select(
     *,
     goal: str = "explain",
     given: Any = None,
+    groups: Any = None,
+    serial: bool = False,
     response: str = "auto",
     start: Any = None,
     start_best: int = 0,
@@ -62,6 +65,10 @@ def select(
         out-of-fold C-index, and makes no claim about single features.
     given : list of columns of X, or an array or frame of values
         Covariates that always stay in the model, unpenalised.
+    groups : array or column name
+        A label for each row, if rows come from the same donor, family or cage.
+    serial : bool
+        The rows are in time order, within each of the `groups` if there are any.
     response : {"auto", "ordered", "classes"}
         How to read y. Under "auto", numbers are ordered and strings are classes.
     start : list of columns of X
@@ -136,7 +143,8 @@ def select(
     """
     options = {name: value for name, value in locals().items() if name in DEFAULTS}
     execution = as_execution(n_jobs, memory, progress)
-    problem = as_problem(X, y, given, response)
+    problem = as_problem(X, y, given, response, groups=groups, serial=serial)
+    problem = without_copies(problem, execution)
     return fit_problem(problem, as_settings(problem, method, options), execution)
 
 
@@ -145,5 +153,5 @@ DEFAULTS = {
     name: parameter.default
     for name, parameter in inspect.signature(select).parameters.items()
     if parameter.kind is parameter.KEYWORD_ONLY
-    and name not in ("given", "response", "n_jobs", "memory", "progress")
+    and name not in ("given", "groups", "serial", "response", "n_jobs", "memory", "progress")
 }

@@ -73,6 +73,8 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
         if options[name] is not None or not name.startswith("max_"):
             checked[name] = whole_number(name, options[name], minimum)
     choice("conditional", options["conditional"], ("studentised", "raw"))
+    if options["conditional"] == "raw" and not problem.design.is_independent:
+        raise InputError('{conditional}="raw" cannot allow for {groups} or {serial}; leave it out')
     choice("interactions", options["interactions"], ("auto", "all", "none"))
     choice("variant", options["variant"], ("vanilla", "permutation", "aggr", "cons"))
     choice("goal", options["goal"], ("explain", "predict"))

@@ -1,0 +1,27 @@
+"""A bounded memory of what was worked out for each support."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from pyscreen.selection.candidates import Support
+
+Kept = TypeVar("Kept")
+
+
+class Recent(Generic[Kept]):
+    """What `make` gave for the supports that were last asked for, within a budget of columns."""
+
+    def __init__(self, most_columns: int) -> None:
+        self.most_columns = most_columns
+        self.kept: OrderedDict[frozenset[int], Kept] = OrderedDict()
+
+    def get(self, support: Support, make: Callable[[Support], Kept]) -> Kept:
+        key = frozenset(support)
+        if key in self.kept:
+            self.kept.move_to_end(key)
+            return self.kept[key]
+        found = self.kept[key] = make(support)
+        if len(self.kept) > max(self.most_columns // (len(support) + 1), 3):
+            self.kept.popitem(last=False)
+        return found
