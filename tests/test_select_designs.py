@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import pyscreen as ps
+from benchmarks.related_designs import DESIGNS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-METHODS = ["gc-ss", "pc-ss", "psc", "isis"]
+METHODS = ["adaptive", "gc-ss", "pc-ss", "psc", "isis"]
 
 
 def confounded(kind, rng, n=300, p=60):
@@ -82,3 +83,16 @@ def test_a_covariate_whose_coefficient_would_overflow_is_refused(method, rng):
     X, given = rng.normal(size=(100, 5)), rng.normal(size=100)
     with pytest.raises(ValueError, match="rescale"):
         ps.select(1e30 * X, 1e30 * (X[:, 0] + given), method, given=1e-295 * given[:, None])
+
+
+@pytest.mark.parametrize("method", ["adaptive", "gc-ss", "isis"])
+@pytest.mark.parametrize("design", ["20 against 20, unequal", "panel of 50", "series, random walk"])
+def test_related_rows_give_no_false_features_and_keep_a_true_one(design, method, rng):
+    careless = careful = 0
+    for _ in range(4):
+        study = DESIGNS[design](rng, 40)
+        careless += len(ps.select(study.X, study.y, "gc-ss").selected) > 0
+        careful += len(ps.select(study.X, study.y, method, **study.options).selected) > 0
+    assert careless >= 2 > careful
+    study.X[:, 0] += 2 * study.X[:, 0].std() * study.news / study.news.std()
+    assert 0 in ps.select(study.X, study.y, method, **study.options).selected

@@ -88,7 +88,11 @@ class Adaptive(GcSs):
         """Lines that plainly pay beside `admitted`, which saves a refit and a pass each."""
         model, strengths = self.model, self.scores(support)[:, 0]
         bar = _OBVIOUS * model.criterion.per_feature
-        if len(admitted) > 1 or not self.has_least_squares or np.count_nonzero(strengths**2 > bar) < 2:
+        if (
+            len(admitted) > 1
+            or not self.has_least_squares
+            or np.count_nonzero(strengths**2 > bar) < 2
+        ):
             return ()
         best = model.best(support, strengths * (strengths**2 > bar), _MOST_OBVIOUS)
         taken, residuals = admitted, model.residuals(support)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -26,9 +25,7 @@ from pyscreen.selection.variances import VarianceRatio
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.pairs import c_index, comparable_pairs
-from pyscreen.stats.related import basis_between
-from pyscreen.stats.basis import condition_on
-
+from pyscreen.stats.related import outcome_for
 
 
 class Path(NamedTuple):
@@ -62,11 +59,8 @@ class Model(ABC):
         self.criterion = Criterion(candidates, settings)
         self.covariates = np.empty((0, candidates.n))  # their flexible basis, as rows
         if problem.given is not None:
-            values = problem.given.values[candidates.rows]
-            design, basis_for = problem.design, condition_on
-            if design.options["groups"] and design.is_constant(problem.response):
-                basis_for = partial(basis_between, design.groups[candidates.rows])
-            self.covariates = basis_for(values, self.response_scores().T).basis.T.copy()
+            outcome = outcome_for(problem, "values" if self.link == "identity" else "ranks")
+            self.covariates = outcome.projection.basis.T.copy()
         self.span = Span(candidates, self.covariates)
         self.most_columns = execution.memory // (64 * candidates.n)
         self._matrices: Recent[ModelMatrix] = Recent(self.most_columns)
@@ -150,7 +144,7 @@ class Model(ABC):
         return self._gains[key]
 
     def _related_gain(self, support: Support, term: int) -> float:
-        """Least squares mistakes a bent link for a bend in the model, which must pass both tests."""
+        """Least squares takes a bent link for a bend in the model, which must pass both tests."""
         assert self.related is not None
         gain = self.related.deviance(support, self.candidates.fetch((term,))[0].winsorised)
         return min(gain, self._gain(support, term)) if self.is_within(support, term) else gain
@@ -179,7 +173,9 @@ class Model(ABC):
 
     def whitened_residuals(self, support: Support) -> Floats:
         """Uncorrelated rows of mean square 1, for the scans."""
-        residuals = self._whitened(support) if self.related is None else self.related.weights(support)
+        residuals = (
+            self._whitened(support) if self.related is None else self.related.weights(support)
+        )
         return residuals * self.candidates.n**0.5
 
     def _whitened(self, support: Support) -> Floats:
