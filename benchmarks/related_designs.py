@@ -128,6 +128,8 @@ def series(
 ) -> Draw:
     def draw(rng: Generator, p: int) -> Study:
         shocks = rng.standard_normal((count, n, p + 1))
+        first = (1 - memory**2) ** -0.5 if memory < 1 else 1  # the sd of a stationary series
+        shocks[:, 0] *= first
         both = signal.lfilter([1], [1, -memory], shocks, axis=1).reshape(count * n, -1)
         y = both[:, 0] + noise * rng.standard_normal(count * n)
         options = {"serial": True, "groups": np.arange(count * n) // n if count > 1 else None}
@@ -135,6 +137,7 @@ def series(
         if kind != "continuous" or noise:
             return study
         steps = np.tril(memory ** np.abs(np.subtract.outer(*[np.arange(n)] * 2)))
+        steps[:, 0] *= first
         return study._replace(
             news=y, right=least_squares(np.kron(np.eye(count), steps @ steps.T), y)
         )

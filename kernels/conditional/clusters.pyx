@@ -7,7 +7,6 @@ w = M ỹ, the statistic is U = w·x̃. Its variance is estimated from each grou
 cimport cython
 from libc.math cimport M_LN2, NAN, expm1, log1p, sqrt
 from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport memset
 
 from kernels.conditional.least_squares cimport Table, multiply, open_table
 from kernels.conditional.scored cimport (
@@ -26,6 +25,7 @@ WEIGHT_MULTIPLE = LANES  # of the width of the arrays that have a column for eac
 cdef class ClusterProjector:
     """With scratch space for one thread. `pyscreen.stats.clusters.Sandwich` describes `model`.
 
+    The rows of a group are consecutive. A later score whose t² is `ordinary` gets a p-value of 1.
     Past a z of `gate`, the test is also held to the permutation tail of the rows, unless x is
     continuous and both sides have less than `light_kurtosis`.
     """
@@ -33,21 +33,27 @@ cdef class ClusterProjector:
     cdef object arrays
     cdef Table table
     cdef Scored x
-    cdef const int32_t[::1] labels
+    cdef const int32_t[::1] ends
     cdef const double[::1] row_weights, sizes, shared, between, df, information, squares, totals
     cdef const double[:, ::1] weights, shares, factors
     cdef const double[:, :, ::1] loads
-    cdef double[:, ::1] products, sums
-    cdef double[::1] statistics, variances, cells, counts
+    cdef const double[::1] constants, reciprocal_squares
+    cdef double[:, ::1] products
+    cdef double[:, :, ::1] sums
+    cdef double[::1] statistics, variances, coefficients, cells, counts
     cdef uint8_t[:, ::1] shapes
     cdef Py_ssize_t count
     cdef bint is_pooled, is_between
-    cdef double gate, light_kurtosis, within_df, within_weight, mean_reciprocal
+    cdef double ordinary, gate, light_kurtosis, within_df, within_weight, mean_reciprocal
     cdef double left, within, among  # x̃'Mx̃, and x's variances within and among the groups
 
-    def __init__(self, model, double gate, double light_kurtosis):
+    def __init__(self, model, double ordinary, double gate, double light_kurtosis):
+        self.ordinary = ordinary
         self.arrays, self.table = model, open_table(model.table)
-        self.labels, self.row_weights, self.sizes = model.labels, model.row_weights, model.sizes
+        self.row_weights, self.sizes = model.row_weights, model.sizes
+        ends = np.cumsum(model.sizes).astype(np.int32)
+        self.ends, self.constants = ends, model.table.vectors[0, ends - 1]
+        self.reciprocal_squares, self.coefficients = model.sizes ** -2, np.empty(self.table.size)
         self.weights, self.loads = model.weights, model.loads
         self.shares, self.factors, self.df = model.shares, model.factors, model.df
         self.information, self.shared, self.between = model.information, model.shared, model.between
@@ -57,8 +63,8 @@ cdef class ClusterProjector:
         cdef Py_ssize_t b, n = self.table.n, width = self.weights.shape[1]
         self.within_df, self.within_weight = model.within_df, model.within_weight
         self.mean_reciprocal = np.mean(1 / model.sizes)
-        self.products = np.empty((MOST_SCORES, self.table.width))
-        self.sums = np.empty((len(model.sizes), width))
+        self.products = np.zeros((MOST_SCORES, self.table.width))
+        self.sums = np.empty((MOST_SCORES, len(model.sizes), width))
         self.statistics, self.variances = np.empty((2, width))
         self.cells, self.counts = np.empty(n + 1), np.ones(n + 1)
         self.shapes = np.zeros((self.count, sizeof(Scores)), np.uint8)
@@ -76,15 +82,22 @@ cdef class ClusterProjector:
         """
         cdef Batch columns = open_batch(batch)
         cdef Py_ssize_t j, a, b
-        cdef double u, square, independent
+        cdef double u, square, independent, floor
         with nogil:
             for j in range(columns.columns):
                 self.x = scored_at(&columns, j)
                 if not self.x.count:
                     continue
-                multiply(&self.table, &self.x, &self.products[0, 0])
+                if self.table.size > 1:
+                    multiply(&self.table, &self.x, &self.products[0, 0])
+                if self.x.count > 2:  # a constant count keeps the sums in registers
+                    self.sum_groups(MOST_SCORES)
+                elif self.x.count == 2:
+                    self.sum_groups(2)
+                else:
+                    self.sum_groups(1)
                 for a in range(self.x.count):
-                    if not self.sum_groups(a):
+                    if not self.project(a):
                         continue
                     for b in range(self.count):
                         if not self.df[b] > 0:
@@ -95,37 +108,70 @@ cdef class ClusterProjector:
                         design_effect[j, a, b] = (
                             self.variances[b] / independent if independent > 0 else NAN
                         )
-                        log_floor[j, a, b] = self.log_floor(a, b)
-                        log_p[j, a, b] = max(log_t_tail(square, self.df[b]), log_floor[j, a, b])
+                        log_floor[j, a, b] = log_p[j, a, b] = 0
+                        if square > self.ordinary or a == 0:
+                            log_floor[j, a, b] = floor = self.log_floor(a, b)
+                            log_p[j, a, b] = max(log_t_tail(square, self.df[b]), floor)
                         u = max(min(u / sqrt(self.left * self.information[b]), 1), -1)
                         r[j, a, b] = u if a else u * self.x.sign
                     if a == 0:
                         sd_ratio[j] = sqrt(self.information[0] / self.left)
 
-    cdef bint sum_groups(self, Py_ssize_t a) noexcept nogil:
-        """Whether the covariates leave anything of score a. The listed values serve as they are."""
-        cdef Py_ssize_t width = self.weights.shape[1], parts = width // LANES, one = self.count
-        cdef Py_ssize_t i, g, k, part, at, groups = self.sums.shape[0], size = self.table.size
+    cdef inline void sum_groups(self, Py_ssize_t count) noexcept nogil:
+        """Each score's listed values times the weights, by group. They need not be centred."""
+        cdef Py_ssize_t parts = self.weights.shape[1] // LANES, groups = self.sizes.shape[0]
+        cdef Py_ssize_t i, g, a, part, stride = self.x.stride, listed = self.x.listed
+        cdef const double* values = self.x.values
+        cdef const int32_t* positions = self.x.positions
+        cdef const lanes* weights
+        cdef lanes* sums = <lanes*>&self.sums[0, 0, 0]
+        cdef lanes own[MOST_SCORES]
+        cdef int32_t end
+        for part in range(parts):
+            weights, i = <const lanes*>&self.weights[0, 0] + part, 0
+            for g in range(groups):
+                end = self.ends[g]
+                for a in range(count):
+                    own[a] = ZEROS
+                while i < listed and positions[i] < end:
+                    for a in range(count):
+                        own[a] += weights[positions[i] * parts] * values[a * stride + i]
+                    i += 1
+                for a in range(count):
+                    sums[(a * groups + g) * parts + part] = own[a]
+
+    cdef double weighted_squares(self, Py_ssize_t a) noexcept nogil:
         cdef const double* values = self.x.values + a * self.x.stride
-        cdef const double* coefficients = &self.products[a, 0]
-        cdef const lanes* weights = <const lanes*>&self.weights[0, 0]
-        cdef const lanes* loads = <const lanes*>&self.loads[0, 0, 0]
-        cdef const int32_t* labels = &self.labels[0]
         cdef const double* row_weights = &self.row_weights[0]
         cdef double* cells = &self.cells[0]
-        cdef lanes* sums = <lanes*>&self.sums[0, 0]
-        cdef lanes total, own
-        cdef double squares, between = 0, means = 0
-        memset(sums, 0, groups * width * sizeof(double))
-        for part in range(parts):
+        cdef Py_ssize_t i
+        if self.x.listed == self.table.n:
             for i in range(self.x.listed):
-                at = self.x.positions[i]
-                sums[labels[at] * parts + part] += weights[at * parts + part] * values[i]
-                cells[i] = row_weights[at] * values[i]
-        self.left = squares = dot(cells, values, self.x.listed)
+                cells[i] = row_weights[i] * values[i]
+        else:
+            for i in range(self.x.listed):
+                cells[i] = row_weights[self.x.positions[i]] * values[i]
+        return dot(cells, values, self.x.listed)
+
+    cdef bint project(self, Py_ssize_t a) noexcept nogil:
+        """Take the covariates out of score a's sums, and say whether they leave anything."""
+        cdef Py_ssize_t width = self.weights.shape[1], parts = width // LANES
+        cdef Py_ssize_t g, k, part, groups = self.sizes.shape[0], size = self.table.size
+        cdef const lanes* loads = <const lanes*>&self.loads[0, 0, 0]
+        cdef lanes* sums = <lanes*>&self.sums[a, 0, 0]
+        cdef const double* plain = &self.sums[a, 0, self.count]  # with weights of 1
+        cdef double* coefficients = &self.coefficients[0]
+        cdef lanes total, own
+        cdef double squares = self.weighted_squares(a), shared = 0, between = 0, means = 0, square
         for g in range(groups):
-            self.left -= self.shared[g] * self.sums[g, one] ** 2
-        self.left -= dot(coefficients, coefficients, size)
+            shared += self.shared[g] * plain[g * width] * plain[g * width]
+        for k in range(size):
+            coefficients[k] = self.products[a, k]
+        if size == 1:  # the constant's column of the table is alike within each group
+            coefficients[0] = 0
+            for g in range(groups):
+                coefficients[0] += self.constants[g] * plain[g * width]
+        self.left = squares - shared - dot(coefficients, coefficients, size)
         for part in range(parts):
             total = ZEROS
             for g in range(groups):
@@ -136,29 +182,30 @@ cdef class ClusterProjector:
                 total += own
             (<lanes*>&self.statistics[0])[part] = total
         for g in range(groups):
-            between += self.between[g] * self.sums[g, one] ** 2
-            means += (self.sums[g, one] / self.sizes[g]) ** 2
+            square = plain[g * width] * plain[g * width]
+            between += self.between[g] * square
+            means += self.reciprocal_squares[g] * square
         self.within = self.left - between
         self.within *= (self.within > self.table.in_span * squares) / self.within_weight
         self.among = max(means / groups - self.within * self.mean_reciprocal, 0)
         if self.is_between:
             self.left = between
-        self.sum_errors()
+        self.sum_errors(a)
         return self.left > self.table.in_span * squares * self.mean_reciprocal
 
-    cdef void sum_errors(self) noexcept nogil:
+    cdef void sum_errors(self, Py_ssize_t a) noexcept nogil:
         """Σ factor × (a group's part − its share of U)². The pooled parts are x̃'s group sums."""
         cdef Py_ssize_t g, part, parts = self.weights.shape[1] // LANES
-        cdef const lanes* sums = <const lanes*>&self.sums[0, 0]
+        cdef const lanes* sums = <const lanes*>&self.sums[a, 0, 0]
         cdef const lanes* shares = <const lanes*>&self.shares[0, 0]
         cdef const lanes* factors = <const lanes*>&self.factors[0, 0]
         cdef lanes total, error, statistics
         for part in range(parts):
             total, statistics = ZEROS, (<lanes*>&self.statistics[0])[part]
-            for g in range(self.sums.shape[0]):
+            for g in range(self.sizes.shape[0]):
                 error = sums[g * parts + part]
                 if self.is_pooled:
-                    error = ZEROS + self.sums[g, self.count]
+                    error = ZEROS + self.sums[a, g, self.count]
                 error -= shares[g * parts + part] * statistics
                 total += factors[g * parts + part] * error * error
             (<lanes*>&self.variances[0])[part] = total

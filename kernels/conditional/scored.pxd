@@ -8,7 +8,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from kernels.nulls.linear_tail cimport Scores, condense_scores, describe_scores
-from kernels.simd.vectors cimport LANES, ZEROS, across, lanes
+from kernels.simd.vectors cimport LANES, ZEROS, across, clear, lanes
 
 cdef enum:
     START = 0
@@ -89,28 +89,38 @@ cdef inline double dot(const double* a, const double* b, Py_ssize_t size) noexce
     return total
 
 
-cdef inline double total_of(const double* values, Py_ssize_t size) noexcept nogil:
-    cdef lanes sums = ZEROS
-    cdef Py_ssize_t i
-    for i in range(size // LANES):
-        sums += (<const lanes*>values)[i]
-    cdef double total = across(&sums)
-    for i in range(size // LANES * LANES, size):
-        total += values[i]
-    return total
+cdef inline void sum_powers(const double* values, Py_ssize_t size, double* sums) noexcept nogil:
+    """Of the values and of their squares."""
+    cdef lanes parts[4]
+    cdef lanes even, odd
+    cdef Py_ssize_t i, pairs = size // (2 * LANES)
+    clear(parts, 4, size)
+    for i in range(pairs):
+        even, odd = (<const lanes*>values)[2 * i], (<const lanes*>values)[2 * i + 1]
+        parts[0] += even
+        parts[1] += odd
+        parts[2] += even * even
+        parts[3] += odd * odd
+    even, odd = parts[0] + parts[1], parts[2] + parts[3]
+    sums[0], sums[1] = across(&even), across(&odd)
+    for i in range(pairs * 2 * LANES, size):
+        sums[0] += values[i]
+        sums[1] += values[i] * values[i]
 
 
 cdef inline double standardise(double* values, Py_ssize_t size, double least) noexcept nogil:
-    """Returns the variance that the values had. If it is not above `least`, they become 0."""
-    cdef double mean = total_of(values, size) / size, scale = 0
+    """Returns the variance that the values had. If it is not above `least`, they become 0.
+
+    Their mean must not be many times their standard deviation.
+    """
+    cdef double sums[2]
     cdef Py_ssize_t i
-    for i in range(size):
-        values[i] -= mean
-    cdef double variance = dot(values, values, size) / size
-    if variance > least:
+    sum_powers(values, size, sums)
+    cdef double mean = sums[0] / size, variance = sums[1] / size - mean * mean, scale = 0
+    if variance > least + 1e-13 * mean * mean:
         scale = 1 / sqrt(variance)
     for i in range(size):
-        values[i] *= scale
+        values[i] = (values[i] - mean) * scale
     return variance if scale else 0
 
 

@@ -7,10 +7,10 @@ from libc.string cimport memset
 
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, begun, finish, open_batch, scored_at, spread_out, standardise,
-    total_of
+    sum_powers
 )
 from kernels.ordering.tie_blocks cimport (
-    BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, open_chunk
+    BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, is_tie_free, open_chunk
 )
 from kernels.rank_tests.oriented_column cimport OrientedColumn, allocate_column, orient
 from kernels.rank_tests.scores cimport Side, scores_at, set_scores
@@ -59,7 +59,9 @@ cdef class RankScorer:
                     break
                 x = begun(&out, j)
                 x.observed = column.header[OBSERVED]
-                if column.header[BLOCKS] > 1:
+                if is_tie_free(column.header) and x.observed == self.x.rows == self.tie_free_rows:
+                    self.look_up_tie_free(column.index, &x)
+                elif column.header[BLOCKS] > 1:
                     orient(&self.x, &column)
                     self.tabulate(out.degree)
                     self.look_up(&x)
@@ -101,6 +103,26 @@ cdef class RankScorer:
         for k in range(side.groups):
             scores[k] *= step
 
+    cdef void look_up_tie_free(self, const int32_t* order, Scored* x) noexcept nogil:
+        """For a complete column, once the table is ready. It is turned as by `orient`."""
+        cdef Py_ssize_t i, a, n = self.x.rows, width = self.table.shape[1]
+        cdef int32_t* ranks = self.x.blocks
+        cdef const double* scores = &self.table[0, 0]
+        for i in range(n):
+            ranks[order[i]] = <int32_t>i
+        x.listed, x.count, x.is_continuous = n, self.x.side.scores.degree, True
+        if 2 * ranks[2 * ranks[0] == n - 1] < n - 1:
+            x.sign = -1
+            for i in range(n):
+                ranks[i] = <int32_t>(n - 1) - ranks[i]
+        for i in range(n):
+            x.positions[i] = <int32_t>i
+        if x.count < MOST_SCORES:
+            for a in range(x.count):
+                gather(scores + a * width, ranks, x.values + a * x.stride, n)
+        else:
+            gather_all(scores, width, ranks, x.values, x.stride, n)
+
     cdef void look_up(self, Scored* x) noexcept nogil:
         cdef const int32_t* blocks = self.x.blocks
         cdef const double* scores
@@ -119,12 +141,32 @@ cdef class RankScorer:
                 values[i] = scores[blocks[i]] - zero
 
 
+cdef inline void gather(
+    const double* scores, const int32_t* blocks, double* values, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        values[i] = scores[blocks[i]]
+
+
+cdef inline void gather_all(
+    const double* scores, Py_ssize_t width, const int32_t* blocks, double* values,
+    Py_ssize_t stride, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i, a, block
+    for i in range(n):
+        block = blocks[i]
+        for a in range(MOST_SCORES):
+            values[a * stride + i] = scores[a * width + block]
+
+
 cdef inline void list_observed(Scored* x, Py_ssize_t n) noexcept nogil:
     """Each of x's scores has n values, with NaN in the same places. Close those gaps."""
     cdef Py_ssize_t i, a, listed = 0
     cdef double* values = x.values
-    cdef double total = total_of(values, n)
-    if total == total:
+    cdef double sums[2]
+    sum_powers(values, n, sums)
+    if sums[1] == sums[1]:
         for i in range(n):
             x.positions[i] = <int32_t>i
         x.listed = x.observed = n
@@ -217,33 +259,30 @@ def expand(batch, cython.floating[:, :, ::1] out):
 
 
 def filter_series(
-    batch, const int32_t[::1] times, const Py_ssize_t[::1] bounds, const double[::1] lags, out,
-    double[::1] sds
+    batch, const Py_ssize_t[::1] bounds, const double[::1] lags, out, double[::1] sds
 ):
     """Scores of x[t] − Σ lags[k] x[t − 1 − k], about their mean in each series.
 
-    The row at position i has the time times[i], and series s runs from bounds[s] to bounds[s + 1].
+    Positions are in time order, and series s runs from bounds[s] to bounds[s + 1].
     Its first len(lags) times are left out, and so is any that reads a missing cell. `sds` gets the
     standard deviation that each first score had before it was scaled again.
     """
     cdef Batch source = open_batch(batch), target = open_batch(out)
-    cdef Py_ssize_t i, j, a, units = 0, n = times.shape[0]
+    cdef Py_ssize_t j, a, units = 0, n = bounds[bounds.shape[0] - 1]
     cdef double[::1] series = np.empty(n)
     cdef double variances[MOST_SCORES]
-    cdef double* values
-    cdef double unlisted
+    cdef const double* values
     cdef Scored x, filtered
     with nogil:
         for j in range(source.columns):
             x, filtered = scored_at(&source, j), begun(&target, j)
             filtered.count, filtered.sign, filtered.is_continuous = x.count, x.sign, x.is_continuous
             for a in range(x.count):
-                values, unlisted = x.values + a * x.stride, 0 if x.observed == n else NAN
-                for i in range(n if x.listed < n else 0):
-                    series[i] = unlisted
-                for i in range(x.listed):
-                    series[times[x.positions[i]]] = values[i]
-                units = apply_lags(&series[0], bounds, lags, filtered.values + a * filtered.stride)
+                values = x.values + a * x.stride
+                if x.listed < n:
+                    spread_out(&x, a, NAN, &series[0], n)
+                    values = &series[0]
+                units = apply_lags(values, bounds, lags, filtered.values + a * filtered.stride)
             if x.count:
                 list_observed(&filtered, units)
                 standardise_scores(&filtered, ROUNDING, variances)
@@ -256,15 +295,17 @@ cdef inline Py_ssize_t apply_lags(
 ) noexcept nogil:
     cdef Py_ssize_t s, k, t, size, seen, units = 0, order = lags.shape[0]
     cdef const double* now
+    cdef const double* before
     cdef double lag, total
     for s in range(bounds.shape[0] - 1):
         now, size = series + bounds[s] + order, max(bounds[s + 1] - bounds[s] - order, 0)
+        lag, before = lags[0] if order else 0, now - (order > 0)
         for t in range(size):
-            out[t] = now[t]
-        for k in range(order):
-            lag = lags[k]
+            out[t] = now[t] - lag * before[t]
+        for k in range(1, order):
+            lag, before = lags[k], now - 1 - k
             for t in range(size):
-                out[t] -= lag * now[t - 1 - k]
+                out[t] -= lag * before[t]
         if bounds.shape[0] > 2:
             total, seen = 0, 0
             for t in range(size):

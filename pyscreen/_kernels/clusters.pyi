@@ -5,7 +5,7 @@ from pyscreen._types import Floats
 WEIGHT_MULTIPLE: int
 
 class ClusterProjector:
-    def __init__(self, model: Any, gate: float, light_kurtosis: float) -> None: ...
+    def __init__(self, model: Any, ordinary: float, gate: float, light_kurtosis: float) -> None: ...
     def test(
         self,
         batch: Any,

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from pyscreen._messages import InputError
 from pyscreen.data.problem import Problem
 from pyscreen.measures.chatterjee import CrSis, Xi
@@ -68,6 +70,9 @@ def measure_for(
 
 def _composed(method: str, problem: Problem, seed: int, test: ScoreTest) -> Conditional:
     scale, ranking = SCALES[method][0], problem.response.ranking
+    if test.order is not None:
+        rows = ranking.rows[test.order]
+        ranking = ranking._replace(rows=rows, places=np.argsort(rows).astype(rows.dtype))
     if scale != "values":
         x = RankScores(ranking, polynomials=scale == "polynomials")
         return Conditional(method, problem, seed, x, test)

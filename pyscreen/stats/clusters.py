@@ -14,26 +14,26 @@ from pyscreen._types import Array, Floats, Positions
 from pyscreen.stats.conditional import LATER_GATE, LIGHT_KURTOSIS, ScoreTest, Table, Tester
 from pyscreen.stats.projection import IN_SPAN, Projection
 from pyscreen.stats.scores import Batch
-from pyscreen.stats.shrinkage import GuardedPrior, log_f_tail
+from pyscreen.stats.shrinkage import GuardedPrior, log_t_tail
 
 # These were set by benchmarks/study_related.py.
 _CORRELATIONS = 0.1, 0.9  # the range of the working correlation within a group
 _BETWEEN_CORRELATION = 0.5  # where y cannot tell, being constant in each group
 _MANY_GROUPS = 30
-_LEAST_CAP, _CAP_SHARE = 1.3, 0.05  # a group's most information: over the mean, or of the whole
+_CAP_OVER_MEAN, _CAP_SHARES = 2.0, (0.05, 0.27)  # of the information that one group may hold
+_ORDINARY = 1.5  # a later term with a smaller t² cannot matter
 _PLENTY_DF = 200  # with more, the other features have nothing to add
 
 
 class Working(NamedTuple):
     """M, which in group g is scales[g] × (I − shrinkage[g] × 11')."""
 
-    labels: Array
+    labels: Array  # ascending
     scales: Floats
     shrinkage: Floats
 
     def sums(self, values: Floats) -> Floats:
-        columns = [np.bincount(self.labels, column, len(self.scales)) for column in values.T]
-        return np.array(columns).T
+        return np.add.reduceat(values, np.searchsorted(self.labels, np.arange(len(self.scales))))
 
     def __call__(self, values: Floats) -> Floats:
         common = self.shrinkage[:, None] * self.sums(values)
@@ -49,7 +49,6 @@ class Sandwich(NamedTuple):
     """What the kernel reads. A padded array has a column for each score of y, and then one more."""
 
     table: Table  # of MB, whose products with x are its coefficients
-    labels: Array
     sizes: Floats
     row_weights: Floats  # the scale of each row's group
     shared: Floats  # scale × shrinkage, so that x'Mx = Σ row_weight x² − Σ shared (group sum)²
@@ -76,16 +75,18 @@ class ClusterTest(ScoreTest):
     def __init__(
         self, labels: Array, projection: Projection, scores: Floats, is_between: bool
     ) -> None:
-        self.projection, self.count = projection, scores.shape[1]
-        self.model, self.residuals = _sandwich(
-            labels.astype(np.int32), projection, scores, is_between
+        self.labels, self.projection, self.count = labels, projection, scores.shape[1]
+        self.order = order = np.argsort(labels, kind="stable")
+        self.model, residuals = _sandwich(
+            labels[order], Projection(projection.basis[order]), scores[order], is_between
         )
-        self.weights = self.model.weights[:, : self.count]
+        back = np.argsort(order)
+        self.residuals, self.weights = residuals[back], self.model.weights[back, : self.count]
         self.pools_features = bool(self.model.df.min() < _PLENTY_DF)
         self.priors: dict[tuple[int, int], GuardedPrior] = {}
 
     def tester(self) -> Tester:
-        projector = ClusterProjector(self.model, LATER_GATE, LIGHT_KURTOSIS)
+        projector = ClusterProjector(self.model, _ORDINARY, LATER_GATE, LIGHT_KURTOSIS)
 
         def test(batch: Batch, out: Array) -> None:
             more = (out[name] for name in self.more_evidence)
@@ -98,8 +99,8 @@ class ClusterTest(ScoreTest):
         """Each group's residuals keep or change their sign together."""
         model = self.model
         signs = np.random.default_rng(permutation).choice([-1.0, 1.0], len(model.sizes))
-        scores = self.residuals * signs[model.labels, None]
-        flipped = ClusterTest(model.labels, self.projection, scores, model.is_between)
+        scores = self.residuals * signs[self.labels, None]
+        flipped = ClusterTest(self.labels, self.projection, scores, model.is_between)
         flipped.priors = self.priors
         return flipped
 
@@ -121,11 +122,10 @@ class ClusterTest(ScoreTest):
             known = np.isfinite(effects) & (shrunken > 0)
             f[known] *= effects[known] / shrunken[known]
             df[~known] = self.model.df[b]
-            # Below 1, a later term's f is too ordinary to matter.
             log_p = evidence["log_p"][:, a, b]
             log_p[~np.isnan(f)] = 0
-            worth = f > (1 if a + b else 0)
-            log_p[worth] = np.maximum(log_f_tail(f[worth], 1, df[worth]), floors[worth])
+            worth = f > (_ORDINARY if a + b else 0)
+            log_p[worth] = np.maximum(log_t_tail(f[worth], df[worth]), floors[worth])
 
     def notes(self) -> list[str]:
         model, prior = self.model, self.priors.get((0, 0))
@@ -170,7 +170,6 @@ def _sandwich(
     weighted = working(basis)
     model = Sandwich(
         table=Table.of(weighted[:, 1:], weighted[:, :0], weighted[:, 0]),
-        labels=labels,
         sizes=sizes,
         row_weights=working.scales[labels],
         shared=working.scales * working.shrinkage,
@@ -201,8 +200,9 @@ def _intraclass(labels: Array, sizes: Floats, residuals: Floats) -> float:
 def _capped(working: Working, residuals: Floats) -> Working:
     """No group may hold so much of the information that the others cannot judge its variance."""
     information = working.sums(working(residuals) * residuals)[:, 0]
-    held, most = information, max(_LEAST_CAP / len(information), _CAP_SHARE)
-    for _ in range(5):
+    held, even = information, 1 / len(information)
+    most = max(np.clip(_CAP_OVER_MEAN * even, *_CAP_SHARES), 1.2 * even)
+    for _ in range(12):
         held = np.minimum(information, most * held.sum())
     return working._replace(scales=np.divide(held, information, out=working.scales, where=held > 0))
 
@@ -219,6 +219,11 @@ def _unbiased(own: Floats, taken: Floats, variance: float, is_pooled: bool) -> t
     factors = np.divide(
         1 if is_pooled else own, own if is_pooled else left, out=0 * own, where=left > 0
     )
+    if not is_pooled:
+        # With 1 / (1 − 2h) for a share h, the sum is unbiased whatever each group's variance
+        # (Hartley, Rao and Kiefer 1969), as it must be if the groups' own slopes differ.
+        shares = np.minimum(own / variance, 0.42)
+        factors *= (1 - shares) / (1 - 2 * shares)
     factors *= variance / (factors @ left)
     # df = tr(KC)² / tr((KC)²)
     inner = (taken.T * factors) @ taken

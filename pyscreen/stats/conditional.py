@@ -47,6 +47,7 @@ class ScoreTest(ABC):
 
     residuals: Floats  # what the covariates leave of y's scores, by position
     weights: Floats  # a column's products with these are the numerators of its tests
+    order: Positions | None = None  # the positions as a batch must list them, if not ascending
     batch_cells = 1 << 15  # their scores stay in the cache
     more_evidence: tuple[str, ...] = ()
     pools_features = False  # whether `pooled` has work to do
@@ -85,7 +86,9 @@ class ScoreTest(ABC):
         """A record for each column of an array by position, which is tested as it is."""
         evidence = self.blank(columns.shape[1], 1)
         if len(evidence):
-            self.tester()(Batch.of(columns.T), evidence)
+            self.tester()(
+                Batch.of((columns if self.order is None else columns[self.order]).T), evidence
+            )
         return evidence
 
     def z(self, columns: Floats) -> Floats:

@@ -105,11 +105,14 @@ class MixedTest(ScoreTest):
         from scipy.special import log_ndtr
 
         inner, lengths = self.inner.tester(), np.linalg.norm(self.inner.weights, axis=0)
-        n, weights = len(self.order), (self.weights / np.where(lengths, lengths, np.nan)).T
+        n, weights = (
+            len(self.weights),
+            (self.weights[self.order] / np.where(lengths, lengths, np.nan)).T,
+        )
         weights = np.ascontiguousarray(weights, np.float32)
 
         def exactly(rows: Array, is_continuous: Array) -> tuple[Array, Floats]:
-            whitened = self._reflected(_whitened(self.factor, rows.take(self.order, axis=1)))
+            whitened = self._reflected(_whitened(self.factor, rows))
             batch, evidence = Batch.of(whitened), self.blank(len(rows), 1)
             batch.header[:, CONTINUOUS] = is_continuous
             inner(batch, evidence)

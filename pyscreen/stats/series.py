@@ -28,8 +28,9 @@ class SerialTest(ScoreTest):
         self, times: Positions, bounds: Positions, projection: Projection, scores: Floats
     ) -> None:
         """Position i has the time times[i]. Series s runs from bounds[s] to bounds[s + 1]."""
-        self.times, self.bounds, self.count = times.astype(np.int32), bounds, scores.shape[1]
-        self.residuals, order = projection.residuals(scores), np.argsort(times)
+        self.bounds, self.count = bounds, scores.shape[1]
+        self.residuals = projection.residuals(scores)
+        self.order = order = np.argsort(times)
         series = _about_means(self.residuals[order], bounds)
         fits = [_autoregression(column, bounds) for column in series.T]
         self.lags = np.zeros(max(map(len, fits)))
@@ -53,14 +54,14 @@ class SerialTest(ScoreTest):
         inner, rooms = self.inner.tester(), dict[tuple[int, int], Batch]()
 
         def test(batch: Batch, out: Array) -> None:
-            n, degree = len(self.times), len(batch.values)
+            n, degree = len(self.residuals), len(batch.values)
             width = min(batch.columns, max(len(batch.positions) // n, 1))
             if (width, degree) not in rooms:
                 rooms[width, degree] = Batch.empty(width, width * n, degree)
             for first in range(0, batch.columns, width):  # sparse columns fill out
                 part, records = batch.part(first, width), out[first : first + width]
                 filtered, sds = rooms[width, degree].first(part.columns), np.ones(part.columns)
-                filter_series(part, self.times, self.bounds, self.lags, filtered, sds)
+                filter_series(part, self.bounds, self.lags, filtered, sds)
                 inner(filtered, records)
                 records["sd_ratio"] /= np.where(sds > 0, sds, 1)
 

@@ -76,6 +76,16 @@ def log_f_tail(f: Floats, numerator_df: Floats | float, df: Floats) -> Floats:
     return log_p
 
 
+def log_t_tail(squares: Floats, df: Floats) -> Floats:
+    """The two-sided log p-value of t = √squares. An ordinary one takes Wallace's quicker law."""
+    from scipy.special import log_ndtr
+
+    z = np.sqrt(np.maximum(df - 0.5, 0) * np.log1p(squares / df))
+    log_p, far = log_ndtr(-z) + math.log(2), z > 2
+    log_p[far] = log_f_tail(squares[far], 1, df[far])
+    return log_p
+
+
 class GuardedPrior(NamedTuple):
     """A prior that counts for less in a feature whose variance is too large to have come from it.
 
