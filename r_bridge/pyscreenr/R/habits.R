@@ -129,7 +129,7 @@ tidy.pyscreen_fit <- function(x, conf.int = FALSE, conf.level = 0.95,
 glance.pyscreen_fit <- function(x, ...) {
   as_tidy(data.frame(method = x$method, n.selected = length(x$selected), n.tested = x$n_tested,
                      concordance = x$concordance,
-                     cv.concordance = c(x$performance[["concordance"]], NA)[1], nobs = x$n_samples))
+                     cv.concordance = c(x$performance[["concordance"]], NA_real_)[1], nobs = x$n_samples))
 }
 
 glance.pyscreen_cross_validation <- function(x, ...) {

@@ -32,6 +32,9 @@ summary.pyscreen_fit <- function(object, level = 0.95, top = NULL, ...) {
   predicts <- !is.null(object$performance) # then it has no intervals, and may have many terms
   report <- if (identical(level, 0.95) || predicts) upgraded(object) else at_level("summary", object, level)
   shown <- list2DF(report$shown)
+  if (!is.null(object$tests) && object$method != "isis" && nrow(shown)) {
+    report$notes <- c(report$notes, "The column coef weights the index; coef() is estimate per unit of x.")
+  }
   as_report(report, utils::head(shown, c(top, if (predicts) 10, Inf)[1]), nrow(shown))
 }
 
