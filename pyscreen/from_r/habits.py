@@ -7,13 +7,9 @@ import numpy as np
 from pyscreen._types import Floats
 from pyscreen.data.column import as_column
 from pyscreen.results.selection import SelectResult
-from pyscreen.selection.prediction import _from_index
+from pyscreen.selection.prediction import from_index
 
 _ROWS = 1024  # whose survival is worked out at a time
-
-
-def from_index(fit: Any, index: Floats, kind: str, times: Any = None) -> Floats:
-    return _from_index(fit, fit.calibration, index, kind, times, None)
 
 
 def fitted(fit: SelectResult, index: Floats) -> Floats:
