@@ -143,7 +143,7 @@ def design(features, mains, response) -> Callable[..., Data]:
 def confounded(rng, n, p, size=0.0):
     age = rng.normal(size=n)
     X = (rng.normal(size=(n, p)) + age[:, None]) * np.sqrt(0.5)
-    y = 2 * age**2 + np.sin(2 * age) + size * X[:, 0] * X[:, 5] + rng.normal(size=n)
+    y = 2 * age**2 + np.sin(2 * age) + age * X[:, 1] + size * X[:, 0] * X[:, 5] + rng.normal(size=n)
     return Data(X, y, {"given": age})
 
 

@@ -1,7 +1,7 @@
 """The result of `interactions`."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class InteractionResult(FeatureRecord):
     >>> X = np.random.default_rng(0).normal(size=(300, 100))
     >>> found = ps.interactions(X, X[:, 1] * X[:, 2] < 0, keep=1)
     >>> found.pair_names, found.table()["pattern"]
-    ([('x1', 'x2')], ['x2 raises y less, or lowers it, where x1 is high'])
+    ([('x1', 'x2')], ['x2: lower slope where x1 is high'])
     """
 
     kind = "interactions"
@@ -72,7 +72,7 @@ class InteractionResult(FeatureRecord):
     n_features: int
     n_tested: int
     n_constant: int
-    scale: Literal["values", "log values", "ordinal", "log mean", "log odds", "log hazard"]
+    scale: str
     is_bent: bool
     main_effects: Positions
 
@@ -84,6 +84,7 @@ class InteractionResult(FeatureRecord):
             require_shape(count, **{name: getattr(self, name)})
         require_shape(self.n_features, feature_names=self.feature_names)
         require_positions(self.n_features, listed=self.listed, main_effects=self.main_effects)
+        require(self.scale in _SCALES, "its scale is unknown")
         require(0 <= self.n_kept <= count, "n_kept does not fit the pairs")
         require_keys("settings", self.settings, (*_RULES, "n_groups", "serial"))
 
@@ -145,17 +146,16 @@ class InteractionResult(FeatureRecord):
         }
 
     def _pattern(self, k: int, first: str, second: str) -> str:
-        """Such as "dose raises y more where sex is M"."""
+        """Such as "dose: higher slope where sex is M"."""
         (setting, where), (cause, level) = sorted(
             [(first, self.first_levels[k]), (second, self.second_levels[k])],
             key=lambda side: not side[1],
         )
-        outcome = "survival" if self.response_kind == "censored" else "y"
-        if self.classes[k]:
-            outcome = f"the odds of {self.classes[k]}"
-        change = "more" if self.listed_effects[k] > 0 else "less, or lowers it,"
-        cause += f"={level}" if level else ""
-        return f"{cause} raises {outcome} {change} where {setting} is {where or 'high'}"
+        subject = f"{cause}={level}" if level else cause
+        change = "higher" if self.listed_effects[k] > 0 else "lower"
+        change += " effect" if level else " slope"
+        change += f" for {self.classes[k]}" if self.classes[k] else ""
+        return f"{subject}: {change} where {setting} is {where or 'high'}"
 
     def _heading(self) -> list[str]:
         rules = [f"{name}={self.settings[name]:g}" for name in _RULES if self.settings[name]]

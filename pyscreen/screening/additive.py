@@ -24,6 +24,7 @@ from pyscreen.stats.scales import Fit, Scale, scales_for
 
 # These were set by benchmarks/study_interactions.py.
 _ROUNDS, _MOST_FEATURES, _MOST_TERMS, _ROWS_PER_TERM = 8, 64, 200, 4
+_SAME_RESIDUALS = 0.99  # with this correlation, X is not searched again
 _DEGREE = 6  # of the polynomials on offer at first
 _LINK_CHI2, _TREND_CHI2 = 6.0, 12.0  # from which the effects do not seem to add up
 _CURED = 0.25  # another scale must leave no more than this share of that χ²
@@ -34,6 +35,7 @@ _RIVAL_SHARE, _RIVAL_MARGIN = 0.75, 4.0  # of their χ² for a change of scale, 
 class Additive(NamedTuple):
     scale: Scale
     projection: Projection
+    covariates: int  # the first so many columns of its basis are functions of `given`
     fit: Fit
     sides: Positions  # one of each feature that is in it, in the order of entry
     is_bent: bool = False  # whether powers of the index are in it too
@@ -44,8 +46,9 @@ class Additive(NamedTuple):
             ProductTest(
                 Fit(*row),
                 self.projection,
+                self.covariates,
                 self.scale.is_dispersed,
-                problem and _related(problem, self.projection, row[1][:, None]),
+                None if problem is None else _related(problem, self.projection, row[1][:, None]),
             )
             for row in zip(*self.fit, strict=True)
         ]
@@ -92,13 +95,17 @@ def _searched(problem: Problem, sides: Sides, scale: Scale) -> Additive:
         if design.is_independent:
             variables = [Variable(each, _DEGREE) for each in unit_columns(problem.given.values).T]
         fit = scale.fit(projection.basis)
-    limit = projection.rank + min(projection.df // _ROWS_PER_TERM, _MOST_TERMS)
+    covariates = projection.rank
+    limit = covariates + min(projection.df // _ROWS_PER_TERM, _MOST_TERMS)
+    searched = np.zeros_like(fit.residuals.T)
     for _ in range(_ROUNDS):
-        rank, residuals = projection.rank, fit.residuals.T
+        rank, residuals, effects = projection.rank, fit.residuals.T, []
         if not residuals.any():
             break
-        related = _related(problem, projection, residuals)
-        for effect in main_effects(sides, projection, residuals, entered, related):
+        if (unit_columns(residuals) * searched).sum(axis=0).min() < _SAME_RESIDUALS:
+            searched, related = unit_columns(residuals), _related(problem, projection, residuals)
+            effects = main_effects(sides, projection, residuals, entered, related)
+        for effect in effects:
             if len(entered) < _MOST_FEATURES and projection.rank + effect.columns.shape[1] <= limit:
                 projection = projection.extended(effect.columns)
                 entered.append(effect.side)
@@ -109,7 +116,7 @@ def _searched(problem: Problem, sides: Sides, scale: Scale) -> Additive:
         if projection.rank == rank:
             break
         fit = scale.fit(projection.basis)
-    return Additive(scale, projection, fit, np.array(entered, np.intp))
+    return Additive(scale, projection, covariates, fit, np.array(entered, np.intp))
 
 
 def _bends(index: Floats) -> Floats:
@@ -153,7 +160,9 @@ def _with_link(model: Additive, sides: Sides) -> Additive:
     if not needed:
         return model
     projection = model.projection.extended(np.array(needed).T)
-    return Additive(model.scale, projection, model.scale.fit(projection.basis), model.sides, True)
+    return model._replace(
+        projection=projection, fit=model.scale.fit(projection.basis), is_bent=True
+    )
 
 
 def _forward(test: ProductTest, columns: Floats, least: float, bends: int = 0) -> dict[int, float]:

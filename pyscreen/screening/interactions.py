@@ -116,7 +116,7 @@ def interactions(
     classes: Array = np.array(model.scale.classes or [""], object)
     return InteractionResult(
         **described(replace(problem, notes=problem.notes + search.notes)),
-        method="products",
+        method="score tests",
         settings={
             "fdr": None if level == 1 else level,
             "keep": count,

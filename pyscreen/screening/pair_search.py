@@ -22,6 +22,11 @@ _RESERVE = 16  # the scan lists this many times the pairs that are needed at fir
 _MOST_PAIRS = 1 << 20
 _BATCH_CELLS = 1 << 14  # a batch's columns stay in the cache
 _GROUP_CELLS = 1 << 21
+_MANY, _INFLATION_PAIRS, _HIGH_INFLATION = 20, 2000, 1.08
+_INFLATED = (
+    "Pairs taken at random have {factor:.2f} times the χ² of chance: many findings may be false. "
+    "If the rows are related, pass {groups} or {serial}, or put what they share in {given}."
+)
 _CUT = (
     "Only the {count:,} most promising products were tested, and more may pass; lower {fdr}, or "
     "thin out correlated features."
@@ -92,7 +97,21 @@ class PairSearch:
             batches = [tested, *map(self._tested, wanted, range(len(queues)))]
         if any(queue.is_cut for queue in queues):
             self.notes = (Text(_CUT, count=most * len(queues)),)
+        if passed >= _MANY and (factor := self._inflation()) > _HIGH_INFLATION:
+            self.notes += (Text(_INFLATED, factor=factor),)
         return tested, qvalues
+
+    def _inflation(self) -> float:
+        """The mean χ² of some pairs that are spread over all, each held to the 99% point."""
+        from scipy.special import ndtri_exp
+
+        sides = self.scan.sides
+        plain = np.flatnonzero(sides.counts == 1)
+        if self.n_pairs < _INFLATION_PAIRS or len(plain) < len(sides) / 2 or len(self.tests) > 1:
+            return 1
+        pairs = np.random.default_rng(0).choice(plain, (_INFLATION_PAIRS, 2))
+        log_p = self._tested(pairs[pairs[:, 0] != pairs[:, 1]], 0)["log_p"]
+        return float(np.minimum(ndtri_exp(log_p - np.log(2)) ** 2, 6.6).mean())
 
     def _tested(self, pairs: Positions, row: int) -> Array:
         sides, test = self.scan.sides, self.tests[row]

@@ -21,8 +21,15 @@ class ProductTest:
     """
 
     def __init__(
-        self, fit: Fit, projection: Projection, is_dispersed: bool, related: ScoreTest | None
+        self,
+        fit: Fit,
+        projection: Projection,
+        covariates: int,
+        is_dispersed: bool,
+        related: ScoreTest | None,
     ) -> None:
+        """The first `covariates` columns of the projection's basis are functions of `given`."""
+        self.given = np.ascontiguousarray(projection.basis[:, :covariates].T)
         self.residuals, self.n = fit.residuals, len(fit.residuals)
         self.is_dispersed, self.related = is_dispersed, related
         self.weights = fit.curvatures / max(fit.curvatures.mean(), 1e-300) + 1e-9
@@ -33,7 +40,7 @@ class ProductTest:
         self.weighted = self.basis * self.weights
         # Estimates cost more where few rows hold the information: Kish's n over its mean square.
         spent = (projection.rank + _OWN_DEGREE) * (self.weights @ self.weights) / self.n
-        self.df = max(self.n - 1 - spent, 0)
+        self.df = max(self.n - 1 - float(spent), 0)
 
     def left(self, columns: Floats) -> Floats:
         """What the basis leaves of each row of `columns`."""
@@ -47,7 +54,12 @@ class ProductTest:
         columns[:, :2] *= 1 / LARGEST_CODE
         for k in range(2, own, 2):
             np.multiply(columns[:, k - 2 : k], columns[:, :2], out=columns[:, k : k + 2])
-        np.multiply(columns[:, 0], columns[:, 1], out=columns[:, own])
+        # A side that only stands for a covariate must not take over that covariate's interactions.
+        both = columns[:, :2]
+        if len(self.given):
+            flat = both.reshape(-1, self.n)
+            both = (flat - (flat @ self.given.T) @ self.given).reshape(both.shape)
+        np.multiply(both[:, 0], both[:, 1], out=columns[:, own])
         loads = (columns.reshape(-1, self.n) @ self.weighted.T).reshape(count, own + 1, -1)
         gram = (columns * self.weights) @ columns.swapaxes(1, 2)
         squares = gram.diagonal(axis1=1, axis2=2).copy()
@@ -58,7 +70,7 @@ class ProductTest:
             gram[:, :own, :own] + ridge, gram[:, :own, own:]
         ).swapaxes(1, 2)
         left = (slopes @ columns)[:, 0] - (slopes @ loads)[:, 0] @ self.basis
-        left[(left * left) @ self.weights <= _LEAST_LEFT * squares[:, own]] = 0
+        left[(left * left) @ self.weights <= _LEAST_LEFT * squares[:, own] + 1e-12] = 0
         return left
 
     def correlations(self, left: Floats) -> Floats:

@@ -87,11 +87,12 @@ def _class_scale(response: Response, codes: Array, sizes: Array) -> Scale:
 
 
 def _design(basis: Floats) -> Floats:
-    return np.column_stack([np.ones(len(basis)), basis * np.sqrt(len(basis))])
+    return np.column_stack([np.ones(len(basis)), basis * len(basis) ** 0.5])
 
 
-def _solved(design: Floats, weights: Floats, slope: Floats, ridge: float) -> Floats:
-    return np.linalg.solve((design.T * weights) @ design + ridge * np.eye(len(slope)), slope)
+def _solved(design: Floats, weights: Floats, slope: Floats, ridge: float) -> Array:
+    hessian: Array = (design.T * weights) @ design + ridge * np.eye(len(slope))
+    return np.linalg.solve(hessian, slope)
 
 
 def _location(y: Floats, basis: Floats) -> Fit:
@@ -195,7 +196,7 @@ def _class_odds(members: Array, basis: Floats) -> Fit:
             chance = odds[k] / odds.sum(axis=0)
             slope = (member - chance) @ design - _RIDGE * penalised * slopes[k]
             step = _solved(design, chance * (1 - chance), slope, _RIDGE)
-            slopes[k] += step / max(np.sqrt(step @ step), 1)
+            slopes[k] += step / max(float(np.linalg.norm(step)), 1)
             odds[k], gain = np.exp((design @ slopes[k]).clip(-300, 300)), gain + step @ slope
         if gain < 10 * _TOLERANCE:
             break
