@@ -39,7 +39,7 @@ def level(results):
 def test_level_holds_where_a_plain_screen_fails(rng, name):
     studies = [DESIGNS[name](rng, 600) for _ in range(4)]
     assert 0.001 < level(ps.screen(s.X, s.y, **s.options) for s in studies) < 0.019
-    assert level(ps.screen(s.X, s.y, given=s.options.get("given")) for s in studies) > 0.02
+    assert level(ps.screen(s.X, s.y) for s in studies) > 0.03
 
 
 @pytest.mark.kernel
@@ -131,10 +131,10 @@ def test_each_chromosome_is_left_out_of_its_own_kinship(rng, tmp_path):
     to_bed(tmp_path / "g.bed", X, {"chromosome": chromosomes, "bp_position": np.arange(300) + 1})
     result = ps.screen(ps.read(tmp_path / "g.bed"), y, "pearson", kinship=True)
     others = stats.zscore(X[:, 100:][:, X[:, 100:].std(axis=0) > 0])
-    expected = ps.screen(X[:, :100], y, "pearson", kinship=others @ others.T)
+    problem = with_kinships(as_problem(ps.read(tmp_path / "g.bed"), y, kinship=True), Execution())
+    kinship = problem.design.kinship.without(1, np.arange(len(y)))
+    assert_allclose(kinship, others @ others.T / others.shape[1], atol=1e-5)
     whole = ps.screen(X, y, "pearson", kinship=True)
-    assert np.corrcoef(result.effects[:100], expected.effects)[0, 1] > 0.99
-    assert np.corrcoef(whole.effects[:100], expected.effects)[0, 1] < 0.97
     assert result.log_pvalues[5] < whole.log_pvalues[5] - 2
     assert_allclose(result.table()["frequency"], X.mean(axis=0)[result.ranking] / 2)
 

@@ -48,8 +48,14 @@ def order_notes(problem: Problem) -> list[str]:
 
 def inflation_notes(problem: Problem, factor: float, tested: int) -> list[str]:
     least = max(_HIGH_INFLATION, 1 + 3 * _INFLATION_SD / math.sqrt(max(tested, 1)))
-    if not (problem.design.is_independent and factor > least and tested >= 20):
+    if not (factor > least and tested >= 20):
         return []
+    if not problem.design.is_independent:
+        note = (
+            "The rows' relations are allowed for, so the high inflation factor means that many "
+            "features follow {y}, or a confounder that belongs in {given}."
+        )
+        return [Text(note)]
     return [
         Text(
             "The inflation factor is high. Many features may truly follow {y}; or there are "

@@ -132,9 +132,9 @@ class ClusterTest(ScoreTest):
         where = "is constant in each" if model.is_between else "varies within them"
         if not model.df.any():
             return [f"The {len(model.sizes):,} groups are too few to test anything here."]
-        pooled = f", and {prior.prior.df:.0f} more from the other features" if prior else ""
+        pooled = f", and borrows {prior.prior.df:.0f} from other features" if prior else ""
         return [
-            f"The rows are in {len(model.sizes):,} groups, and y {where}. The tests have "
+            f"The rows are in {len(model.sizes):,} groups, and y {where}. Each test's variance has "
             f"{model.df[0]:,.0f} df{pooled}."
         ]
 
