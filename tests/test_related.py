@@ -195,3 +195,8 @@ def test_resamples_keep_groups_and_stretches_of_time_together(rng, serial):
     for drawn in (units[permutation], design.folds(response, 5, rng), taken):
         assert len(set(zip(units, drawn, strict=True))) == 10
         assert len(set(drawn)) > 1
+
+
+def test_a_trait_of_whole_donors_that_matches_y_by_chance_is_no_finding():
+    donor = np.repeat(np.arange(6), 50)
+    assert ps.screen(donor < 3, donor < 3, groups=donor).pvalues[0] > 0.03

@@ -220,6 +220,9 @@ cdef class ClusterProjector:
         cdef double n = self.table.n, share, square, log_p, kurtosis
         cdef Scores x_shape
         cdef Scores* y_shape = <Scores*>&self.shapes[b, 0]
+        if self.variances[b] < 1e-9 * self.statistics[b] ** 2 * self.mean_reciprocal:
+            # Only discrete values agree exactly, which a change of each group's sign could undo.
+            return (1 - self.sizes.shape[0]) * M_LN2
         share = self.statistics[b] ** 2 / (variance * self.within_df) if variance > 0 else 1
         square = -max(self.within_df - 1.5, 0.5) * log1p(-min(share, 1 - 1e-15))
         if share >= 1:

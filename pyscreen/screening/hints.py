@@ -68,7 +68,7 @@ def inflation_notes(problem: Problem, factor: float, tested: int) -> list[str]:
 
 def identifier_notes(problem: Problem) -> list[str]:
     """If a covariate that is fitted as a quantity looks like codes."""
-    if problem.given is None:
+    if problem.given is None or problem.design.serial:  # where a count is likely the time
         return []
     numeric = {entry["name"] for entry in problem.given.encoding if entry["levels"] is None}
     return [

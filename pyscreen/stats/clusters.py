@@ -22,6 +22,7 @@ _BETWEEN_CORRELATION = 0.5  # where y cannot tell, being constant in each group
 _MANY_GROUPS = 30
 _CAP_OVER_MEAN, _CAP_SHARES = 2.0, (0.05, 0.27)  # of the information that one group may hold
 _ORDINARY = 1.5  # a later term with a smaller t² cannot matter
+_LEAST_LATER_SHARE = 0.2  # of the first score's design effect, that a higher one has
 _PLENTY_DF = 200  # with more, the other features have nothing to add
 
 
@@ -119,6 +120,10 @@ class ClusterTest(ScoreTest):
         for (a, b), prior in self.priors.items():
             f, effects, floors = (evidence[name][:, a, b] for name in self.more_evidence)
             shrunken, df = prior.posterior(effects, self.model.df[b])
+            if a and self.model.is_pooled:
+                # Groups far apart have all but fixed ranks, whose higher scores can tie by chance.
+                first = evidence["design_effect"][:, 0, b]
+                shrunken = np.fmax(shrunken, _LEAST_LATER_SHARE * first)
             known = np.isfinite(effects) & (shrunken > 0)
             f[known] *= effects[known] / shrunken[known]
             df[~known] = self.model.df[b]
