@@ -10,12 +10,14 @@ from pyscreen._version import __version__
 from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import as_execution
 from pyscreen.data.many import ManyProblems, as_many_problems
+from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import PATTERNS
 from pyscreen.results.associations import AssociationResult, BestFeatures
 from pyscreen.screening.associations.exact import ExactTests
+from pyscreen.screening.associations.rank_sieves import OmnibusSieve, XiSieve
 from pyscreen.screening.associations.scope import Scope
 from pyscreen.screening.associations.search import Rule, Search
-from pyscreen.screening.associations.sieves import sieve_for
+from pyscreen.screening.associations.sieves import CorrelationSieve, Sieve
 from pyscreen.screening.methods import check_suits
 from pyscreen.screening.whole_test import missingness_for
 from pyscreen.stats.significance import adjusted
@@ -131,8 +133,16 @@ def associate(
     if not (suits and many.shared.design.is_independent):
         search.test_whole(many.responses)
     else:
-        search.sift(sieve_for(method, many.shared, settings["missingness"]))
+        search.sift(_sieve_for(method, many.shared, settings["missingness"]))
     return _result(many, method, settings, search)
+
+
+def _sieve_for(method: str, problem: Problem, missingness: str) -> Sieve:
+    if method == "omnibus":
+        return OmnibusSieve(problem, missingness == "test")
+    if method == "xi":
+        return XiSieve(problem)
+    return CorrelationSieve(problem, ranked=method == "spearman")
 
 
 def check_responses(method: str, many: ManyProblems) -> None:

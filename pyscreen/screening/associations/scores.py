@@ -12,10 +12,13 @@ from pyscreen.data.block import Block
 from pyscreen.measures.tie_blocks import BLOCKS, OBSERVED, Chunk
 from pyscreen.measures.xi_products import dense_chunks
 from pyscreen.stats.products import column_products
+from pyscreen.stats.projection import Projection, unit_columns
 
 MOST_MISSING = 0.1  # beyond this share, filling the gaps would misjudge a column
 _LEAST_LEFT = 1e-4  # of a column's variance outside the covariates, for float32 to resolve it
 _FILLING_ROUNDS = 3
+_MOST_LIKELY_TERMS = 120
+_PLAIN_CHI2 = 7
 
 
 class Scores(NamedTuple):
@@ -114,6 +117,28 @@ def conditioned(scores: Scores, basis: Array | None) -> Scores:
         left = _scale(values, scores.degrees > degree, values)
         left_out |= (scores.degrees > degree) & (left < _LEAST_LEFT) & (degree == 0)
     return scores._replace(left_out=left_out)
+
+
+def likely_terms(covariates: Array, projection: Projection) -> Array:
+    """Products of two covariates, squares included, as orthonormal columns beyond the basis."""
+    first, second = np.tril_indices(covariates.shape[1])
+    count = min(projection.df // 4, _MOST_LIKELY_TERMS)
+    inputs = unit_columns(covariates)
+    terms = inputs[:, first[:count]] * inputs[:, second[:count]]
+    extended = projection.extended(terms) if count else projection
+    return extended.basis[:, projection.rank :].astype(np.float32)
+
+
+def without_plain_terms(scores: Scores, terms: Array | None, df: int) -> Scores:
+    """Responses, each less those of `terms` that it plainly has, as the exact test would find."""
+    if terms is None:
+        return scores
+    for degree, values in enumerate(scores.values):
+        loadings = values @ terms
+        loadings[loadings**2 * df < _PLAIN_CHI2] = 0
+        values -= loadings @ terms.T
+        _scale(values, scores.degrees > degree, values)
+    return scores
 
 
 def _too_few(observed: Array, n: int) -> Bools:
