@@ -108,7 +108,7 @@ def _quantiles(response: Response, scores: Floats, eta: Floats) -> Quantiles:
     if not response.ranking.tied:
         return Quantiles(scores[rows[picks]], values, errors_of(scores - eta), 1.0)
     quantiles = Quantiles(normal_scores(np.arange(n))[picks], values, errors_of(scores - eta), 1.0)
-    mean = links.mean_response(quantiles, np.sort(eta)[_spaced(n, _NODES)]).mean()
+    mean = links.mean_response(quantiles, np.sort(eta)[_spaced(n, 2 * _NODES + 1)[1::2]]).mean()
     wanted = (response.values.clip(values[0], values[-1]) / n).sum() - values[0]
     return replace(
         quantiles, stretch=float(wanted / (mean - values[0])) if mean > values[0] else 1.0

@@ -7,7 +7,9 @@ import numpy as np
 from pyscreen._types import Floats
 from pyscreen.models.nonnegative import nonnegative
 
-PRIOR_ROWS = 10  # what the prior weights count for; set by benchmarks/study_prediction.py
+# These were set by benchmarks/study_prediction.py.
+PRIOR_ROWS = 10  # what the prior weights count for
+SPHERE_ROWS = 1  # for each class, by which the covariance within the classes is shrunk to a sphere
 
 
 def stacked(paths: Sequence[Floats], priors: Floats, wanted: Floats, masks: Floats) -> list[Floats]:
@@ -59,9 +61,9 @@ def discriminants(held_out: Floats, indicators: Floats, masks: Floats) -> Floats
         means = members @ values.T / (counts[:, None] + 1e-9)
         total = values @ values.T
         within = total - (means.T * counts) @ means
-        # Shrunk towards a sphere by a row for each class.
-        within += np.eye(classes) * (total.trace() / n + 1e-100)
-        mixing = np.linalg.solve(within / (n + classes), means.T).T
+
+        within += np.eye(classes) * (SPHERE_ROWS * total.trace() / n + 1e-100)
+        mixing = np.linalg.solve(within / (n + SPHERE_ROWS * classes), means.T).T
         offsets = np.log(counts + 0.5) - (mixing * (means / 2 + centre)).sum(axis=1)
         found.append(np.column_stack([offsets, mixing]))
     return np.array(found)
