@@ -1,6 +1,7 @@
 """The levels and coverage of what `select` and `cross_validate` print.
 
-Usage: python -m benchmarks.study_inference [covariates] [weak] [strong] [noise] [folds] [--runs N]
+Usage: python -m benchmarks.study_inference [covariates] [weak] [strong] [noise] [folds]
+    [related] [--runs N]
 """
 
 import argparse
@@ -9,6 +10,7 @@ import warnings
 import numpy as np
 
 import pyscreen as ps
+from benchmarks.related_designs import DESIGNS
 from benchmarks.timing import print_table
 
 N, P = 200, 1000
@@ -151,8 +153,27 @@ def folds(runs):
     print_table("cross_validate on noise", header, (row(*cell) for cell in cells))
 
 
+def related(runs):
+    def row(name):
+        outcomes = []
+        for seed in range(max(runs // 5, 1)):
+            X, y, options, *_ = DESIGNS[name](np.random.default_rng(seed), 20)
+            result = ps.cross_validate(X, y, folds=4, goal="predict", n_jobs=1, **options)
+            pvalue = ps.select(X, y, given=[0], n_jobs=1, **options).table()["pvalue"][-1]
+            error = result.concordance - 0.5
+            margin = 1.96 * result.std_error
+            outcomes.append(
+                (result.concordance, abs(error) <= margin, error > margin, pvalue < 0.05)
+            )
+        return [name, *np.mean(outcomes, axis=0).tolist()]
+
+    names = ["4 against 4 donors", "20 against 20, unequal", "panel of 50", "series of 300, AR 0.9"]
+    header = ["Design", "C-index", "Covers 0.5", "Lies above", "A null covariate's p < 0.05"]
+    print_table("Noise on related rows", header, map(row, names))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (covariates, weak, strong, noise, folds)}
+    parts = {part.__name__: part for part in (covariates, weak, strong, noise, folds, related)}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--runs", type=int, default=400)

@@ -108,7 +108,8 @@ def test_groups_count_as_the_units():
     for seed in range(200):
         rng = np.random.default_rng(seed)
         y = rng.standard_normal(8)[groups] + rng.standard_normal(160)
-        pvalues += effects((groups[:, None] < 4) * 1.0, y, [[0]], groups=groups).pvalues.tolist()
+        fit = ps.select(np.ones(160), y, "gc-ss", given=groups[:, None] < 4, groups=groups)
+        pvalues += fit.table()["pvalue"].tolist()
         pseudobulk.append(stats.ttest_ind(*y.reshape(2, 4, 20).mean(axis=2)).pvalue)
     assert np.median(np.abs(np.subtract(pvalues, pseudobulk))) < 0.03
     assert np.mean(np.array(pvalues) < 0.05) <= np.mean(np.array(pseudobulk) < 0.05) + 0.02

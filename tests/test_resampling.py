@@ -38,10 +38,13 @@ def test_related_rows_stay_together_and_count_once():
     groups = np.tile(np.arange(150), 4)
     X, y = np.column_stack([X[groups], groups]), y[groups]
     table = ps.Table(X, names=[*"abcdefghij", "family"])
-    grouped, naive = ps.cross_validate(table, y, groups="family"), ps.cross_validate(X, y)
+    grouped, single = (
+        ps.cross_validate(table, y, groups="family"),
+        ps.cross_validate(X[:150], y[:150]),
+    )
     assert (grouped.folds == grouped.folds[groups]).all()
     assert grouped.frequencies[-1] == 0
-    assert grouped.std_error == pytest.approx(2 * naive.std_error, rel=0.2)
+    assert grouped.std_error == pytest.approx(single.std_error, rel=0.2)
 
 
 def test_a_rare_class_and_a_rare_covariate_survive_the_folds(rng):
@@ -79,3 +82,10 @@ def test_the_error_allows_for_fits_that_are_noise():
     fixed = np.sqrt((2 * 100 + 5) / (18 * 100 * 99))  # the sd of half of Kendall's τ
     assert np.mean([result.std_error for result in results]) == pytest.approx(1.5 * fixed, rel=0.1)
     assert np.std([result.concordance for result in results]) > 1.15 * fixed
+
+
+def test_the_folds_of_a_series_are_stretches_of_time(rng):
+    X, y = (rng.standard_normal(shape).cumsum(axis=0) for shape in ((200, 30), 200))
+    result = ps.cross_validate(X, y, serial=True)
+    assert np.count_nonzero(np.diff(result.folds)) == 4
+    assert abs(result.concordance - 0.5) <= 1.96 * result.std_error

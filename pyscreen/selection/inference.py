@@ -91,7 +91,10 @@ class Inference:
             shared = max(len(weakest) - _MOST_REFITS, 0) + 1
             for batch in [weakest[:shared], *([k] for k in weakest[shared:])]:
                 self._fill(self.model.fit(self._with_link(batch)), batch)
+        by_sandwich = self.effects.pvalues.copy()
         self._test_by_design(self.design, wanted)
+        # A covariate may belong to whole groups, which the sandwich's df allow for.
+        np.fmax(self.effects.pvalues, by_sandwich, out=self.effects.pvalues)
 
     def _test_by_design(self, design: Floats, wanted: range) -> None:
         """A sandwich needs many units, and stretches of a series are not quite independent. So

@@ -21,6 +21,7 @@ from pyscreen.stats.products import column_products, copied_columns
 
 _DOUBTFUL = 10  # penalties above the best criterion so far, at which the path is worth bounding
 _ROUGH = 1e3  # times the tolerance, for a refit that only ranks or bounds
+_FIRST_POOL, _PROMISING = 150, 2.5  # candidates, and the |z| above which more are let in
 _PERFECT = 1e-12  # of the null deviance
 
 
@@ -64,6 +65,7 @@ class LikelihoodModel(Model):
 
     def best(self, support: Support, strengths: Floats, count: int) -> list[int]:
         """By the deviance of a refit with each of those that a score test favours."""
+        count = min(count, self._worth_trying(support, strengths))
         is_exact = isinstance(self.family, Gaussian) or not (support or self.n_given)
         if is_exact or self.settings.variant == "permutation":
             return super().best(support, strengths, count)
@@ -77,6 +79,16 @@ class LikelihoodModel(Model):
             for new in self.candidates.fetch(shortlist)
         ]
         return [shortlist[k] for k in np.argsort(deviances, kind="stable")[:count]]
+
+    def _worth_trying(self, support: Support, strengths: Floats) -> int:
+        """A round costs n times the square of its pool, of which the EBIC keeps only the strong.
+
+        So with many rows, and unless the user has sized it, the pool grows with the model.
+        """
+        settings = self.settings
+        if settings.tune != "ebic" or settings.max_features or settings.max_rounds:
+            return len(strengths)
+        return max(_FIRST_POOL, 2 * len(support), int(np.count_nonzero(strengths > _PROMISING)))
 
     def _score_tests(self, point: Point, columns: Floats) -> Floats:
         roots = np.sqrt(self.family.evaluate(point.z)[2])
@@ -146,8 +158,9 @@ class LikelihoodModel(Model):
 
     def _penalty(self, pool: Support, knot: Knot) -> float:
         """The EBIC's: log n for each coefficient, and 2 log p more for each term."""
-        log_n, terms = self.criterion.log_n, len(self.support_at(pool, knot))
-        coefficients = np.count_nonzero(knot.beta[self.n_given :])
+        log_n, beta = self.criterion.log_n, knot.beta[self.n_given :]
+        terms = np.count_nonzero(term_norms(beta, self.matrix(pool).sizes))
+        coefficients = np.count_nonzero(beta)
         return log_n * coefficients + (self.criterion.per_feature - log_n) * terms
 
     def threshold(self, support: Support, term: int) -> float:

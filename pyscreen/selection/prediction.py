@@ -100,10 +100,6 @@ def from_index(
     return chances @ (classes if _has_numbers(fit) else np.arange(len(classes)))
 
 
-def _from_index(fit: SelectResult, calibration: Any, *others: Any) -> Array:
-    return from_index(fit, *others)
-
-
 def _checked_times(times: Any) -> Floats:
     values = np.array(times, ndmin=1)
     if values.ndim != 1 or values.dtype.kind not in "iuf" or np.isnan(values).any():

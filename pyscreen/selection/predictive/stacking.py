@@ -9,7 +9,7 @@ from pyscreen.models.nonnegative import nonnegative
 
 # These were set by benchmarks/study_prediction.py.
 PRIOR_ROWS = 10  # what the prior weights count for
-SPHERE_ROWS = 1  # for each class, by which the covariance within the classes is shrunk to a sphere
+SPHERE_ROWS = 20  # for each class, by which the covariance within the classes is shrunk to a sphere
 
 
 def stacked(paths: Sequence[Floats], priors: Floats, wanted: Floats, masks: Floats) -> list[Floats]:
