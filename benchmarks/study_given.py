@@ -89,6 +89,18 @@ def cell(method: str, name: str, n: int, draws: int) -> str:
     return f"{level_cell(rates, NULLS * len(rates))}; {found / right:.2f}"
 
 
+def follow_up_cell(method: str, share: float, n: int, draws: int) -> str:
+    """No covariates, but a feature that sets the length of follow-up. Each y gives one draw."""
+    rng, carrier, rates = np.random.default_rng(n), np.arange(n) < share * n, []
+    for _ in range(draws):
+        life, follow_up = rng.exponential(size=(2, n))
+        follow_up *= np.where(carrier, 10, 0.3)
+        y = ps.Survival(np.minimum(life, follow_up), life <= follow_up)
+        if y.event.any():
+            rates.append(ps.screen(carrier, y, method, n_jobs=1).pvalues[0] <= LEVELS)
+    return level_cell(rates, len(rates))
+
+
 def suits(method: str, y: Any) -> bool:
     if isinstance(y, ps.Survival):
         return METHODS[method].takes_censored
@@ -103,12 +115,21 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=40_000)
     parser.add_argument("--rows", type=int, nargs="+", default=[20, 50, 100, 600, 10_000, 100_000])
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the designs' names")
+    parser.add_argument("--follow-up", action="store_true", help="study that design instead")
     options = parser.parse_args()
     names = [name for name in DESIGNS if any(part in name for part in options.only)]
     for method in options.methods:
         rows = (
             [name, *(cell(method, name, n, options.draws) for n in options.rows)] for name in names
         )
+        if options.follow_up:
+            rows = (
+                [
+                    f"{share:.0%} followed longer",
+                    *(follow_up_cell(method, share, n, options.draws // 10) for n in options.rows),
+                ]
+                for share in (0.5, 0.1)
+            )
         print_table(method, ["Design", *(f"n = {n:,}" for n in options.rows)], rows)
 
 

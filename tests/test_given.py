@@ -181,3 +181,20 @@ def test_gaps_that_empty_a_spline_make_no_signal_of_rounding_error(method, at_ra
         X[rng.random(X.shape) < 0.985 if at_random else given < rng.normal(size=200) - 0.5] = np.nan
         result = ps.screen(X, given[:, 0] + rng.normal(size=5000), method, given=given)
         assert result.pvalues.min() > 1e-6
+
+
+def test_fewer_gaps_than_covariates_give_the_same_fit(rng):
+    site = np.repeat(np.arange(40), 3)
+    X, y = rng.normal(size=(120, 12)), rng.normal(size=120)
+    X[rng.random(X.shape) < np.linspace(0.02, 0.5, 12)] = np.nan
+    X[:3, ::2] = np.nan  # a whole site
+    result = ps.screen(X + y[:, None] / 2, y, "pearson", given=site.astype(str))
+    for x, r, slope, error in zip(
+        X.T, result.effects, result.slopes, result.slope_errors, strict=True
+    ):
+        seen = ~np.isnan(x)
+        assert_allclose(
+            r, partial_correlation((x + y / 2)[seen], y[seen], np.eye(40)[site[seen]]), atol=1e-7
+        )
+        df = seen.sum() - len(set(site[seen])) - 1
+        assert_allclose(slope / error, r * np.sqrt(df / (1 - r * r)))

@@ -5,6 +5,7 @@ from libc.math cimport M_LN2, expm1, log1p, sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
+from kernels.conditional.few_gaps cimport Gaps, refit_residual, set_gaps, to_coefficients
 from kernels.conditional.least_squares cimport (
     Factor, Table, factorise, keep_listed, multiply_centred, open_table, set_gram, solve,
     solve_back, subtract_fit
@@ -38,6 +39,8 @@ cdef class Projector:
     cdef object arrays
     cdef Table table
     cdef Factor factor
+    cdef Gaps gaps  # if they are few, they take the factor's place
+    cdef size_t[::1] gap_rows
     cdef Scored x
     cdef const double[:, ::1] variances, gates
     cdef double negligible, light_kurtosis, df
@@ -60,7 +63,10 @@ cdef class Projector:
         self.gram = np.empty((count, self.table.width))
         self.factor.cells = &self.gram[0, 0]
         self.totals = np.append(np.ones(size), (table.vectors[size:] ** 2).sum(axis=1))
-        self.coefficients, self.counts = np.empty(size), np.ones(n + 1)
+        self.coefficients, self.counts = np.empty(2 * size), np.ones(n + 1)
+        self.gap_rows = np.empty(size, np.uintp)
+        self.gaps.rows, self.gaps.factor = <const double**>&self.gap_rows[0], self.factor.cells
+        self.gaps.scratch = &self.coefficients[size]
         self.x_residuals, self.y_residuals, self.excess = np.empty((3, n + 1))
         self.shapes = np.zeros((2 * (count - size), sizeof(Scores)), np.uint8)
         for b in range(count - size):
@@ -94,22 +100,22 @@ cdef class Projector:
                 self.x, self.read = scored_at(&columns, j), -1
                 if not self.x.count:
                     continue
-                self.factor.is_identity, self.factor.rank = True, table.size
-                if self.x.observed < table.n:
-                    set_gram(table, &self.factor, &self.x, &self.totals[0])
-                    factorise(table, &self.factor)
+                self.fit_observed()
                 df[j] = self.df = self.x.observed - self.factor.rank - self.absorbed
                 multiply_centred(table, &self.x, &self.products[0, 0])
                 for a in range(self.x.count if self.df >= 2 else 0):
                     products = &self.products[a, 0]
-                    rest = self.x.observed - solve(table, &self.factor, products, table.size)
+                    rest = self.x.observed - (
+                        to_coefficients(table, &self.gaps, products) if self.gaps.count
+                        else solve(table, &self.factor, products, table.size)
+                    )
                     if not rest > table.in_span * self.x.observed or self.is_constant(a):
                         continue
                     left[j, a] = rest / self.x.observed
                     for b in range(table.count - table.size):
                         at = table.size + b
                         product, squares = products[at], self.totals[at]
-                        if not self.factor.is_identity:
+                        if self.x.observed < table.n:
                             product -= dot(products, &self.gram[at, 0], table.size)
                             squares = self.gram[at, at]
                         if squares > table.in_span * self.totals[at]:
@@ -118,6 +124,22 @@ cdef class Projector:
                             product /= sqrt(rest * squares)
                             r[j, a, b] = product if a else product * self.x.sign
                             log_p[j, a, b] = self.log_tail(a, b, product, left[j, a], squares)
+
+    cdef void fit_observed(self) noexcept nogil:
+        """Below the basis's rows, `gram` gets what a score's coordinates are multiplied by."""
+        cdef Table* table = &self.table
+        cdef Py_ssize_t at, missing = table.n - self.x.observed
+        self.factor.is_identity, self.factor.rank, self.gaps.count = True, table.size, 0
+        if missing >= table.size:
+            set_gram(table, &self.factor, &self.x, &self.totals[0])
+            factorise(table, &self.factor)
+        elif missing:  # the coordinates are then coefficients, as under the identity
+            set_gaps(table, &self.gaps, &self.x)
+            self.factor.rank = self.gaps.rank
+            for at in range(table.size, table.count):
+                self.gram[at, at] = self.totals[at] - refit_residual(
+                    table, &self.gaps, at, &self.gram[at, 0], &self.coefficients[0]
+                )
 
     cdef inline bint is_uneven(self, Py_ssize_t b) noexcept nogil:
         return self.variances is not None and self.variances[b, self.table.n] > 0
@@ -156,7 +178,7 @@ cdef class Projector:
             &self.x_shape, &self.x_residuals[0], &self.counts[0] if n > self.size else NULL,
             self.size + (n > self.size),
         )
-        if not self.factor.is_identity:
+        if n < self.table.n:
             y_shape = &own
             self.describe_observed(b, y_shape)
         if (
@@ -190,7 +212,7 @@ cdef class Projector:
         cdef const double* y = errors
         cdef double slope = r * self.x_shape.sd / y_shape.sd, normal = 3 - 6 / (n + 1.0)
         cdef Scores shape
-        if self.factor.is_identity:
+        if n == self.table.n:
             y = self.table.vectors + self.table.size * n
         for i in range(n):
             errors[i] = self.x_residuals[i] - slope * y[i]
@@ -229,6 +251,8 @@ cdef class Projector:
         cdef double* cells = &self.y_residuals[0]
         memcpy(cells, table.vectors + (table.size + b) * table.n, table.n * sizeof(double))
         solve_back(table, &self.factor, &self.gram[table.size + b, 0], &self.coefficients[0])
+        if self.gaps.count:
+            to_coefficients(table, &self.gaps, &self.coefficients[0])
         subtract_fit(table, &self.coefficients[0], cells)
         keep_listed(&self.x, cells)
         describe_scores(shape, cells, NULL, self.x.observed)

@@ -1,0 +1,74 @@
+# Least squares on the observed rows of a column that lacks fewer rows than the basis has vectors.
+#
+# With B the basis's missing rows, the Gram matrix is G = I − B'B, and by Woodbury's identity
+# G⁻¹ = I + B'(I − BB')⁻¹B. So only a matrix with a row for each gap need be factorised.
+from libc.math cimport sqrt
+from libc.string cimport memcpy, memset
+
+from kernels.conditional.least_squares cimport RIDGE, Table
+from kernels.conditional.scored cimport Scored, dot
+
+
+cdef struct Gaps:
+    Py_ssize_t count, rank  # of the gaps, and of the basis without them
+    const double** rows  # of the table
+    double* factor  # Cholesky's, of I − BB', with reciprocals on its diagonal; as wide as the table
+    double* scratch  # with an entry for each gap
+
+
+cdef inline void set_gaps(const Table* table, Gaps* gaps, const Scored* x) noexcept nogil:
+    cdef Py_ssize_t i, j, k = 0
+    cdef double* row
+    cdef const double* above
+    gaps.count, gaps.rank = 0, table.size
+    for i in range(table.n):
+        if k < x.listed and x.positions[k] == i:
+            k += 1
+        else:
+            gaps.rows[gaps.count] = table.rows + i * table.width
+            gaps.count += 1
+    for i in range(gaps.count):
+        row = gaps.factor + i * table.width
+        for j in range(i):
+            above = gaps.factor + j * table.width
+            row[j] = -(dot(gaps.rows[i], gaps.rows[j], table.size) + dot(row, above, j)) * above[j]
+        row[i] = 1 - dot(gaps.rows[i], gaps.rows[i], table.size) - dot(row, row, i)
+        gaps.rank -= row[i] <= table.in_span
+        row[i] = 1 / sqrt(max(row[i], 0) + RIDGE)
+
+
+cdef inline double to_coefficients(const Table* table, Gaps* gaps, double* products) noexcept nogil:
+    """Turn products b with the basis into G⁻¹b, and return b'G⁻¹b."""
+    cdef double* own = gaps.scratch
+    cdef const double* row
+    cdef double explained = dot(products, products, table.size), value
+    cdef Py_ssize_t i, k
+    for i in range(gaps.count):
+        row = gaps.factor + i * table.width
+        own[i] = (dot(gaps.rows[i], products, table.size) - dot(row, own, i)) * row[i]
+    explained += dot(own, own, gaps.count)
+    for i in range(gaps.count - 1, -1, -1):
+        row = gaps.factor + i * table.width
+        value = own[i] * row[i]
+        for k in range(i):
+            own[k] -= value * row[k]
+        row = gaps.rows[i]
+        for k in range(table.size):
+            products[k] += value * row[k]
+    return explained
+
+
+cdef inline double refit_residual(
+    const Table* table, Gaps* gaps, Py_ssize_t at, double* products, double* coefficients
+) noexcept nogil:
+    """Of the table's vector `at`, which is orthogonal to the basis. Returns its lost squares."""
+    cdef double lost = 0, value
+    cdef Py_ssize_t i, k
+    memset(products, 0, table.size * sizeof(double))
+    for i in range(gaps.count):
+        value = gaps.rows[i][at]
+        lost += value * value
+        for k in range(table.size):
+            products[k] -= value * gaps.rows[i][k]
+    memcpy(coefficients, products, table.size * sizeof(double))
+    return lost + to_coefficients(table, gaps, coefficients)
