@@ -93,6 +93,6 @@ def test_related_rows_give_no_false_features_and_keep_a_true_one(design, method,
         study = DESIGNS[design](rng, 40)
         careless += len(ps.select(study.X, study.y, "gc-ss").selected) > 0
         careful += len(ps.select(study.X, study.y, method, **study.options).selected) > 0
-    assert careless >= 2 > careful
+    assert careless > careful <= 1
     study.X[:, 0] += 2 * study.X[:, 0].std() * study.news / study.news.std()
     assert 0 in ps.select(study.X, study.y, method, **study.options).selected

@@ -14,7 +14,7 @@ cdef enum:
     MOST_VECTORS = FINE // LANES
     FINE_TERMS = 14  # of the Taylor series in a row's offset from the middle of its window
     COARSE_TERMS = 9
-    CACHED_ROWS = 2048  # up to this many rows, their bumps are kept between sweeps
+    CACHED_ROWS = 1 << 15  # up to this many rows, their bumps are kept between sweeps
 
 ctypedef double Series[FINE_TERMS][FINE]
 

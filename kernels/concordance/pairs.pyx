@@ -24,6 +24,32 @@ tabulate(&FINE_TABLES, FINE, 0.4)
 tabulate(&COARSE_TABLES, COARSE, 0.53)
 
 
+cdef inline void add_cross_products(
+    const double* left, const lanes* right, Py_ssize_t n, Py_ssize_t k, Py_ssize_t blocks, lanes* out
+) noexcept nogil:
+    """Add left' right to `out`, for the first k columns of `left`. Rows are `blocks` vectors long.
+
+    Four rows are added at a time, so that `out` is read and written a quarter as often.
+    """
+    cdef Py_ssize_t width = blocks * LANES, row = 0, a, b
+    cdef const lanes* cells
+    cdef double first, second, third, fourth
+    while row + 4 <= n:
+        cells = right + row * blocks
+        for a in range(k):
+            first, second = left[row * width + a], left[(row + 1) * width + a]
+            third, fourth = left[(row + 2) * width + a], left[(row + 3) * width + a]
+            for b in range(blocks):
+                out[a * blocks + b] += (first * cells[b] + second * cells[blocks + b]) + (
+                    third * cells[2 * blocks + b] + fourth * cells[3 * blocks + b]
+                )
+        row += 4
+    for row in range(row, n):
+        for a in range(k):
+            for b in range(blocks):
+                out[a * blocks + b] += left[row * width + a] * right[row * blocks + b]
+
+
 def count_pairs(
     const int32_t[::1] bounds,
     const uint8_t[::1] event,
@@ -159,10 +185,9 @@ cdef class Sweep:
                     for row in range(n):
                         cells = <lanes*>&columns[row, 0]
                         for b in range(blocks):
-                            values = (<lanes*>carried)[row * blocks + b]
-                            values += 0.5 * self.work.curvature[row] * cells[b]
-                            for a in range(k):
-                                (<lanes*>half)[a * blocks + b] += columns[row, a] * values
+                            values = 0.5 * self.work.curvature[row] * cells[b]
+                            (<lanes*>carried)[row * blocks + b] += values
+                    add_cross_products(&columns[0, 0], <lanes*>carried, n, k, blocks, <lanes*>half)
                 for a in range(k):
                     radial += pull[a] * theta[a]
                 for a in range(k):

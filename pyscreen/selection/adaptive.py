@@ -176,7 +176,7 @@ class Adaptive(GcSs):
             return ()
         if not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
             return ()
-        pool = WidePool(self.model, support, self.model.working_response(support))
+        pool = WidePool(self.model, support, self.model.working_response(support)[0])
         new = tuple(k for k in pool.proposed(self.room(pool.others)) if k not in support)
         new = self.model.span.independent(support, new, len(new))
         return self._judged(support, new) if len(new) > 1 else self._best(support, new)

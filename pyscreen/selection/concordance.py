@@ -30,6 +30,7 @@ _LEAST_FALL = 0.02
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _FINAL_TOLERANCE = 1e-6
+_MANY_COLUMNS = 40  # with fewer, a start from least squares is as quick
 # With many rows, a sample of them gives the start, the Hessian and the path. The steps on all the
 # rows then converge only linearly, so they stop at a few percent of the sampling error.
 _SAMPLED_ABOVE, _SAMPLE_ROWS = 40_000, 20_000
@@ -50,6 +51,8 @@ class Fit:
         total = model.marginal.dot(model.marginal)
         self.linear_rss = max(total - self.linear.dot(products) / matrix.n, 1e-9 * total)
         beta = self.linear if self.linear.any() else np.eye(len(products))[0]
+        if (index := model.nearby_index(matrix)) is not None:
+            beta = matrix.precision.dot(matrix.winsorised.dot(index))
         beta, tolerance = beta / math.sqrt(beta.dot(beta)), _SEARCH_TOLERANCE
         sample = model.sample_loss(matrix, self.is_clumped)
         self.loss = SmoothedLoss(sweep, matrix.values, matrix.gram, sample)
@@ -128,6 +131,17 @@ class ConcordanceModel(ScoredModel):
 
     def _new_fit(self, support: Support) -> Fit:
         return Fit(self, self.matrix(support))
+
+    def nearby_index(self, matrix: ModelMatrix) -> Floats | None:
+        """That of a fit on nearly the same terms, as a start, if they have many columns."""
+        if len(matrix.gram) < _MANY_COLUMNS:
+            return None
+        terms = frozenset(matrix.support)
+        nearest = min(self._fits.kept, key=lambda other: len(terms ^ other), default=frozenset())
+        if len(terms ^ nearest) > len(terms) // 4 or not nearest:
+            return None
+        fit = self._fits.kept[nearest]
+        return fit.point.beta.dot(fit.matrix.winsorised)
 
     def gradient(self, support: Support) -> Floats:
         """Of C_s in each row's index, at the fit on `support`."""

@@ -44,7 +44,7 @@ class AdaptiveModel(ConcordanceModel):
         return self.working_model.fit(fit.point.z, fit.point.beta.dot(fit.matrix.winsorised))
 
     def working_response(self, support: Support) -> Floats:
-        return self._working(support).scores
+        return self._working(support).scores[None]
 
     @cached_property
     def _sandwich(self) -> VarianceRatio:

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from pyscreen._caching import cached_property
-from pyscreen._types import Array, Bools, Floats
+from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.stats.projection import IN_SPAN
 
@@ -59,13 +59,15 @@ class ModelMatrix:
         return [beta[start:stop] for start, stop in pairwise(ends)]
 
     @cached_property
-    def beyond_covariates(self) -> tuple[Floats, Floats]:
-        """The columns that are left once projected off the covariates, and their precision."""
+    def beyond_covariates(self) -> tuple[Floats, Floats, Positions]:
+        """The columns that are left once projected off the covariates' basis, their precision, and
+        the term of each, which is −1 for a covariate."""
+        owners = np.array([-1, *self.support]).repeat([self.n_given, *self.sizes])
         if not len(self.covariates):
-            return self.winsorised, self.precision
+            return self.winsorised, self.precision, owners
         rest = self.winsorised - self.winsorised.dot(self.covariates.T).dot(self.covariates)
         precision, live = _inverse(rest.dot(rest.T) / self.n)
-        return rest if live is None else rest[live], precision
+        return (rest, precision, owners) if live is None else (rest[live], precision, owners[live])
 
     @property
     def df(self) -> int:
@@ -76,7 +78,7 @@ class ModelMatrix:
         """Of centred rows, after least squares on the columns and the covariates' curves."""
         if len(self.covariates):
             vectors = vectors - vectors.dot(self.covariates.T).dot(self.covariates)
-        columns, precision = self.beyond_covariates
+        columns, precision, _ = self.beyond_covariates
         return vectors - (vectors.dot(columns.T).dot(precision) / self.n).dot(columns)
 
 

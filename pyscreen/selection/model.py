@@ -182,8 +182,8 @@ class Model(ABC):
         return self.span.residuals(support, self.residuals(support)[None])
 
     def working_response(self, support: Support) -> Floats:
-        """y on a scale where least squares on `support` is about right."""
-        return self.response_scores()[0]
+        """y as rows on which least squares on `support` is about right."""
+        return self.response_scores()
 
     def index(self, support: Support, beta: Floats) -> Floats:
         return self.matrix(support).values.T.dot(beta)

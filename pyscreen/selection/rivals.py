@@ -2,7 +2,8 @@
 
 With the feature left out, each candidate is weighted by exp(deviance/2), which is its posterior
 chance of being the one that matters if exactly one does. The stand-ins are the fewest that hold
-95% of the weight, as in a credible set of fine-mapping (Maller and others 2012).
+95% of the weight, as in a credible set of fine-mapping (Maller and others 2012). The deviances are
+those of least squares on the model's working response, so one pass over X serves every feature.
 """
 
 import numpy as np
@@ -12,53 +13,42 @@ from pyscreen.models.terms import Curve, Gap, Line, Product, Sources, Term
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.columns import whitened
 from pyscreen.selection.criterion import without
-from pyscreen.selection.elimination import ScoredModel
+from pyscreen.selection.evidence import on_one_df
 from pyscreen.selection.model import Model
-from pyscreen.stats.projection import IN_SPAN, equivalent_z
+from pyscreen.selection.scans import factor_chi_squares
+from pyscreen.stats.projection import IN_SPAN
 
 NEAR_DUPLICATE = 0.95  # the least absolute correlation
 CONFIDENCE = 0.95
 MOST_STAND_INS = 100
-_HOPELESS = 16.0  # a deviance this far behind leaves a share of e⁻⁸
-_STRONG = 500.0  # a deviance that no feature without a correlate of 0.5 could lose
-# For a feature in a curve or a product, only its closest correlates are tried.
+# A column that keeps more of its deviance beside the feature has an effect of its own instead.
+_MOST_OWN_SHARE = 0.5
+_HOPELESS = 30.0  # a deviance this far behind leaves a share of e⁻¹⁵
+# Factors, and rivals for a place in a curve or a product, are tried only if they correlate.
 _LEAST_CORRELATION, _MOST_TRIED = 0.5, 20
 
 
 class Rivals:
-    """One pass over X finds the few features that have rivals worth a refit."""
-
     def __init__(self, model: Model, support: Support) -> None:
         self.model, self.support, self.candidates = model, support, model.candidates
         self.features = features = model.criterion.features(support)
         candidates, matrix = self.candidates, model.matrix(support)
-        self.columns, self.precision = matrix.beyond_covariates
         self.correlations = np.zeros((len(features), candidates.p))
-        # Strong lines without a correlate need no pass over a tall X.
-        self.is_clear = (
-            (
-                list(matrix.support) == features
-                and not candidates.has_correlates(features, _LEAST_CORRELATION)
-                and model.gain(without(support, weakest := model.weakest(support)), weakest)
-                > _STRONG
-            )
-            if isinstance(model, ScoredModel)
-            else False
-        )
-        if self.is_clear:
+        self.has_correlates = candidates.has_correlates(features, _LEAST_CORRELATION)
+        if not self.has_correlates:
             return
-        scores = model.response_scores()
-        self.scores = scores - scores.sum(axis=1)[:, None] / matrix.n
+        self.columns, self.precision, self.owners = matrix.beyond_covariates
+        self.scores = model.working_response(support)
+        self.scores = self.scores - self.scores.sum(axis=1)[:, None] / matrix.n
         self.residuals = matrix.residuals(self.scores)
         vectors = [self.residuals, self.columns]
-        is_plain = self.columns is matrix.winsorised and list(matrix.support) == features
-        if not is_plain or len(self.columns) != len(features):
+        if self.columns is not matrix.winsorised or self.owners.tolist() != features:
             vectors.append(np.array([part.winsorised[0] for part in candidates.fetch(features)]))
         products = candidates.products(np.concatenate(vectors))
         products /= np.sqrt(matrix.n * np.maximum(candidates.moments["observed"] - 1, 1))[:, None]
         products[candidates.is_factor] = products[features] = 0
-        self.with_residuals = products[:, : len(scores)]
-        self.with_columns = products[:, len(scores) :][:, : len(self.columns)]
+        self.with_residuals = products[:, : len(self.scores)]
+        self.with_columns = products[:, len(self.scores) :][:, : len(self.columns)]
         self.correlations = np.abs(products[:, -len(features) :].T)
         self.correlations[candidates.is_factor[features]] = 0
 
@@ -69,66 +59,103 @@ class Rivals:
 
     def stand_ins(self) -> list[tuple[Positions, Floats]]:
         """For each selected feature, its stand-ins' positions and shares, best first."""
-        found, contested = [], set() if self.is_clear else self._contested()
+        model, positions, found = self.model, self.model.problem.candidates, []
+        if not self.has_correlates:
+            return [(positions[[k]], np.ones(1)) for k in self.features]
+        uses = {term: model.criterion.features((term,)) for term in self.support}
+        slopes = self.with_columns.dot(self.precision)
+        left = np.maximum(1 - np.einsum("ij,ij->i", slopes, self.with_columns), IN_SPAN)
+        beta = self.scores.dot(self.columns.T).dot(self.precision) / self.candidates.n
         for feature, correlations in zip(self.features, self.correlations, strict=True):
-            own = [k for k in self.support if feature in self.model.criterion.features((k,))]
-            rest = tuple(k for k in self.support if k not in own)
-            rivals, deviances = np.array([feature]), np.zeros(1)
-            if own != [feature]:
-                close = np.flatnonzero(correlations >= _LEAST_CORRELATION)
-                close = close[np.argsort(-correlations[close], kind="stable")[:_MOST_TRIED]]
-                if len(close):
-                    rivals = np.append(feature, close)
-                    deviances = np.array([self._in_place(rest, own, feature, k) for k in rivals])
-            elif feature in contested:
-                scores = self.model.scores(rest, None)[:, 0]
-                rivals = np.flatnonzero((scores > 0) | (np.arange(len(scores)) == feature))
-                deviances = equivalent_z(scores[rivals], self.model.matrix(rest).df) ** 2
+            own = [term for term, used in uses.items() if feature in used]
+            if own == [feature]:
+                rivals, deviances = self._for_own_term(feature, slopes, left, beta)
+            else:
+                rivals, deviances = self._for_derived(feature, own, _closest(correlations))
+            if model.related is not None and len(rivals) > 1:  # the rows hold less than they seem
+                gain = max(model.gain(without(self.support, k), k) for k in own)
+                deviances *= min(gain / max(deviances[0], 1e-9), 1)
             kept, shares = _credible(deviances, rivals == feature)
-            found.append((self.model.problem.candidates[rivals[kept]], shares))
+            found.append((positions[rivals[kept]], shares))
         return found
 
-    def _contested(self) -> set[int]:
-        """The features that some other could replace, by least squares on y's scores.
+    def _deviances(self, gained: Floats, total: float, df: Floats | int = 1) -> Floats:
+        """From the mean squares that terms of `df` columns explain, out of `total`."""
+        indices, rows = self.model.n_indices, self.model.matrix(self.support).df
+        deviances = -indices * rows * np.log(np.maximum(1 - gained / max(total, 1e-300), 1e-12))
+        return on_one_df(deviances, df) if np.any(df != 1) else deviances
 
-        With m the unit vector along what a line adds to the rest, a column x in its place has the
-        product x·r + (x·m)(m·y) with the residuals, and 1 − R² + (x·m)² of its squares left.
+    def _for_own_term(
+        self, feature: int, slopes: Floats, left: Floats, beta: Floats
+    ) -> tuple[Positions, Floats]:
+        """The feature and then its rivals, with their deviances, when it is a line or a factor.
+
+        With m an orthonormal basis of what it adds to the rest, a column x in its place has the
+        product x·r + (x·m)(m·y) with the residuals, and `left` + |x·m|² of its squares left.
         """
-        matrix, factors = self.model.matrix(self.support), self.candidates.is_factor
-        lines = [k for k in self.features if k in self.support and not factors[k]]
-        if matrix.live is not None or len(self.columns) < sum(matrix.sizes) or self.model.related:
-            return set(self.features)
-        at = [matrix.slices[k].start - len(matrix.gram) for k in lines]  # from the end
-        directions = self.precision[:, at] / np.sqrt(self.precision.diagonal()[at])
-        along = self.with_columns.dot(directions)
-        explained = np.einsum("ij,ij->i", self.with_columns.dot(self.precision), self.with_columns)
-        left = np.maximum(1 - explained[:, None] + along * along, IN_SPAN)
-        effects = self.scores.dot(self.columns.T).dot(directions) / matrix.n
-        gained = sum(
-            (products[:, None] + along * own) ** 2
-            for products, own in zip(self.with_residuals.T, effects, strict=True)
-        )
-        variance = max(np.vdot(self.residuals, self.residuals) / matrix.n, 1e-300)
-        lost = (effects * effects).sum(axis=0) - (gained / left).max(axis=0)
-        is_close = lost < variance * np.expm1(_HOPELESS / matrix.df)
-        close = {k for k, each in zip(lines, is_close.tolist(), strict=True) if each}
-        return close | {k for k in self.features if factors[k]}
+        at, n = np.flatnonzero(self.owners == feature), self.candidates.n
+        block = self.precision[at][:, at]
+        whitener = block**-0.5 if len(at) == 1 else np.linalg.inv(np.linalg.cholesky(block)).T
+        along, effects = slopes[:, at].dot(whitener), beta[:, at].dot(whitener)
+        rss, own = np.vdot(self.residuals, self.residuals) / n, np.vdot(effects, effects)
+        gained = np.square(self.with_residuals + along.dot(effects.T)).sum(axis=1)
+        gained /= left + np.square(along).sum(axis=1)
+        behind = rss * np.expm1(_HOPELESS / self.model.matrix(self.support).df)
+        rivals = np.flatnonzero(gained > (own - behind if len(at) == 1 else 0))
+        beside = np.square(self.with_residuals[rivals]).sum(axis=1) / left[rivals]
+        rivals = rivals[beside < _MOST_OWN_SHARE * gained[rivals]]
+        gained, df = np.append(own, gained[rivals]), np.ones(len(rivals) + 1)
+        df[0] = len(at)
+        if self.candidates.has_factors and own > 0:
+            added = effects[np.abs(effects).sum(axis=1).argmax()].dot(whitener.T)
+            for factor, explained, rank in self._factors(feature, added.dot(self.precision[at])):
+                rivals, gained, df = np.append(rivals, factor), np.append(gained, explained), np.append(df, rank)
+        return np.append(feature, rivals), self._deviances(gained, rss + own, df)
 
-    def _in_place(self, rest: Support, own: list[int], feature: int, rival: int) -> float:
-        """The deviance of the feature's terms together, with `rival` in its place."""
+    def _factors(self, feature: int, direction: Floats) -> list[tuple[int, float, int]]:
+        """Those that go with what the feature adds, with what each would explain and its df."""
+        candidates, added = self.candidates, direction.dot(self.columns)
+        between, df = factor_chi_squares(candidates, added[None] / np.linalg.norm(added))
+        closeness = np.zeros(candidates.p)
+        closeness[candidates.is_factor] = np.sqrt(np.maximum(between[:, 0] - df / candidates.n, 0))
+        closeness[self.features] = 0
+        close, found = _closest(closeness).tolist(), []
+        for factor, part in zip(close, candidates.fetch(close), strict=True):
+            gained, rank = self._explained(without(self.support, feature), part.winsorised)
+            if self._explained(self.support, part.winsorised)[0] < _MOST_OWN_SHARE * gained:
+                found.append((factor, gained, rank))
+        return found
+
+    def _explained(self, support: Support, columns: Floats) -> tuple[float, int]:
+        """The mean square of the scores that `columns` explain beyond `support`, and their rank."""
+        matrix = self.model.matrix(support)
+        columns = matrix.residuals(columns)
+        squares, axes = np.linalg.eigh(columns.dot(columns.T))
+        kept = squares > IN_SPAN * matrix.n
+        products = axes[:, kept].T.dot(columns.dot(self.scores.T))
+        return float((products**2 / squares[kept, None]).sum()) / matrix.n, int(kept.sum())
+
+    def _for_derived(
+        self, feature: int, own: list[int], close: Positions
+    ) -> tuple[Positions, Floats]:
+        """The same for a feature in curves or products, by putting each rival in all of them."""
+        if not len(close):
+            return np.array([feature]), np.zeros(1)
         model, candidates, positions = self.model, self.candidates, self.model.problem.candidates
-        used = {*model.criterion.features(tuple(own)), int(rival)}
-        sources = {positions.item(k): candidates.source(k) for k in used}
-        old, new = positions.item(feature), positions.item(rival)
-        terms = [_substituted(candidates.term(k), old, new, sources) for k in own]
-        columns = np.concatenate(
-            [whitened(term.derive(sources), term.means).values for term in terms]
-        )
-        if model.related is not None:
-            return model.related.deviance(rest, columns)
-        matrix = model.matrix(rest)
-        residuals = matrix.residuals(np.atleast_2d(model.residuals(rest)))
-        return model.test(rest, matrix.residuals(columns), residuals)
+        rest, rivals = tuple(k for k in self.support if k not in own), np.append(feature, close)
+        used = [*model.criterion.features(tuple(own)), *close.tolist()]
+        sources, found = {positions.item(k): candidates.source(k) for k in used}, []
+        for new in positions[rivals].tolist():
+            terms = [_substituted(candidates.term(k), positions.item(feature), new, sources) for k in own]
+            columns = [whitened(term.derive(sources), term.means).values for term in terms]
+            found.append(self._explained(rest, np.concatenate(columns))[0])
+        total = np.vdot(self.residuals, self.residuals) / candidates.n + found[0]
+        return rivals, self._deviances(np.array(found), total)
+
+
+def _closest(correlations: Floats) -> Positions:
+    close = np.flatnonzero(correlations >= _LEAST_CORRELATION)
+    return close[np.argsort(-correlations[close], kind="stable")[:_MOST_TRIED]]
 
 
 def _substituted(term: Term, old: int, new: int, sources: Sources) -> Term:
@@ -143,12 +170,13 @@ def _substituted(term: Term, old: int, new: int, sources: Sources) -> Term:
 
 def _credible(deviances: Floats, is_selected: Bools) -> tuple[Positions, Floats]:
     """The selected feature is always among them, and so is any that ties with the last."""
+    if len(deviances) == 1:
+        return np.zeros(1, np.intp), np.ones(1)
     shares = np.exp((deviances - deviances.max()) / 2)
     shares /= shares.sum()
     order = np.argsort(-shares, kind="stable")
     last = order[min(shares[order].cumsum().searchsorted(CONFIDENCE), len(order) - 1)]
-    is_kept = (shares[order] >= shares[last] * (1 - 1e-6)) & (
-        np.arange(len(order)) < MOST_STAND_INS
-    )
+    is_kept = shares[order] >= shares[last] * (1 - 1e-6)
+    is_kept[MOST_STAND_INS:] = False
     kept = order[is_kept | is_selected[order]]
     return kept, shares[kept]
