@@ -81,5 +81,5 @@ def oracle_coef(X, y, support):
     """The unpenalised maximum of the smoothed C-statistic on the true columns."""
     empty = np.zeros((len(X), 1))
     coef = np.zeros(X.shape[1])
-    coef[support] = ps.select(empty, y, given=X[:, support], n_jobs=1).given_coef
+    coef[support] = ps.select(empty, y, "gc-ss", given=X[:, support], n_jobs=1).given_coef
     return coef

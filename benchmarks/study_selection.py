@@ -1,9 +1,9 @@
-"""The default `select` beside abess: recovery, error, noise, coverage, other designs, real data.
+"""The default `select` beside abess: recovery, error, other designs, real data.
 
-Usage: python -m benchmarks.study_selection [recovery] [noise] [coverage] [variants] [real]
+Usage: python -m benchmarks.study_selection [--runs 100] [recovery] [variants] [real]
 """
 
-import sys
+import argparse
 import warnings
 from functools import partial
 from pathlib import Path
@@ -17,19 +17,20 @@ from pyscreen.datasets import SELECTION_DESIGNS, selection_design
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CELLS = [(name, rho) for name in SELECTION_DESIGNS for rho in (0, 0.5) if rho or name != "hidden"]
-RUNS = 200
+FIRST_SEED = 1000  # the method's constants were set on seeds below it
 COMPARISON = ["Exact", "abess", "Missed", "abess", "False", "abess", "Error", "abess", "Oracle"]
 
 
 def compared(draw, runs, counts=False):
     """Ours and abess's share of exact sets, mean missed and false features, and median error."""
     outcomes, oracle = [], []
-    for seed in range(runs):
+    for seed in range(FIRST_SEED, FIRST_SEED + runs):
         X, y, support, beta = draw(seed=seed)
         oracle.append(np.linalg.norm(oracle_coef(X, y, support) - beta))
-        for coef in ps.select(X, y, n_jobs=1).coef, abess_coef(X, y, counts):
-            found = np.count_nonzero(coef[support])
-            missed, false = len(support) - found, np.count_nonzero(coef) - found
+        fit, theirs = ps.select(X, y, n_jobs=1), abess_coef(X, y, counts)
+        for coef, selected in (fit.coef, fit.selected), (theirs, np.flatnonzero(theirs)):
+            found = np.isin(selected, support).sum()
+            missed, false = len(support) - found, len(selected) - found
             outcomes.append((not missed + false, missed, false, np.linalg.norm(unit(coef) - beta)))
     outcomes = np.reshape(outcomes, (runs, 2, 4))
     errors = [*np.median(outcomes[..., 3], axis=0), np.median(oracle)]
@@ -37,54 +38,24 @@ def compared(draw, runs, counts=False):
     return [*(f"{mean:.2f}" for mean in means), *(f"{error:.3f}" for error in errors)]
 
 
-def recovery():
+def recovery(runs):
     rows = (
         [
             name,
             str(rho),
-            *compared(partial(selection_design, name, rho=rho), RUNS, name == "poisson"),
+            *compared(partial(selection_design, name, rho=rho), runs, name == "poisson"),
         ]
         for name, rho in CELLS
     )
-    print_table(f"Recovery at n = 200, p = 1,000, {RUNS} runs", ["Design", "ρ", *COMPARISON], rows)
+    print_table(f"Recovery at n = 200, p = 1,000, {runs} runs", ["Design", "ρ", *COMPARISON], rows)
 
 
-def noise():
-    def share_empty(draw):
-        empty = 0
-        for seed in range(RUNS):
-            X, y = draw(seed=seed)[0], draw(seed=RUNS + seed, p=20)[1]
-            empty += not len(ps.select(X, y, n_jobs=1).selected)
-        return empty / RUNS
-
-    draws = {f"{n}, ρ = {rho}": partial(selection_design, n, rho=rho) for n, rho in CELLS[::3]}
-    for name in "t1 features", "90% zeros", "binary y", "40% censored":
-        draws[name] = partial(variant, name, n=200)
-    rows = ([name, share_empty(draw)] for name, draw in draws.items())
-    print_table(f"y independent of X, {RUNS} runs", ["Design", "Selects nothing"], rows)
-
-
-def coverage():
-    def shares(name, rho):
-        covered = []
-        for seed in range(RUNS):
-            X, y, support, beta = selection_design(name, n=500, rho=rho, seed=seed)
-            table = ps.select(X, y, n_jobs=1).table()
-            truth = beta[table["position"]]
-            inside = (table["lower"] <= truth) & (truth <= table["upper"])
-            covered.append(np.isin(support, table["position"][inside]))
-        each = np.mean(covered, axis=0)
-        return name, str(rho), each.mean(), each.min(), each.max()
-
-    header = ["Design", "ρ", "All true coefficients", "Lowest", "Highest"]
-    title = f"Coverage of 95% intervals at n = 500, {RUNS} runs"
-    print_table(title, header, (shares(*cell) for cell in CELLS))
-
-
-def variants():
+def variants(runs):
     for n in 400, 200:
-        rows = ([name, *compared(partial(variant, name, n=n), 30)] for name in VARIANTS)
-        print_table(f"Other designs at n = {n}, p = 1,000, 30 runs", ["Design", *COMPARISON], rows)
+        rows = ([name, *compared(partial(variant, name, n=n), runs)] for name in VARIANTS)
+        print_table(
+            f"Other designs at n = {n}, p = 1,000, {runs} runs", ["Design", *COMPARISON], rows
+        )
 
 
 def lasso_coef(X, y):
@@ -128,7 +99,7 @@ def cross_validated(name):
         yield name, label, ps.concordance(scores, y), "", np.mean(sizes)
 
 
-def real():
+def real(runs):
     if not DATA.is_dir():
         print(f"\nThe real data sets are not in {DATA}, so they were not studied.")
         return
@@ -140,6 +111,10 @@ def real():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recovery, noise, coverage, variants, real)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parts = {part.__name__: part for part in (recovery, variants, real)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--runs", type=int, default=100)
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](arguments.runs)

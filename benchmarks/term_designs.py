@@ -169,3 +169,31 @@ def hypercube(seed, n=2000, is_shuffled=True, class_sep=1.0):
     y = rng.permutation(32)[clusters] % 2 if is_shuffled else clusters
     order = rng.permutation(n)
     return X[order], y[order], range(20)
+
+
+def gaps_and_correlates(seed, n=1000, p=200):
+    """Three of four true features have a close correlate, and a fifth of all cells are missing."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, p))
+    X[:, 3:6] = 0.85 * X[:, :3] + 0.53 * X[:, 3:6]
+    y = X[:, :3] @ [1, -1, 1] + 0.5 * X[:, 9] + 0.5 * rng.standard_normal(n)
+    X[rng.random(X.shape) < 0.2] = np.nan
+    return X, y, (0, 1, 2, 9)
+
+
+def confounded(kind, seed, n=300, p=200, effect=1.0):
+    """Every feature follows a curve in the covariates, as y does. The first has an `effect` too.
+
+    The options of `select` come last.
+    """
+    rng = np.random.default_rng(seed)
+    if kind == "library size":
+        given = np.exp(rng.normal(8, 0.8, (n, 1)))
+        X = np.log1p(rng.poisson(given * rng.uniform(0.002, 0.02, p)))
+        y = np.log(given[:, 0]) + 0.3 * rng.standard_normal(n)
+    else:
+        given = rng.standard_normal((n, 2))
+        X = given[:, :1] ** 2 * rng.uniform(0, 1, p) + rng.standard_normal((n, p))
+        y = given[:, 0] ** 2 + given[:, 1] + rng.standard_normal(n)
+    X[:, 0] += (own := rng.standard_normal(n))
+    return X, y + effect * own, (0,) if effect else (), {"given": given}

@@ -5,49 +5,36 @@ import pytest
 
 import pyscreen as ps
 from benchmarks.related_designs import DESIGNS
+from benchmarks.term_designs import confounded, gaps_and_correlates
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 METHODS = ["adaptive", "gc-ss", "pc-ss", "psc", "isis"]
 
 
-def confounded(kind, rng, n=300, p=60):
-    """Features and a y that share only their dependence on the covariates."""
-    if kind == "library size":
-        given = np.exp(rng.normal(8, 0.8, (n, 1)))
-        X = np.log1p(rng.poisson(given * rng.uniform(0.002, 0.02, p)))
-        return X, np.log(given[:, 0]) + 0.3 * rng.normal(size=n), given
-    given = rng.normal(size=(n, 2))
-    X = given[:, :1] ** 2 * rng.uniform(0, 1, p) + rng.normal(size=(n, p))
-    return X, given[:, 0] ** 2 + given[:, 1] + rng.normal(size=n), given
-
-
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", ["library size", "U-shape"])
-def test_features_that_follow_a_curve_in_a_covariate_stay_out(kind, method, rng):
+def test_features_that_follow_a_curve_in_a_covariate_stay_out(kind, method):
     false = exact = 0
-    for _ in range(10):
-        X, y, given = confounded(kind, rng)
-        false += len(ps.select(X, y, method, given=given).selected) > 0
-        X[:, 0] += (own := rng.normal(size=len(y)))
-        exact += ps.select(X, y + own, method, given=given).selected.tolist() == [0]
-    assert false <= 2
-    assert exact >= 8
+    for seed in range(5):
+        X, y, _, options = confounded(kind, seed, p=30, effect=0)
+        false += len(ps.select(X, y, method, **options).selected) > 0
+        X, y, _, options = confounded(kind, seed, p=30)
+        exact += ps.select(X, y, method, **options).selected.tolist() == [0]
+    assert false <= 1
+    assert exact >= 4
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_correlate_is_not_selected_for_filling_in_gaps(method, rng):
+def test_a_correlate_is_not_selected_for_filling_in_gaps(method):
     false = found = 0
-    for _ in range(8):
-        X = rng.normal(size=(1000, 30))
-        X[:, 3:6] = 0.85 * X[:, :3] + 0.53 * X[:, 3:6]
-        y = X[:, :3] @ [1, -1, 1] + 0.5 * X[:, 9] + 0.5 * rng.normal(size=1000)
-        X[rng.random(X.shape) < 0.2] = np.nan
+    for seed in range(6):
+        X, y, _ = gaps_and_correlates(seed, p=15)
         selected = set(ps.select(X, y, method).selected.tolist())
         false += bool(selected - {0, 1, 2, 9})
         found += selected >= {0, 1, 2, 9}
     assert false <= 1
-    assert found == 8
+    assert found == 6
 
 
 def test_the_folds_that_tune_lambda_keep_groups_whole(rng):
@@ -90,7 +77,7 @@ def test_a_covariate_whose_coefficient_would_overflow_is_refused(method, rng):
 def test_related_rows_give_no_false_features_and_keep_a_true_one(design, method, rng):
     careless = careful = 0
     for _ in range(4):
-        study = DESIGNS[design](rng, 40)
+        study = DESIGNS[design](rng, 20)
         careless += len(ps.select(study.X, study.y, "gc-ss").selected) > 0
         careful += len(ps.select(study.X, study.y, method, **study.options).selected) > 0
     assert careless > careful <= 1

@@ -32,10 +32,13 @@ cdef inline int32_t bin_at(double position) noexcept nogil:
 cdef inline lanes over(lanes sums, lanes squares) noexcept nogil:
     """Their ratio, or 0 once a polynomial has vanished on the bins that hold a row."""
     cdef Py_ssize_t lane
-    cdef double* out = <double*>&sums
+    cdef double square, inverse
+    cdef lanes inverses
     for lane in range(LANES):
-        out[lane] = out[lane] / lane_of(&squares, lane) if lane_of(&squares, lane) > 1e-16 else 0
-    return sums
+        square = lane_of(&squares, lane)
+        inverse = 1 / (square + 1e-300)
+        (<double*>&inverses)[lane] = inverse if square > 1e-16 else 0
+    return sums * inverses
 
 
 cdef void explain(const double* tallies, double* out, Py_ssize_t width) noexcept nogil:

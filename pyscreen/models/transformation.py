@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyscreen._kernels.rising import rising_fit
 from pyscreen._types import Floats, Positions
 from pyscreen.data.response import Response
 from pyscreen.stats.cox import PartialLikelihood
@@ -31,12 +32,12 @@ class WorkingFit(NamedTuple):
 class NormalTransformation:
     """g(y) = f(index) + normal noise, where f is straight unless it must bend."""
 
-    def __init__(self, response: Response, *, is_continuous: bool) -> None:
-        self.is_continuous, ranks = is_continuous, response.ranking.ranks
-        self.starts = np.flatnonzero(np.diff(ranks, prepend=-1))  # of the runs of tied y
-        self.counts = np.diff(self.starts, append=len(ranks))
-        self.untied = normal_scores(np.arange(len(ranks)))
-        self.scores = self._averaged(self.untied)
+    def __init__(self, scores: Floats, *, is_continuous: bool) -> None:
+        """`scores` are y's normal scores."""
+        self.is_continuous, self.scores = is_continuous, scores
+        self.starts, self.counts = _runs(scores)
+        is_tied = len(self.starts) < len(scores)
+        self.untied = normal_scores(np.arange(len(scores))) if is_tied else scores
 
     def _averaged(self, values: Floats) -> Floats:
         if len(self.starts) == len(values):
@@ -112,11 +113,9 @@ def _runs(ordered: Floats) -> tuple[Positions, Positions]:
 
 def _isotonic(index: Floats, values: Floats) -> tuple[Floats, int]:
     """The least-squares rising function of the index, and its number of steps."""
-    from scipy.optimize import isotonic_regression
-
-    order = index.argsort()
+    order, fitted = index.argsort(), np.empty(len(index))
     starts, counts = _runs(index[order])
-    fit = isotonic_regression(np.add.reduceat(values[order], starts) / counts, weights=counts)
-    fitted = np.empty(len(index))
-    fitted[order] = fit.x.repeat(counts)
-    return fitted, len(fit.weights)
+    levels = np.empty(len(starts))
+    steps = rising_fit(np.add.reduceat(values[order], starts), counts, levels)
+    fitted[order] = levels.repeat(counts)
+    return fitted, steps

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pyscreen._messages import Text
+from pyscreen._types import Floats
 from pyscreen.models.terms import Curve
 from pyscreen.selection.admission import GcSs, Offer
 from pyscreen.selection.candidates import Support
@@ -21,6 +22,7 @@ _CONTENDERS = 3  # lines and factors that are tested exactly, once the best has 
 _CONTENDING_SHARE = 0.6  # of its threshold, which such a one's score must reach
 _TRIAL_SLACK = 4.0  # a trial that comes this near to paying is judged by refits
 _CONCEALING = 0.05  # a feature that correlates less with every other conceals none
+_REVEALED = 0.5  # a trial goes on only if it has raised the next score by this much
 _OBVIOUS, _MOST_OBVIOUS = 1.25, 20  # lines with so many times their threshold come in together
 
 
@@ -37,6 +39,7 @@ class Adaptive(GcSs):
         self.has_least_squares = model.n_indices == 1 and model.related is None  # as a stand-in
         self.shortlist: list[Proposal] = []
         self.exhausted: dict[frozenset[int], Support] = {}  # with the lines that were on trial
+        self._prunings: dict[Support, Support] = {}
         self.selections: Counter[frozenset[int]] = Counter()
         self.settled: Support | None = None  # a model to select from in this round
 
@@ -183,29 +186,33 @@ class Adaptive(GcSs):
 
     def _looked_ahead(self, support: Support, threshold: float) -> tuple[Support, float]:
         """GC-SS's trial, by least squares on one fit's residuals; and the least that it costs."""
-        model, residuals = self.model, self.model.residuals(support)
+        model = self.model
         if self.settings.conditional == "raw":
             threshold /= float(np.linalg.norm(model.gradient(support)))
         trial: Support = ()
+        first, is_cv = np.empty(0), self.settings.tune == "cv"
         left, excess, least, df = self.settings.look_ahead, 0.0, np.inf, model.matrix(support).df
         while left:
-            if model.related is not None or not (trial or self.settings.conditional == "raw"):
-                scores = self.scores(support + trial)
-            else:
-                scores = model.scores_for(support + trial, residuals)
+            scores = self._trial_scores(support, trial)
+            first = first if trial else scores[:, 0]
             if not (terms := self.strongest(support + trial, scores[:, 0], 1)):
                 break
             score = scores[terms[0], 0]
+            if trial and not is_cv and score < min(first[terms[0]] + _REVEALED, threshold):
+                break
             excess += model.criterion.threshold(support + trial, terms[0])
             excess -= float(equivalent_z(score, df - len(trial))) ** 2
             trial, left, least = trial + terms, left - (score < threshold), min(least, excess)
             if excess < 0 and len(trial) > 1:
                 break
-            if self.settings.tune != "cv" and not self.candidates.has_correlates(
-                terms, _CONCEALING
-            ):
+            if not is_cv and not self.candidates.has_correlates(terms, _CONCEALING):
                 break
         return trial, least
+
+    def _trial_scores(self, support: Support, trial: Support) -> Floats:
+        if self.model.related is not None or not (trial or self.settings.conditional == "raw"):
+            return self.scores(support + trial)
+        return self.model.scores_for(support + trial, self.model.residuals(support))
 
     def _judged(self, support: Support, new: Support) -> Support:
         """Those of `new` that the criterion keeps, if it prefers the model that results."""
@@ -225,8 +232,10 @@ class Adaptive(GcSs):
         return self.model.path_through(support), support
 
     def _pruned(self, pool: Support) -> Support:
-        pool = self._simplest(pool)
-        return pruned(self.model, pool, pool)
+        if pool not in self._prunings:
+            simplest = self._simplest(pool)
+            self._prunings[pool] = pruned(self.model, simplest, simplest)
+        return self._prunings[pool]
 
     def _simplest(self, pool: Support) -> Support:
         """One shape for each feature: its finest curve, or its line if no bend is needed."""

@@ -4,7 +4,7 @@ Vectors here are by place, in the order of y. Terms go by number: k < p is the o
 candidate column, a line or a factor; those derived later follow; and covariate c is −1 − c.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -178,8 +178,9 @@ class Candidates:
         self._columns[number] = whitened(term.derive(sources), term.means)
         return number
 
-    def fetch(self, numbers: Iterable[int]) -> list[Standardised]:
-        if wanted := sorted({k for k in numbers if k not in self._columns}):
+    def fetch(self, numbers: Sequence[int]) -> list[Standardised]:
+        if wanted := [k for k in numbers if k not in self._columns]:
+            wanted = sorted(set(wanted))
             positions = self.problem.candidates[wanted]
             values = self.problem.features.read(positions).dense()
             for k, position, column in zip(wanted, positions.tolist(), values.T, strict=True):

@@ -29,6 +29,7 @@ _LEAST_FALL = 0.02
 # Tolerances on the gradient, times 1/√n. Its sampling error is about 0.1/√n.
 _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
+_ROUGH_TOLERANCE = 3e-2  # on a path of many columns
 _FINAL_TOLERANCE = 1e-6
 _MANY_COLUMNS = 40  # with fewer, a start from least squares is as quick
 # With many rows, a sample of them gives the start, the Hessian and the path. The steps on all the
@@ -191,7 +192,9 @@ class ConcordanceModel(ScoredModel):
         fit = self.fit(pool)
         loss = fit.loss.sample or fit.loss
         solver = self.solver(fit.matrix, loss, fit.point if loss is fit.loss else fit.sample_point)
-        tolerance = _PATH_TOLERANCE / math.sqrt(loss.n)
+        tolerance = (_PATH_TOLERANCE if loss.k < _MANY_COLUMNS else _ROUGH_TOLERANCE) / math.sqrt(
+            loss.n
+        )
 
         def solve(lambda_: float) -> Knot:
             converged = solver.solve(lambda_, tolerance)

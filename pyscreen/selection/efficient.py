@@ -30,7 +30,7 @@ class AdaptiveModel(ConcordanceModel):
         self.working_model = (
             ProportionalHazards(problem.response)
             if is_censored
-            else NormalTransformation(problem.response, is_continuous=self.has_spread)
+            else NormalTransformation(self.response_scores()[0], is_continuous=self.has_spread)
         )
         self._working_fits: Recent[WorkingFit] = Recent(self.most_columns)
 

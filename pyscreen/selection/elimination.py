@@ -88,13 +88,9 @@ class ScoredModel(Model):
             pool = kept
 
     def path_through(self, support: Support) -> Path:
-        """The path on a support that is settled, at the largest λ that keeps all of it."""
-        knots, rest = [], self.follow(support)
-        for knot in rest:
-            knots.append(knot)
-            if self.support_at(support, knot) != support:
-                return Path(support, knots, max(len(knots) - 2, 0), rest)
-        return Path(support, knots, len(knots) - 1, rest)
+        """The path on a support that is settled, of which only the first knot is solved yet."""
+        rest = self.follow(support)
+        return Path(support, [next(rest)], 0, rest, is_settled=True)
 
     def _recorded(
         self, pool: Support, path: Iterator[Knot], knots: list[Knot]

@@ -35,6 +35,7 @@ class Path(NamedTuple):
     knots: list[Knot]
     chosen: int
     rest: Iterator[Knot]  # those that the choice did not need, solved only on demand
+    is_settled: bool = False  # λ chose nothing, and stands for the largest that keeps the pool
 
 
 class Estimate(NamedTuple):

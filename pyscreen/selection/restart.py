@@ -23,16 +23,20 @@ _LASSO_STEPS = 4
 _ADDED = 3  # between eliminations
 _MOST_CYCLES = 10
 _LEAST_HIDDEN_SHARE = 0.3  # of the residual variance; less would hardly change any test
+_SIGN = 0.5  # sds by which the large scores must pass their null mean
+_EXCESS_MEAN, _EXCESS_VARIANCE = 0.0795, 0.285  # of max(z² − 4, 0), for a normal z
 _LENIENCY = 1.5  # below its threshold, a feature is still worth the model's own test
 
 
 def has_signs_of_more(scores: Floats, n: int) -> bool:
-    """Whether many weak signals could be hiding, by an upper bound on the R² that is left.
+    """Whether enough may be left to explain, and more scores are large than chance would make.
 
     Σz² has a mean of p + n·R², and under the null a variance of 2p(1 + p/n) (Dicker 2014).
     """
-    p = np.count_nonzero(scores)
-    return scores.dot(scores) - p + 2 * math.sqrt(2 * p * (1 + p / n)) > _LEAST_HIDDEN_SHARE * n
+    p, squares = np.count_nonzero(scores), scores * scores
+    most_left = squares.sum() - p + 2 * math.sqrt(2 * p * (1 + p / n))
+    excess = np.maximum(squares - 4, 0).sum() - p * _EXCESS_MEAN
+    return most_left > _LEAST_HIDDEN_SHARE * n and excess > _SIGN * math.sqrt(p * _EXCESS_VARIANCE)
 
 
 class WidePool:

@@ -41,6 +41,8 @@ class Rivals:
         self.scores = model.working_response(support)
         self.scores = self.scores - self.scores.sum(axis=1)[:, None] / matrix.n
         self.residuals = matrix.residuals(self.scores)
+        self.rss = np.vdot(self.residuals, self.residuals) / matrix.n
+        self.behind = self.rss * np.expm1(_HOPELESS / max(matrix.df, 1))
         vectors = [self.residuals, self.columns]
         if self.columns is not matrix.winsorised or self.owners.tolist() != features:
             vectors.append(np.array([part.winsorised[0] for part in candidates.fetch(features)]))
@@ -66,9 +68,12 @@ class Rivals:
         slopes = self.with_columns.dot(self.precision)
         left = np.maximum(1 - np.einsum("ij,ij->i", slopes, self.with_columns), IN_SPAN)
         beta = self.scores.dot(self.columns.T).dot(self.precision) / self.candidates.n
+        alone = self._unrivalled(slopes, left, beta)
         for feature, correlations in zip(self.features, self.correlations, strict=True):
             own = [term for term, used in uses.items() if feature in used]
-            if own == [feature]:
+            if own == [feature] and feature in alone:
+                rivals, deviances = np.array([feature]), np.zeros(1)
+            elif own == [feature]:
                 rivals, deviances = self._for_own_term(feature, slopes, left, beta)
             else:
                 rivals, deviances = self._for_derived(feature, own, _closest(correlations))
@@ -78,6 +83,16 @@ class Rivals:
             kept, shares = _credible(deviances, rivals == feature)
             found.append((positions[rivals[kept]], shares))
         return found
+
+    def _unrivalled(self, slopes: Floats, left: Floats, beta: Floats) -> set[int]:
+        """Lines that no column comes near, found for all at once as in `_for_own_term`."""
+        if self.candidates.has_factors or len(beta) > 1:
+            return set()
+        lengths, own = self.precision.diagonal(), beta[0] ** 2 / self.precision.diagonal()
+        gained = np.square(self.with_residuals + slopes * (beta[0] / lengths))
+        gained /= left[:, None] + slopes * slopes / lengths
+        gained *= self.with_residuals**2 / left[:, None] < _MOST_OWN_SHARE * gained
+        return set(self.owners[gained.max(axis=0) <= np.maximum(own - self.behind, 0)].tolist())
 
     def _deviances(self, gained: Floats, total: float, df: Floats | int = 1) -> Floats:
         """From the mean squares that terms of `df` columns explain, out of `total`."""
@@ -93,15 +108,14 @@ class Rivals:
         With m an orthonormal basis of what it adds to the rest, a column x in its place has the
         product x·r + (x·m)(m·y) with the residuals, and `left` + |x·m|² of its squares left.
         """
-        at, n = np.flatnonzero(self.owners == feature), self.candidates.n
+        at = np.flatnonzero(self.owners == feature)
         block = self.precision[at][:, at]
         whitener = block**-0.5 if len(at) == 1 else np.linalg.inv(np.linalg.cholesky(block)).T
         along, effects = slopes[:, at].dot(whitener), beta[:, at].dot(whitener)
-        rss, own = np.vdot(self.residuals, self.residuals) / n, np.vdot(effects, effects)
+        own = np.vdot(effects, effects)
         gained = np.square(self.with_residuals + along.dot(effects.T)).sum(axis=1)
         gained /= left + np.square(along).sum(axis=1)
-        behind = rss * np.expm1(_HOPELESS / self.model.matrix(self.support).df)
-        rivals = np.flatnonzero(gained > (own - behind if len(at) == 1 else 0))
+        rivals = np.flatnonzero(gained > (own - self.behind if len(at) == 1 else 0))
         beside = np.square(self.with_residuals[rivals]).sum(axis=1) / left[rivals]
         rivals = rivals[beside < _MOST_OWN_SHARE * gained[rivals]]
         gained, df = np.append(own, gained[rivals]), np.ones(len(rivals) + 1)
@@ -109,8 +123,12 @@ class Rivals:
         if self.candidates.has_factors and own > 0:
             added = effects[np.abs(effects).sum(axis=1).argmax()].dot(whitener.T)
             for factor, explained, rank in self._factors(feature, added.dot(self.precision[at])):
-                rivals, gained, df = np.append(rivals, factor), np.append(gained, explained), np.append(df, rank)
-        return np.append(feature, rivals), self._deviances(gained, rss + own, df)
+                rivals, gained, df = (
+                    np.append(rivals, factor),
+                    np.append(gained, explained),
+                    np.append(df, rank),
+                )
+        return np.append(feature, rivals), self._deviances(gained, self.rss + own, df)
 
     def _factors(self, feature: int, direction: Floats) -> list[tuple[int, float, int]]:
         """Those that go with what the feature adds, with what each would explain and its df."""
@@ -146,10 +164,12 @@ class Rivals:
         used = [*model.criterion.features(tuple(own)), *close.tolist()]
         sources, found = {positions.item(k): candidates.source(k) for k in used}, []
         for new in positions[rivals].tolist():
-            terms = [_substituted(candidates.term(k), positions.item(feature), new, sources) for k in own]
+            terms = [
+                _substituted(candidates.term(k), positions.item(feature), new, sources) for k in own
+            ]
             columns = [whitened(term.derive(sources), term.means).values for term in terms]
             found.append(self._explained(rest, np.concatenate(columns))[0])
-        total = np.vdot(self.residuals, self.residuals) / candidates.n + found[0]
+        total = self.rss + found[0]
         return rivals, self._deviances(np.array(found), total)
 
 

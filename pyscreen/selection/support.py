@@ -181,9 +181,10 @@ class Selection:
             own = betas[:, slices[term]].reshape(len(knots), -1)
             coef[:, k] = own[:, 0] if own.shape[1] == 1 else np.linalg.norm(own, axis=1)
         features = [self.candidates.term(k).features[0] for k in path.pool]
+        chosen = knots[coef.all(axis=1).argmax()] if path.is_settled else path.knots[path.chosen]
         return {
             "path_features": np.array(features, dtype=np.intp),
             "path_lambdas": np.array([knot.lambda_ for knot in knots]),
             "path_coef": coef,
-            "chosen_lambda": float(path.knots[path.chosen].lambda_),
+            "chosen_lambda": float(chosen.lambda_),
         }

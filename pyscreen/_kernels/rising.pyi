@@ -1,0 +1,3 @@
+from pyscreen._types import Floats, Positions
+
+def rising_fit(sums: Floats, counts: Positions, out: Floats) -> int: ...
