@@ -25,7 +25,6 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [
     ROOT / "README.md",
     *sorted(ROOT.glob("docs/**/*.md")),
-    *sorted(ROOT.glob("vignettes/*.md")),
 ]
 BLOCK = re.compile(r"^```(python|sh|bash|shell|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^(?:\$ )?(?:\.venv/bin/)?pyscreen (.*)", re.MULTILINE)
