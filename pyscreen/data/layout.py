@@ -139,8 +139,8 @@ def _counted(column: Column, wanted: Alleles, found: Alleles, what: str) -> Colu
 def _require_width(layout: dict[str, Any], features: Features) -> None:
     if features.n_columns != layout["n_columns"]:
         raise InputError(
-            "{X} has {found:,} columns, but the fit's {fitted_X} had {wanted:,}; without names on both "
-            "they must be the same columns, with a row for each sample",
+            "{X} has {found:,} columns, but the fit's {fitted_X} had {wanted:,}; without names "
+            "on both they must be the same columns, with a row for each sample",
             found=features.n_columns,
             wanted=layout["n_columns"],
         )
