@@ -184,7 +184,7 @@ def _independent(values: Floats) -> Bools:
     columns = values[:, varying] / np.abs(values[:, varying]).max(axis=0)
     columns -= columns.mean(axis=0)
     # The triangle has the columns' inner products in fewer rows.
-    triangle = np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r")
+    triangle = np.asarray(np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r"))
     if (np.abs(triangle.diagonal()) > _COLLINEAR).all():
         return kept
     basis, size = np.empty(triangle.shape[::-1]), 0

@@ -4,12 +4,10 @@ import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.data.problem import Given
-from pyscreen.data.response import Response
+from pyscreen.data.problem import Problem
 from pyscreen.measures.measure import PATTERNS, SCORES, SLOPE_FIELDS, Measure
 from pyscreen.measures.x_scores import ValueScores
-from pyscreen.stats.conditional import ScoreTest, independent_test
-from pyscreen.stats.outcome import conditioned
+from pyscreen.stats.conditional import ScoreTest
 from pyscreen.stats.products import column_products, picked_columns
 from pyscreen.stats.shrinkage import Prior, fitted_prior, log_f_tail
 
@@ -36,10 +34,9 @@ class Moderated(Measure):
     takes_given = True
     pools_features = True
 
-    def __init__(self, response: Response, given: Given | None, seed: int) -> None:
-        super().__init__(response, given, seed)
-        outcome = conditioned(response, given and given.values, "values")
-        self.test = independent_test(outcome, plain=True)
+    def __init__(self, problem: Problem, seed: int, test: ScoreTest) -> None:
+        super().__init__(problem.response, problem.given, seed)
+        self.test = test
         self.prior, self.unit = Prior(), 1.0  # until `conclude` has seen the features
 
     def score(self, block: Block) -> Array:

@@ -47,9 +47,9 @@ class Kinships:
         if not self.whole.trace() > 0:
             raise InputError("{kinship}={True} needs numeric columns of {X} that vary")
 
-    def _part(self, chromosome: int) -> Array | float:
+    def _part(self, chromosome: int) -> Array:
         columns = self.columns[self.chromosomes[self.columns] == chromosome]
-        return summed_products(self.features, columns, self.execution) if len(columns) else 0.0
+        return summed_products(self.features, columns, self.execution)
 
     def without(self, chromosome: int, order: Positions) -> Array:
         """With a mean of 1 on the diagonal, and the rows in this order."""

@@ -48,23 +48,22 @@ def measure_for(
 ) -> Measure:
     """The method's measure, made ready for the problem's y, covariates and row design."""
     response, given, design = problem.response, problem.given, problem.design
-    if design.is_independent and (given is None or method == Moderated.name):
+    if design.is_independent and given is None and method != Moderated.name:
         return METHODS[method](response, given, seed)
-    outcome, composed = (
-        outcome_for(problem, SCALES[method][1], basis_for),
-        partial(_composed, method, problem, seed),
-    )
+    outcome, rows = outcome_for(problem, SCALES[method][1], basis_for), response.ranking.rows
+    if design.is_independent and method == Moderated.name:
+        return Moderated(problem, seed, independent_test(outcome, plain=True))
     if design.kinship is not None:
-        return ByChromosome(problem, outcome, composed)
-    measure = composed(
-        related_test(design, response.ranking.rows, outcome, design.is_constant(response))
-    )
-    if method == Pearson.name and design.is_independent and given is not None:
-        assert isinstance(measure, ConditionalValues)
-        if outcome.projection.rank > given.values.shape[1]:
-            linear = Outcome(outcome.scores, Projection.linear(given.values[response.ranking.rows]))
-            test = independent_test(linear, plain=True)
-            measure.least_squares = ConditionalValues(method, problem, seed, measure.x, test)
+        return ByChromosome(problem, outcome, partial(_composed, method, problem, seed))
+    test = related_test(design, rows, outcome, design.is_constant(response))
+    measure = _composed(method, problem, seed, test)
+    is_bent = given is not None and outcome.projection.rank > given.values.shape[1]
+    if method == Pearson.name and design.is_independent and is_bent:
+        # Slopes are reported for the covariates as they were passed.
+        assert isinstance(measure, ConditionalValues) and given is not None
+        linear = Outcome(outcome.scores, Projection.linear(given.values[rows]))
+        test = independent_test(linear, plain=True)
+        measure.least_squares = ConditionalValues(method, problem, seed, measure.x, test)
     return measure
 
 

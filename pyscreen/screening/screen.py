@@ -183,7 +183,6 @@ def screen(
         method,
         seed=settings["seed"],
         missingness=settings["missingness"],
-        basis_for=None,
     )
     return _screen(problem, measure_on, settings, execution)
 

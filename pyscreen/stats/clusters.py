@@ -109,7 +109,7 @@ class ClusterTest(ScoreTest):
         """Each term's design effect, the cost of the grouping, is alike in most features."""
         learnt, effects = copy.copy(self), evidence["design_effect"]
         learnt.priors = {
-            (a, b): GuardedPrior.fitted(effects[:, a, b], self.model.df[b])
+            (a, b): GuardedPrior.fitted(effects[:, a, b], float(self.model.df[b]))
             for a, b in np.ndindex(effects.shape[1:])
             # The product of two higher scores is so skewed that a group's own spread must judge it.
             if self.model.df[b] > 0 and not (a and b)
@@ -180,7 +180,9 @@ def _sandwich(
         shared=working.scales * working.shrinkage,
         between=working.scales * (1 / sizes - working.shrinkage),
         within_df=(within_df := max(n - len(sizes) - projection.rank, 1)),
-        within_weight=max(working.scales @ (sizes - 1) * within_df / max(n - len(sizes), 1), 1e-9),
+        within_weight=max(
+            float(working.scales @ (sizes - 1)) * within_df / max(n - len(sizes), 1), 1e-9
+        ),
         weights=_padded(with_one, len(df)),
         loads=_padded(loads, len(df)),
         shares=_padded(shares, len(df)),

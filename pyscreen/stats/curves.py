@@ -95,7 +95,7 @@ def best_step(variable: Variable, residuals: Floats) -> Floats:
     below, n = counts.cumsum()[:-1], len(residuals)
     sums = np.bincount(codes, residuals).cumsum()[:-1]
     cut = np.argmax((sums**2 / (below * (1 - below / n))).round(12))
-    return _unit_rows((codes > cut)[None] * 1.0)[0]
+    return _unit_rows((codes > cut)[None].astype(np.float64))[0]
 
 
 def _fill_legendre(rows: Floats, t: Floats) -> None:

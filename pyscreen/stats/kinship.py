@@ -14,7 +14,7 @@ def summed_products(features: Features, columns: Positions, execution: Execution
     """ZZ' in float32, for Z the standardised columns with 0 in their missing cells."""
     n = features.n_rows
     width = max(min(_PANEL_CELLS, execution.memory // 16) // n, 64)
-    panels = np.array_split(columns, -(-len(columns) // width))
+    panels = np.array_split(columns, -(-len(columns) // width)) if len(columns) else []
 
     def product(panel: Positions) -> Array:
         block = features.read(panel)

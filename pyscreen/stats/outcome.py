@@ -84,7 +84,7 @@ def _by_precision(score: Floats, projection: Projection) -> Floats:
     """A continuous score's residuals, weighted down where they plainly vary more."""
     residuals = projection.residuals(score)
     pattern, trust = projection.pattern(np.abs(residuals))
-    chi2 = projection.rank / (1 - min(trust, 1 - 1e-9))
+    chi2 = projection.rank / (1 - min(float(trust), 1 - 1e-9))
     if chi2 < 1.5 * projection.rank + _UNEVEN_CHI2 or not residuals.any():
         return score
     if np.unique(score, return_counts=True)[1].max() > _LARGEST_TIE * len(score):

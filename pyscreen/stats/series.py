@@ -98,7 +98,7 @@ def _filtered(values: Floats, lags: Floats, units: Positions) -> Floats:
 
 def _cosines(n: int) -> Floats:
     count = math.ceil(_DRIFTS_PER_ROOT * min(n, 2500) ** 0.5)
-    return np.cos(np.pi * np.outer((np.arange(n) + 0.5) / n, np.arange(1, count + 1)))
+    return np.cos(np.pi * np.outer(np.arange(n) + 0.5, np.arange(1, count + 1)) / n, dtype=float)
 
 
 def _autoregression(series: Floats, bounds: Positions) -> Floats:
@@ -119,4 +119,4 @@ def _lagged(series: Floats, bounds: Positions, order: int) -> tuple[Floats, int]
     """The triangle of [lag 1, ..., lag `order`, the series], and how many times it rests on."""
     units, cuts = _with_a_past(bounds, order)
     lagged = series[units[:, None] - np.roll(np.arange(order + 1), -1)]
-    return np.linalg.qr(_about_means(lagged, cuts), mode="r"), len(units)
+    return np.asarray(np.linalg.qr(_about_means(lagged, cuts), mode="r")), len(units)
