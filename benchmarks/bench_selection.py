@@ -1,7 +1,11 @@
-"""`select` beside abess, its growth with n, and the smoothed C-statistic beside a double loop."""
+"""`select` beside its peers, its growth with n, and the smoothed C-statistic beside a double loop.
+
+Usage: python -m benchmarks.bench_selection [abess] [model_free] [rows] [smoothing]
+"""
 
 import ctypes
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from functools import partial
@@ -12,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import pyscreen as ps
 from benchmarks.selection_designs import abess_coef, variant
+from benchmarks.term_designs import NONLINEAR, nonlinear
 from benchmarks.timing import best_times, print_table
 from pyscreen.datasets import selection_design
 
@@ -30,6 +35,10 @@ double pair_sum(int n, const double *z, const double *y, double h, double *gradi
     return value / pairs;
 }
 """
+FOCI = """
+d <- as.matrix(read.table(commandArgs(TRUE)))
+cat(system.time(FOCI::foci(d[, 1], d[, -1], numCores = 1))[["elapsed"]])
+"""
 
 
 def beside_abess():
@@ -46,11 +55,40 @@ def beside_abess():
         times = []
         for seed in range(3):
             X, y, *_ = draw(seed=seed)
-            ours = partial(ps.select, X, y, n_jobs=1)
+            ours = (partial(ps.select, X, y, method, n_jobs=1) for method in ("adaptive", "gc-ss"))
             theirs = partial(abess_coef, X, y, label.startswith("poisson"))
-            times.append(best_times(ours, theirs, repeats=7, budget=0.3))
-        ours, theirs = 1e3 * np.mean(times, axis=0)
-        yield label, f"{X.shape[0]:,} × {X.shape[1]:,}", ours, theirs, ours / theirs
+            times.append(best_times(*ours, theirs, repeats=7, budget=0.2))
+        times = 1e3 * np.mean(times, axis=0)
+        yield label, f"{X.shape[0]:,} × {X.shape[1]:,}", *times, *(times[:2] / times[2])
+
+
+def boruta_seconds(X, y):
+    from boruta import BorutaPy
+    from sklearn.ensemble import RandomForestRegressor
+
+    peer = BorutaPy(RandomForestRegressor(max_depth=5, max_features="sqrt"), "auto", random_state=0)
+    return best_times(partial(peer.fit, X, y), repeats=1)[0]
+
+
+def foci_seconds(X, y):
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(table := Path(folder, "data.txt"), np.column_stack([y, X]))
+        done = subprocess.run(["Rscript", "-e", FOCI, table], capture_output=True, check=True)
+    return float(done.stdout.split()[-1])
+
+
+def beside_model_free_peers():
+    """PyPI's Boruta and R's FOCI, where they are installed."""
+    for name in NONLINEAR[:4]:
+        X, y = (np.asarray(each, float) for each in nonlinear(name, 0)[:2])
+        (ours,) = best_times(partial(ps.select, X, y, n_jobs=1))
+        row = [name, 1e3 * ours]
+        for peer in boruta_seconds, foci_seconds:
+            try:
+                row += [seconds := peer(X, y), seconds / ours]
+            except (ImportError, OSError, subprocess.CalledProcessError):
+                row += ["not installed", ""]
+        yield row
 
 
 def growth(sizes, prepare):
@@ -62,7 +100,7 @@ def growth(sizes, prepare):
 
 
 def selecting(n):
-    return partial(ps.select, *selection_design(n=n)[:2], n_jobs=1)
+    return partial(ps.select, *selection_design(n=n, p=200)[:2], n_jobs=1)
 
 
 def smoothing(n):
@@ -97,13 +135,20 @@ def beside_double_loop(n=20_000):
 
 
 if __name__ == "__main__":
+    parts = sys.argv[1:] or ["abess", "model_free", "rows", "smoothing"]
     with threadpool_limits(1):
-        header = ["Design", "Shape", "select (ms)", "abess (ms)", "Ratio"]
-        print_table("select beside abess, each at its defaults", header, beside_abess())
+        if "abess" in parts:
+            header = ["Design", "Shape", "adaptive (ms)", "gc-ss (ms)", "abess (ms)"]
+            header += ["adaptive / abess", "gc-ss / abess"]
+            print_table("select beside abess, each at its defaults", header, beside_abess())
+        if "model_free" in parts:
+            header = ["Design", "select (ms)", "Boruta (s)", "Speed-up", "FOCI (s)", "Speed-up"]
+            print_table("select at 400 × 1,000", header, beside_model_free_peers())
         header = ["n", "ms", "Times the row above"]
-        print_table("select at p = 1,000", header, growth([10_000, 100_000], selecting))
-        print_table("smoothed_concordance", header, growth([10**3, 10**4, 10**5, 10**6], smoothing))
-        header = ["Sweep (ms)", "Loop (ms)", "Speed-up", "Difference in value", "In gradient"]
-        print_table(
-            "smoothed_concordance beside a C loop, n = 20,000", header, beside_double_loop()
-        )
+        if "rows" in parts:
+            print_table("select at p = 200", header, growth([10**4, 10**5, 10**6], selecting))
+        if "smoothing" in parts:
+            sizes = [10**3, 10**4, 10**5, 10**6]
+            print_table("smoothed_concordance", header, growth(sizes, smoothing))
+            header = ["Sweep (ms)", "Loop (ms)", "Speed-up", "Difference in value", "In gradient"]
+            print_table("The same beside a C loop, n = 20,000", header, beside_double_loop())

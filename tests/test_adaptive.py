@@ -51,6 +51,14 @@ def test_a_lone_feature_that_rises_and_falls_is_curved(rng):
     assert np.abs(fit.predict(1e9 * X)).max() <= np.abs(fit.predict(X[:300])).max() + 1e-9
 
 
+def test_a_feature_does_not_stand_in_for_a_covariate_in_a_product(rng):
+    X, given = rng.normal(size=(2, 2000, 10))
+    X[:, 1:] += 2 * given[:, :1]
+    y = X[:, 0] * (2 + given[:, 0]) + X[:, 2] * X[:, 3] - 4 * given[:, 0] ** 2
+    y += rng.normal(size=2000)
+    assert ps.select(X, y, given=given[:, :1]).selected.tolist() == [0, 2, 3]
+
+
 def test_a_product_of_three(rng):
     X = rng.normal(size=(600, 30))
     y = X[:, 0] * X[:, 1] * (1 + X[:, 2]) + 0.5 * rng.normal(size=600)

@@ -25,7 +25,8 @@ tabulate(&COARSE_TABLES, COARSE, 0.53)
 
 
 cdef inline void add_cross_products(
-    const double* left, const lanes* right, Py_ssize_t n, Py_ssize_t k, Py_ssize_t blocks, lanes* out
+    const double* left, const lanes* right, Py_ssize_t n, Py_ssize_t k, Py_ssize_t blocks,
+    lanes* out
 ) noexcept nogil:
     """Add left' right to `out`, for the first k columns of `left`. Rows are `blocks` vectors long.
 

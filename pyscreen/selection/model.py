@@ -12,6 +12,7 @@ from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models.solver import Knot
+from pyscreen.models.terms import Product
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.selection.ebic import Criterion
 from pyscreen.selection.evidence import deflated, on_one_df, score_deviance, shape_of
@@ -25,6 +26,7 @@ from pyscreen.selection.variances import VarianceRatio
 from pyscreen.stats.cox import PartialLikelihood
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.pairs import c_index, comparable_pairs
+from pyscreen.stats.projection import project_off
 from pyscreen.stats.related import outcome_for
 
 
@@ -140,15 +142,48 @@ class Model(ABC):
         """
         key = frozenset(support), term
         if key not in self._gains:
-            find = self._gain if self.related is None else self._related_gain
-            self._gains[key] = 0.0 if self.is_perfect(support) else find(support, term)
+            self._gains[key] = (
+                0.0 if self.is_perfect(support) else self._checked_gain(support, term)
+            )
         return self._gains[key]
 
-    def _related_gain(self, support: Support, term: int) -> float:
-        """Least squares takes a bent link for a bend in the model, which must pass both tests."""
-        assert self.related is not None
-        gain = self.related.deviance(support, self.candidates.fetch((term,))[0].winsorised)
-        return min(gain, self._gain(support, term)) if self.is_within(support, term) else gain
+    def _checked_gain(self, support: Support, term: int) -> float:
+        is_within = (self.related is not None or term >= self.candidates.p) and self.is_within(
+            support, term
+        )
+        (own,) = self.candidates.fetch((term,))
+        gain = (
+            self._gain(support, term)
+            if self.related is None
+            else self.weigh(support, own.winsorised)
+        )
+        if self.related is not None and is_within:  # least squares takes a bent link for a curve
+            gain = min(gain, self._gain(support, term))
+        if (
+            len(self.covariates)
+            and not is_within
+            and isinstance(product := self.candidates.term(term), Product)
+        ):
+            gain = min(gain, self.weigh(support, self._own_product(product)))
+        return gain
+
+    def _own_product(self, product: Product) -> Floats:
+        """That of what the covariates leave of its parts. Otherwise a feature that follows a
+        covariate would stand in for the covariate's interaction with another."""
+        numbers = self.problem.candidates.searchsorted(product.features).tolist()
+        sources = dict(zip(product.features, map(self.candidates.source, numbers), strict=True))
+        columns = np.ones((1, self.candidates.n))
+        for part in product.parts:
+            left = project_off(self.covariates.T, part.columns(sources)).T
+            columns = (columns[:, None] * left).reshape(-1, self.candidates.n)
+        return columns - columns.mean(axis=1, keepdims=True)
+
+    def weigh(self, support: Support, columns: Floats) -> float:
+        """The evidence for any centred columns, by the test that suits the rows."""
+        if self.related is not None:
+            return self.related.deviance(support, columns)
+        matrix, residuals = self.matrix(support), np.atleast_2d(self.residuals(support))
+        return self.test(support, matrix.residuals(columns), matrix.residuals(residuals))
 
     def is_within(self, support: Support, term: int) -> bool:
         """Whether the model has all of the term's features already."""
