@@ -31,7 +31,7 @@ _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _ROUGH_TOLERANCE = 3e-2  # on a path of many columns
 _FINAL_TOLERANCE = 1e-6
-_MANY_COLUMNS = 40  # with fewer, a start from least squares is as quick
+_MANY_COLUMNS = 40
 # With many rows, a sample of them gives the start, the Hessian and the path. The steps on all the
 # rows then converge only linearly, so they stop at a few percent of the sampling error.
 _SAMPLED_ABOVE, _SAMPLE_ROWS = 40_000, 20_000
@@ -134,8 +134,11 @@ class ConcordanceModel(ScoredModel):
         return Fit(self, self.matrix(support))
 
     def nearby_index(self, matrix: ModelMatrix) -> Floats | None:
-        """That of a fit on nearly the same terms, as a start, if they have many columns."""
-        if len(matrix.gram) < _MANY_COLUMNS:
+        """That of a fit on nearly the same terms, as a start.
+
+        Least squares is as good a start, unless there are many columns or outliers.
+        """
+        if len(matrix.gram) < _MANY_COLUMNS and matrix.values is matrix.winsorised:
             return None
         terms = frozenset(matrix.support)
         nearest = min(self._fits.kept, key=lambda other: len(terms ^ other), default=frozenset())
