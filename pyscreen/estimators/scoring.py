@@ -21,9 +21,19 @@ from pyscreen.stats.pairs import concordance
 def score_function(method: str = "omnibus", **options: Any) -> Callable[[Any, Any], Any]:
     """A `score_func` for SelectKBest, SelectPercentile, SelectFdr, SelectFpr or SelectFwe.
 
-    It returns the standardised scores by which `screen` ranks, which are comparable whatever a
-    column's ties, and the p-values. `options` go to `screen`, with one thread by default.
+    Parameters
+    ----------
+    method, **options
+        For `screen`, with one thread by default.
 
+    Returns
+    -------
+    function of X and y
+        It gives the standardised scores by which `screen` ranks, which are comparable whatever a
+        column's ties, and the p-values.
+
+    Examples
+    --------
     >>> from sklearn.feature_selection import SelectKBest
     >>> X = np.random.default_rng(0).normal(size=(200, 1000))
     >>> SelectKBest(score_function("xi"), k=1).fit(X, X[:, 7] ** 2).get_support(indices=True)
@@ -44,6 +54,18 @@ def concordance_scorer(estimator: Any, X: Any, y: Any) -> float:
     For a censored y, a prediction is a risk, as in scikit-survival. For a classifier of two
     classes this is the area under the ROC curve, and of more, its mean over each against the rest.
 
+    Parameters
+    ----------
+    estimator : a fitted estimator, pipeline or search
+    X, y
+        The rows on which to score it.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> X, y = [[1], [2], [3], [4], [5]], [1, 3, 2, 4, 50]
     >>> concordance_scorer(LinearRegression().fit(X, y), X, y)

@@ -25,23 +25,31 @@ def plot(
     chromosomes: Any = None,
     base_pairs: Any = None,
 ) -> Any:
-    """Draw a result and return the matplotlib axes; for "features", an array of them.
+    """Draw a result.
 
     Parameters
     ----------
-    result : the result of `screen`, `select`, `stability` or `cross_validate`
+    result : the result of any pyscreen function
     kind : str
-        For a screen: "scores" (the default), "manhattan", "qq", "bandit" or "features".
-        For a fit: "coefficients" (the default), "path" or "features".
-        For resamples: "frequencies".
+        The first of each list is the default; `KINDS` has them all.
+        For a screen: "scores", "manhattan", "qq", "volcano", "bandit" or "features".
+        For a fit: "coefficients", "terms", "path" or "features", and with goal="predict" also
+        "calibration", "sizes" or "survival". For resamples: "frequencies".
+        For `interactions` and `associate`: "heatmap". For `markers`: "dots".
     ax : Axes
-        Where to draw, or for "features" a sequence of axes. By default, on a new pyplot figure.
+        Where to draw, or for "features" and "terms" a sequence of axes. By default, on a new
+        pyplot figure.
     top : int
         How many of the best features to name or to show.
     X, y
         The data, which "features" needs, because a result does not hold it.
     chromosomes, base_pairs : array
         For "manhattan", each column's locus. By default they come from X, if it knows them.
+
+    Returns
+    -------
+    Axes
+        For "features" and "terms", an array of them.
 
     Examples
     --------
@@ -68,8 +76,16 @@ def save(
 ) -> None:
     """Write what `plot` draws to a file, without pyplot or a display.
 
-    The `format`, such as "png", "pdf" or "svg", follows the file's name by default.
+    Parameters
+    ----------
+    result, kind, **options
+        As for `plot`.
+    path : path or binary file
+    format : str
+        Such as "png", "pdf" or "svg". By default it follows the file's name.
 
+    Examples
+    --------
     >>> import io, pyscreen as ps
     >>> X, y, *_ = ps.datasets.screening_model()
     >>> save(ps.screen(X, y), io.BytesIO(), "qq", format="png")

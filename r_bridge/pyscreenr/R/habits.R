@@ -46,9 +46,11 @@ confint.pyscreen_fit <- function(object, parm, level = 0.95,
 }
 
 vcov.pyscreen_fit <- function(object, standardised = FALSE, ...) {
-  object <- upgraded(object)
+  if (is.null(object$tests) && nrow(object$table)) {
+    refuse("this fit has no covariance: it is for prediction, or an earlier release saved it")
+  }
   sds <- term_sds(object, standardised)
-  covariance <- if (is.null(object$tests)) NA_real_ else object$tests$covariance
+  covariance <- if (length(sds)) object$tests$covariance else matrix(0, 0, 0)
   rows <- c(if (has_intercept(object, standardised)) NA, seq_along(sds))
   names <- replace(object$table$feature[rows], is.na(rows), "(Intercept)")
   structure((covariance / outer(sds, sds))[rows, rows, drop = FALSE], dimnames = list(names, names))

@@ -1,7 +1,7 @@
 find_markers <- function(x, classes, reference = NULL, given = NULL, groups = NULL, scale = NULL,
                          ...) {
-  options <- own_arguments(...)
-  options["x"] <- NULL
+  arguments <- own_arguments(...)
+  options <- arguments[names(arguments) != "x"]
   if (!is.null(reference)) options$reference <- as.character(reference)
   sent <- c(list(X = send_candidates(x, integer(), options)), send_options(options, x))
   found <- as_result(python("markers", sent), sent$X$names, "pyscreen_markers")
@@ -12,7 +12,7 @@ find_markers <- function(x, classes, reference = NULL, given = NULL, groups = NU
   table <- found$table
   found$table <- cbind(class = rep(found$classes, each = ncol(found$ranking)), table["rank"],
                        feature = names_at(found, table$position), table[names(table) != "rank"])
-  found
+  with_call(found, arguments)
 }
 
 summary.pyscreen_markers <- function(object, top = 3, ...) {

@@ -19,7 +19,7 @@ plot_profile <- function(profile, classes, ...) {
   colour <- class_colours(ncol(effects))
   if (is.null(axis$levels)) {
     open_plot(axis$values, effects, ..., defaults = list(
-      xlab = axis$name, ylab = "Added to the index", main = profile$label, font.main = 1
+      xlab = axis$name, ylab = "Added to the index", main = profile$label, font.main = 1, las = 0
     ))
     graphics::abline(h = 0, col = colours$rest)
     graphics::matlines(axis$values, effects, lty = 1, lwd = 2, col = colour)

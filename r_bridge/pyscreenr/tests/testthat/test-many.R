@@ -36,6 +36,7 @@ test_that("markers have the AUC of wilcox.test, in matrices named by class and f
   table <- as.data.frame(marks)
   expect_identical(table$auc, marks$auc[cbind(table$class, table$feature)])
   expect_identical(nrow(summary(marks, top = 2)$table), 6L)
+  expect_identical(update(marks, reference = "low")$classes, c("middle", "high"))
   frame <- data.frame(d$x, type = classes)
   expect_identical(find_markers(frame, "type", reference = "middle")$classes, c("low", "high"))
 })
