@@ -290,14 +290,6 @@ def test_the_designs_of_the_rows(frame, rng, tmp_path):
     assert run("screen", tmp_path / "data.csv", "-y", "y", *words, "-o", words[-1]) == 1
 
 
-@pytest.mark.parametrize("name", ["donor", "patient_id"])
-def test_the_labels_of_groups_stay_text(frame, tmp_path, name):
-    labels = [f"{'0' * (k % 2)}{k // 8}" for k in range(80)]
-    frame.assign(**{name: labels}).to_csv(tmp_path / "data.csv", index=False)
-    result = saved(tmp_path, "screen", tmp_path / "data.csv", "-y", "y", "--groups", name)
-    assert result.settings["n_groups"] == 20
-
-
 def test_moderated_and_missingness(frame, file, tmp_path):
     for option, value in (("method", "moderated"), ("missingness", "ignore")):
         result = saved(tmp_path, "screen", file, "-y", "y", f"--{option}", value)

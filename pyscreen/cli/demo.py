@@ -38,7 +38,8 @@ def _table(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _screening(rng: Generator) -> Report:
-    X, y, support, _ = screening_model("oscillation", n=15_000, p=2_000, seed=rng.integers(2**31))
+    seed = int(rng.integers(2**31))
+    X, y, support, _ = screening_model("oscillation", n=15_000, p=2_000, seed=seed)
     rows = []
     for label, options in _SCREENS.items():
         result, seconds = _timed(ps.screen, X, y, **options)

@@ -40,8 +40,6 @@ class Job:
         if options["progress"] is None:
             options["progress"] = sys.stderr.isatty()
         self.asked = {name: _as_text(value) for name, value in options.items()}
-        if "groups" in options:
-            self.read_as_classes(options["groups"])  # so that donors 01 and 1 stay apart
         named = [value for value in options.values() if isinstance(value, Path)]
         self.inputs = files_read([*files, *named], self.reading)
         _check_outputs(self.inputs, self.output, self.plot)

@@ -67,7 +67,7 @@ class Screener(Selector):
         selected = self.result_.selected
         if self.per_class is None:
             return selected
-        shared = {name: options.get(name) for name in ("given", "groups", "n_jobs", "memory")}
+        shared: Any = {name: options.get(name) for name in ("given", "groups", "n_jobs", "memory")}
         ranking = markers(features, y, **shared).ranking
         best: list[int] = []
         for _ in range(int(self.per_class)):
