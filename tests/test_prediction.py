@@ -104,7 +104,7 @@ def test_a_middle_class_is_found_and_classes_keep_their_values_and_order(options
 
 
 def test_the_mean_of_counts_with_many_zeros_is_not_biased(data):
-    X, new, index, rng = data
+    X, _, index, rng = data
     y = rng.poisson(np.exp(index - 0.5) * rng.gamma(1, 1, 4500))[:500]
     assert ps.select(X, y).predict(X, type="response").mean() == pytest.approx(y.mean(), rel=0.15)
 

@@ -18,7 +18,7 @@ from pyscreen.selection.support import Fitted, Selection
 from pyscreen.selection.units import units_of
 
 _MOST_LEVERAGE = 0.9
-_CURSE = 1.0  # by which a selected z is taken to exceed its mean; set by study_prediction.py
+_STEPS = 4  # set by benchmarks/study_prediction.py
 _NEGLIGIBLE_DF = 1e-3  # for each row: the index is then honest as it is
 _NONE = np.empty(0)
 
@@ -125,15 +125,19 @@ class Explanation:
 
 
 def _search_df(tests: Tests) -> float:
-    """What the search adds to the fit's df.
+    """What the search adds to the fit's df: Σ z(z − μ), for terms whose z ~ N(μ, 1) passed c.
 
-    Given that Z ~ N(μ, 1) passed c, E[Z(Z − μ)] = 1 + c φ(μ − c)/Φ(μ − c).
+    μ moves from z towards its conditional maximum likelihood, z − μ = φ(μ − c)/Φ(μ − c). That is
+    far below 0 for a z that only just passed, so only a few steps are taken.
     """
-    from scipy.special import log_ndtr
+    from scipy.special import erfcx
 
-    thresholds = tests.thresholds
-    beyond = np.maximum(np.fmin(np.abs(tests.z) - thresholds, 30), 0) - _CURSE
-    return float(thresholds @ np.exp(-(beyond**2) / 2 - log_ndtr(beyond))) / math.sqrt(2 * math.pi)
+    thresholds = tests.thresholds[tests.thresholds > 0]
+    beyond = np.maximum(np.fmin(np.abs(tests.z[tests.thresholds > 0]) - thresholds, 30), 0)
+    bias = np.zeros(len(beyond))
+    for _ in range(_STEPS):
+        bias = math.sqrt(2 / math.pi) / erfcx((bias - beyond) / math.sqrt(2))
+    return float((thresholds + beyond) @ bias)
 
 
 def _leave_out_shifts(
