@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.optimize import minimize
+from scipy.special import logit
 
 import pyscreen as ps
 from benchmarks import prediction_designs as designs
@@ -103,12 +104,11 @@ def prices(runs, folder):
 def calibration_slope(chances, outcomes):
     """Of a logistic regression of the outcomes on the predicted log odds."""
     design = np.column_stack([logit(np.clip(chances, 1e-6, 1 - 1e-6)), np.ones(len(chances))])
-    coef = np.zeros(2)
-    for _ in range(30):
-        fitted = expit(design @ coef)
-        hessian = (design.T * fitted * (1 - fitted)) @ design
-        coef += np.linalg.solve(hessian, design.T @ (outcomes - fitted))
-    return float(coef[0])
+
+    def loss(coef):
+        return np.mean(np.logaddexp(0, design @ coef) - outcomes * (design @ coef))
+
+    return float(minimize(loss, [1, 0]).x[0])
 
 
 def _calibrated(parts, goal):

@@ -23,10 +23,11 @@ def predictor(X, y, **options):
 
 @pytest.fixture(scope="module")
 def data():
-    """Rows to fit and new ones: the features, and an index with a variance of 2."""
+    """Rows to fit and new ones: features in many units, and an index of variance 2."""
     rng = np.random.default_rng(1)
     X = rng.standard_normal((4500, 20))
-    return X[:500], X[500:], X[:, 0] - X[:, 1], rng
+    index, X = X[:, 0] - X[:, 1], 5000 + X * np.geomspace(0.1, 100, 20)
+    return X[:500], X[500:], index, rng
 
 
 @pytest.mark.parametrize("shape", [(12, 40), (60, 9)])
@@ -218,3 +219,9 @@ def test_cross_validate_repeats_the_predictor(data):
     result = ps.cross_validate(X[:100], y, goal="predict", max_features=3, folds=3)
     assert result.sizes.max() == 3
     assert result.concordance > 0.72
+
+
+def test_the_link_takes_the_index_of_curves_factors_and_covariates(table):
+    frame, y = table
+    fit = ps.select(frame[:400], y[:400], given=["age"])
+    assert np.abs(fit.predict(frame[400:], type="response") - y[400:]).mean() < 0.6

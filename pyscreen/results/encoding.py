@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 _NOT_FINITE = ("nan", "inf", "-inf")
-_ITEM_TYPES = {"b": {bool}, "i": {int}, "u": {int}, "f": {int, float, str}, "U": {str}}
+_ITEM_TYPES: dict[str, set[type]] = {
+    "b": {bool},
+    "i": {int},
+    "u": {int},
+    "f": {int, float, str},
+    "U": {str},
+}
 
 
 def dumps(content: dict[str, Any]) -> str:

@@ -44,11 +44,13 @@ def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration
     """`scores` are those of `targets_of`."""
     classes = classes_of(response)
     if classes is None and len(index) > _MOST_CALIBRATED:
-        rows = np.sort(response.ranking.rows[_spaced(len(index), _MOST_CALIBRATED)])
+        rows = np.sort(response.ranking.rows[_spaced(len(index), _MOST_CALIBRATED)]).astype(np.intp)
         response, index, scores = response.with_rows(rows), index[rows], scores[:, rows]
     if response.kind == "classes":
         return Calibration(_NONE, _NONE, chances=_chances(index, response.values))
-    link = _bend(index, scores[0], is_straight=len(classes or ()) == 2)
+    # More pieces would follow the flat ends of two classes' chances, which is the logit's job.
+    pieces = 1 if len(classes or ()) == 2 else min(len(index) // _ROWS_PER_PIECE + 1, _MOST_PIECES)
+    link = _bend(index, scores[0], pieces)
     eta = links.latent(link, index)
     if response.event is not None:
         return replace(link, hazards=hazards_of(response, eta, None))
@@ -65,7 +67,7 @@ def _spaced(count: int, most: int) -> Positions:
     return np.arange(count) if count <= most else np.arange(most) * (count - 1) // (most - 1)
 
 
-def _bend(index: Floats, scores: Floats, *, is_straight: bool) -> Calibration:
+def _bend(index: Floats, scores: Floats, pieces: int) -> Calibration:
     """Least squares, with weights of at least 0, on the index and on ramps in its normal scores."""
     from scipy.special import ndtri
 
@@ -76,12 +78,9 @@ def _bend(index: Floats, scores: Floats, *, is_straight: bool) -> Calibration:
     if len(knots) < 2:
         return Calibration(np.array([-1.0, 1.0]), np.zeros(2))
     columns = ((knots - ordered[n // 2]) / (knots[-1] - knots[0]))[:, None]
-    if not is_straight:
-        ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")
-        pieces = min(n // _ROWS_PER_PIECE + 1, _MOST_PIECES)
-        edges = ndtri(np.arange(pieces + 1) / pieces)
-        ramps = ndtri(ranks / (2 * n))[:, None].clip(edges[:-1], edges[1:])
-        columns = np.hstack([columns, ramps])
+    ranks = ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")
+    edges = ndtri(np.arange(pieces + 1) / pieces)
+    columns = np.hstack([columns, ndtri(ranks / (2 * n))[:, None].clip(edges[:-1], edges[1:])])
     design = np.array([np.interp(ordered, knots, column) for column in columns.T])
     means = design.mean(axis=1)
     design -= means[:, None]

@@ -60,11 +60,15 @@ class Explanation:
         inference.test_terms(range(count), found.basis())
         inference.test_covariates(range(count, len(parts)))
         tests = self._tests(inference)
+        # As `predict` gives it, in the units of X: the search's own is standardised.
+        index = design @ fitted.coef + fitted.intercept
+        if given is not None:
+            index += given.values @ fitted.given_coef
         return {
             "estimates": inference.effects.estimates,
             "std_errors": inference.effects.std_errors,
             "tests": tests,
-            "calibration": self._calibration(inference, _search_df(tests)),
+            "calibration": self._calibration(inference, index, _search_df(tests)),
         }
 
     def _tests(self, inference: Inference) -> Tests:
@@ -95,11 +99,14 @@ class Explanation:
             covariance=gram * scales * scales[:, None],
         )
 
-    def _calibration(self, inference: Inference, search_df: float) -> Calibration:
+    def _calibration(self, inference: Inference, index: Floats, search_df: float) -> Calibration:
         """A likelihood has a link of its own. The others' is fitted."""
-        response, index, link = self.problem.response, self.fitted.index, self.found.model.link
-        if link == "cox":
-            return Calibration(_NONE, _NONE, hazards=hazards_of(response, index, 1.0))
+        response, link = self.problem.response, self.found.model.link
+        if link == "cox":  # centred, or hazards could overflow
+            knots = (centre := float(index.mean())) + np.array([-1.0, 1.0]) * max(abs(centre), 1)
+            return Calibration(
+                knots, knots - centre, hazards=hazards_of(response, index - centre, 1.0)
+            )
         if link == "logit":
             return Calibration(_NONE, _NONE, chances=Chances(np.arange(2.0), np.zeros(2)))
         scores, design = inference.scores, inference.design

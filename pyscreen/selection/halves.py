@@ -49,7 +49,7 @@ class Conservative(Isis):
             np.maximum(worst, ranks, out=worst)
         worst[strengths <= 0] = np.inf
         if not self.fills:
-            count = min(count, max(np.count_nonzero(worst < count), 0 if support else _FEWEST))
+            count = min(count, max(int((worst < count).sum()), 0 if support else _FEWEST))
         order = np.lexsort((-strengths, worst))[: min(2 * count, np.isfinite(worst).sum())]
         return self.model.span.independent(support, order.tolist(), count, self.apart)
 

@@ -46,9 +46,8 @@ class Inference:
         self.units = None if groups is None else groups[self.rows]
         self._standardise()
         width = len(self.rows) if groups is None else groups.max() + 1
-        self.effects = Effects(
-            *np.full((5, len(parts)), np.nan), np.full((len(parts), width), np.nan)
-        )
+        unknown: list[Floats] = [*np.full((5, len(parts)), np.nan)]
+        self.effects = Effects._make([*unknown, np.full((len(parts), width), np.nan)])
 
     def _standardise(self) -> None:
         """Sets `design`, each part's `blocks` of columns in it, and the `sds` of single columns."""

@@ -45,8 +45,8 @@ class Piece(NamedTuple):
 
 def prepared(block: Block, tables: Tables) -> Piece:
     slots = tables.positions.searchsorted(block.positions)
-    _, means, scales, bounds, has_gaps = (table[slots] for table in tables)
-    low, high = bounds.T
+    means, scales = tables.means[slots], tables.inverse_sds[slots]
+    low, high = tables.bounds[slots].T
     if block.is_sparse:
         values, at_zero = block.values.astype(np.float64), np.clip(0, low, high)
         owners = np.repeat(np.arange(len(slots)), np.diff(values.indptr))
@@ -56,7 +56,7 @@ def prepared(block: Block, tables: Tables) -> Piece:
     values = block.gathered() - means
     if np.isfinite(low).any():
         values.clip(low - means, high - means, out=values)
-    if has_gaps.any():
+    if tables.has_gaps[slots].any():
         values[np.isnan(values)] = 0
     return Piece(values, None, scales)
 

@@ -6,7 +6,7 @@ indicators of the factors. Vectors are rows here, and have the rows of X along t
 
 import operator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class Columns:
     @property
     def scales(self) -> Floats:
         """What takes a standardised coefficient to the units of its column."""
-        extra = [] if self.indicators is None else self.indicators.scales
+        extra = np.empty(0) if self.indicators is None else self.indicators.scales
         return np.concatenate([self.tables.inverse_sds, extra])
 
     def times(self, coef: Floats) -> Floats:
@@ -148,7 +148,7 @@ def _tables(candidates: Candidates, is_numeric: Array) -> Tables:
         slots = positions.searchsorted(limits.positions)
         task = partial(
             winsorised_field,
-            field=["mean", "spread"],
+            field=cast(str, ["mean", "spread"]),  # NumPy takes several at once
             weights=np.empty((candidates.n, 0)),
             limits=limits,
         )
@@ -156,7 +156,7 @@ def _tables(candidates: Candidates, is_numeric: Array) -> Tables:
         bounds[slots], means[slots], sds[slots] = limits.bounds, found["mean"], found["spread"]
     has_gaps = candidates.moments["observed"] < candidates.n
     whole = positions, np.nan_to_num(means), _inverse(sds), bounds, has_gaps
-    return Tables(*(table[is_numeric] for table in whole))
+    return Tables._make(table[is_numeric] for table in whole)
 
 
 def _inverse(values: Floats) -> Floats:

@@ -9,6 +9,7 @@ from pyscreen._messages import InputError
 from pyscreen._types import Floats
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import MIN_ROWS, Problem
+from pyscreen.models.terms import Term, features_of
 from pyscreen.results.calibration import Performance
 from pyscreen.selection.calibrating import calibrated
 from pyscreen.selection.index import Index
@@ -67,8 +68,8 @@ class Stack:
         return Shortlists(self.ensemble, which, self.whole[which], self.indices[which], longest)
 
     def size(self, predictor: Predictor) -> int:
-        used = [self.columns.owners[predictor.slots], *(term.features for term in predictor.terms)]
-        return len(np.unique(np.concatenate(used)))
+        owners = self.columns.owners[predictor.slots]
+        return len(np.union1d(owners, features_of(predictor.terms)))
 
     def _limit(self) -> int | None:
         """The length of the list, unless the whole stack is that short."""
@@ -133,7 +134,7 @@ class Stack:
             coef = np.zeros((columns.p, len(ensemble.targets)))
             coef[predictor.slots] = predictor.coef.T * columns.scales[predictor.slots, None]
         lines = predictor.slots[predictor.slots < columns.n_lines]
-        terms = [
+        terms: list[tuple[Term, Floats]] = [
             (factor, own)
             for factor in columns.factors
             if (own := coef[columns.owners == factor.features[0]]).any()
@@ -146,7 +147,7 @@ class Stack:
             sds = np.einsum("ij,ij->j", unit_columns(given.values), given.values - given.values[0])
             given_coef = given_coef / (sds[:, None] / n**0.5)
             intercept -= (given.values / n).sum(axis=0) @ given_coef
-        weights = [
+        weights: list[Any] = [
             _size(predictor.coef[:, : len(lines)].T),
             [np.linalg.norm(own.T @ columns.of_term(term)) / n**0.5 for term, own in terms],
             _size(fixed[1:]),
