@@ -154,7 +154,7 @@ cdef inline Py_ssize_t deal_again(
 cdef inline Py_ssize_t sort_alone(Sorter* sorter, const Bucket* bucket, Output out) noexcept nogil:
     """By the full keys."""
     cdef uint64_t* keys = <uint64_t*>sorter.bucket
-    memcpy(keys, bucket.keys, 8 * bucket.size)
+    memcpy(keys, bucket.keys, sizeof(uint64_t) * <uint32_t>bucket.size)
     run_network(sorter, keys, bucket.size)
     return write_order(
         keys, bucket.size, out.label_bits, out.order + bucket.start, out.collided + bucket.start
@@ -185,7 +185,7 @@ cdef inline Py_ssize_t sort_group(
         shift = max(group[k].bits + index_bits - 32, out.label_bits)
         for i in range(size):
             run[i] = <uint32_t>((keys[i] - lowest) >> shift) << index_bits | <uint32_t>i
-        memset(run + size, 255, 4 * (longest - size))
+        memset(run + size, 255, sizeof(uint32_t) * <uint32_t>(longest - size))
     runs_to_lanes(sorter.runs, RUN_SPACING, longest, vectors)
     sort_each_lane(vectors, longest, &sorter.ahead)
     lanes_to_spaced_runs(vectors, longest, sorter.runs, RUN_SPACING)
@@ -210,7 +210,7 @@ cdef inline Py_ssize_t finish_bucket(
     cdef Py_ssize_t alike = write_order(run, count, index_bits, order, collided)
     cdef int32_t index
     if alike > count // MANY:
-        memset(collided + 1, 0, count - 1)
+        memset(collided + 1, 0, <uint32_t>(count - 1))
         return -1
     first = next_run(collided, &stop, count) if alike else -1
     while first >= 0:

@@ -49,7 +49,7 @@ cdef Sorter new_sorter(list owner, Py_ssize_t n) except *:
     sorter.spare = aligned(owner, 8 * padded_size(min(n, 8 * MOST_SLAB), 16))
     sorter.gathered, sorter.tied = <double*>aligned(owner, 8 * n), <uint8_t*>aligned(owner, n)
     if needs_buckets(n):
-        sorter.bucket = aligned(owner, max(8 * NARROW_LIMIT, sizeof(narrow) * MOST_BUCKET))
+        sorter.bucket = aligned(owner, 8 * NARROW_LIMIT + sizeof(narrow) * MOST_BUCKET)
         sorter.runs = <uint32_t*>aligned(owner, 4 * SIDE * RUN_SPACING)
         sorter.dealt = <uint64_t*>aligned(owner, 8 * n)
         sorter.tables = <int32_t*>aligned(owner, 4 * DEAL_TABLES * MOST_DEALS)

@@ -34,7 +34,7 @@ cdef inline Py_ssize_t sort_wide_keys(
     if not needs_buckets(count):
         run_network(sorter, keys, count)
         return write_order(keys, count, label_bits, order, collided)
-    memset(collided + 1, 0, count - 1)
+    memset(collided + 1, 0, <uint32_t>(count - 1))
     return sort_by_buckets(
         sorter, keys, sorter.dealt, count, WIDE_BASE, WIDE_BASE + (top + 1 << label_bits) - 1,
         Output(label_bits, order, collided), sorter.tables,
