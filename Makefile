@@ -11,6 +11,8 @@ KERNEL_TESTS := $(PYTEST) -m kernel $(shell grep -l mark.kernel tests/*.py)
 NARROWER = $(shell $(PY) -c "from pyscreen._kernels import cpu; print(*cpu.runnable_targets()[1:-1])")
 # A checkout needs only its own CPU's kernels.
 NATIVE := PYSCREEN_TARGETS=$(or $(PYSCREEN_TARGETS),native)
+INSTALL_LISTED = $(PY) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' \
+  | $(PY) -m pip install -q --no-compile -r /dev/stdin
 export PIP_DISABLE_PIP_VERSION_CHECK = 1
 CONDA ?= $(shell command -v micromamba || command -v conda || true)
 WITH_R := PATH="$(CURDIR)/.r-env/bin:$$PATH" RETICULATE_PYTHON="$(CURDIR)/.r-env/bin/python" R_LIBS_USER=NULL
@@ -21,7 +23,7 @@ WITH_R := PATH="$(CURDIR)/.r-env/bin:$$PATH" RETICULATE_PYTHON="$(CURDIR)/.r-env
 demo: .venv/built
 	$(BIN)/pyscreen demo
 
-test: .venv/built .venv/group-test .venv/group-build
+test: .venv/built .venv/group-test
 	$(PYTEST)
 	for target in $(NARROWER); do \
 	  PYSCREEN_TARGETS=$$target $(BUILD) && PYSCREEN_KERNELS=$$target $(KERNEL_TESTS) || exit; done
@@ -54,7 +56,7 @@ test-arm test-windows: test-%: build/%-tree
 	.ci/$@ $(PY) $(ARGS)
 
 # A copy of the project, in which to build the kernels in another way.
-build/%-tree: .venv/group-build FORCE
+build/%-tree: .venv/build-tools FORCE
 	mkdir -p $@ && cd $@ && find . -path ./build -prune -o -type f -exec rm {} +
 	tar cf - --exclude='*.so' --exclude=__pycache__ $(TREE) | tar xf - -C $@
 
@@ -99,9 +101,17 @@ clean:
 	$(PYTHON) -m venv .venv
 	touch $@
 
-.venv/built: .venv/created $(SOURCES)
+# The build tools live in .venv, so that later builds are incremental. The dependencies are
+# installed while the kernels compile.
+.venv/built: .venv/build-tools $(SOURCES)
 	@echo "Installing pyscreen and compiling its kernels for this CPU"
-	$(NATIVE) $(PY) -m pip install -q --no-compile -e .
+	$(call INSTALL_LISTED,["project"]["dependencies"]) & installing=$$!; \
+	  $(NATIVE) $(BUILD); status=$$?; wait $$installing && exit $$status
+	$(NATIVE) $(PY) -m pip install -q --no-build-isolation --no-deps -e .
+	touch $@
+
+.venv/build-tools: .venv/created pyproject.toml
+	$(call INSTALL_LISTED,["build-system"]["requires"])
 	touch $@
 
 .venv/group-%: .venv/created pyproject.toml

@@ -7,6 +7,7 @@ PYSCREEN_TARGETS=avx2,portable builds only those instruction sets; "native" is t
 PYSCREEN_BUILD=checked turns on bounds checks, and PYSCREEN_BUILD=sanitized adds ASan and UBSan.
 """
 
+import gc
 import os
 import shlex
 import subprocess
@@ -110,7 +111,7 @@ def extensions() -> list[Extension]:
         build_dir=GENERATED.as_posix(),
         include_path=["."],
         shared_utility_qualified_name=RUNTIME,
-        nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # others would spawn this file
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,
         compiler_directives={
             "language_level": 3,
             "boundscheck": MODE != "release",
@@ -155,4 +156,6 @@ class BuildKernels(build_ext):
         subprocess.run([*command, f"-Wl,--out-implib,{GENERATED / ext.name}.lib"], check=True)
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})
+if __name__ == "__main__":
+    gc.disable()  # Cython makes little garbage, and looking for it takes a tenth of its time
+    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

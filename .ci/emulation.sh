@@ -1,5 +1,5 @@
 # What test-arm and test-windows share. They run from the root of the checkout, on x86-64 Debian.
-# Their first argument is a Python with the `build` dependency group; the others go to pytest.
+# Their first argument is a Python with the build tools; the others go to pytest.
 set -euo pipefail
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 shift
