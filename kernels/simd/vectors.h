@@ -225,6 +225,36 @@ static const totals NO_TOTALS = {0};
 #define add_totals(sum, a) (*(sum) += (a))
 #endif
 
+/* The same with unsigned bytes times signed ones, which come in fours. x86 sums them in 16 bits. */
+#if LANES > 1
+typedef int16_t shorts __attribute__((vector_size(8 * LANES)));
+#endif
+#if LANES > 2
+#if LANES == 8
+#define BYTE_PRODUCTS(u, s) ((shorts)_mm512_maddubs_epi16((__m512i)(u), (__m512i)(s)))
+#else
+#define BYTE_PRODUCTS(u, s) ((shorts)_mm256_maddubs_epi16((__m256i)(u), (__m256i)(s)))
+#endif
+typedef shorts partial;
+#define fours_products BYTE_PRODUCTS
+#define as_totals(a) twos_products(a, NO_TOTALS + 0x10001)
+#else
+typedef totals partial;
+#define as_totals(a) (a)
+#if LANES == 2
+#define EVEN_BYTES(a) ((totals)((((shorts)(a) & 0xFF) ^ 0x80) - 0x80))
+#define ODD_BYTES(a) ((totals)((shorts)(a) >> 8))
+#define fours_products(u, s) \
+    (twos_products(EVEN_BYTES(u), EVEN_BYTES(s)) + twos_products(ODD_BYTES(u), ODD_BYTES(s)))
+#else
+#define BYTE_PRODUCT(u, s, k) ((int8_t)((u) >> 8 * k) * (int8_t)((s) >> 8 * k))
+#define fours_products(u, s) \
+    (BYTE_PRODUCT(u, s, 0) + BYTE_PRODUCT(u, s, 1) + BYTE_PRODUCT(u, s, 2) + BYTE_PRODUCT(u, s, 3))
+#endif
+#endif
+static const partial NO_PARTIAL = {0};
+#define add_partial add_totals
+
 #define TO_L1 3
 #define TO_L2 2
 #if defined(__GNUC__)

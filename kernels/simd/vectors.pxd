@@ -45,6 +45,14 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     totals twos_products(totals a, totals b)  # low half times low half, plus high times high
     void add_totals(totals* sums, totals a)
 
+    # Or four bytes each: from 0 to 127 in `u`, and signed in `s`. A `partial` sum may hold just
+    # 16 bits for each two of them.
+    ctypedef int partial
+    const partial NO_PARTIAL
+    partial fours_products(totals u, totals s)
+    void add_partial(partial* sums, partial a)
+    totals as_totals(partial a)
+
     # As the return type of a `cdef inline` function: void, and inlined whatever its size, so that
     # constant arguments unroll its loops and its vectors stay in registers.
     ctypedef void inlined "INLINED_VOID"
