@@ -24,7 +24,7 @@ import pyscreen as ps
 from benchmarks.bench_omnibus import genotypes, normal, rng
 from benchmarks.timing import best_times, print_table
 
-P, Q, COVARIATES, LOOPED = 20_000, 2000, 5, 5
+P, COVARIATES, LOOPED = 20_000, 5, 3
 KINDS = {"continuous": normal, "genotypes": genotypes}
 MATRIX_EQTL = """
 library(MatrixEQTL)
@@ -43,7 +43,7 @@ cat("\\n", system.time(suppressMessages(Matrix_eQTL_engine(
 """
 
 
-def pairs(n: int, kind: str, share: float, p: int = P, q: int = Q) -> tuple[Any, Any]:
+def pairs(n: int, kind: str, share: float, p: int, q: int) -> tuple[Any, Any]:
     """That `share` of the responses depend on one feature each, with a z near 8."""
     X, Y, count = KINDS[kind](n, p), normal(n, q), round(share * q)
     Y[:, :count] += 9 / np.sqrt(n) * X[:, :count] / X[:, :count].std(axis=0)
@@ -62,25 +62,28 @@ def matrix_eqtl_time(X: Any, Y: Any, given: Any) -> float:
     return np.nan if run.returncode else float(run.stdout.split()[-1])
 
 
-def correlations(sizes: list[int], share: float) -> Iterator[list[object]]:
-    for n in sizes:
-        for kind in KINDS:
-            (X, Y), given = pairs(n, kind, share), normal(n, COVARIATES)
+def correlations(options: argparse.Namespace) -> Iterator[list[object]]:
+    for n in options.rows:
+        for kind in options.kinds:
+            (X, Y), given = (
+                pairs(n, kind, options.share, P, options.responses),
+                normal(n, COVARIATES),
+            )
             calls = [
                 partial(ps.associate, X, Y, method, given=given, n_jobs=1)
                 for method in ("pearson", "spearman")
             ]
             product = partial(np.matmul, X.T.astype(np.float64), Y)
-            *ours, plain = best_times(*calls, product, repeats=3, budget=3)
+            *ours, plain = best_times(*calls, product, repeats=options.repeats, budget=3)
             peer = matrix_eqtl_time(X, Y, given)
             yield [n, kind, *ours, plain, peer, *(peer / taken for taken in ours)]
 
 
-def ranks(sizes: list[int], share: float) -> Iterator[list[object]]:
+def ranks(options: argparse.Namespace) -> Iterator[list[object]]:
     """The loop is timed on a few responses, and scaled."""
-    for n in sizes:
-        for kind in KINDS:
-            (X, Y), row = pairs(n, kind, share), [n, kind]
+    for n in options.rows:
+        for kind in options.kinds:
+            (X, Y), row = pairs(n, kind, options.share, P, options.responses), [n, kind]
             for method in "xi", "omnibus":
 
                 def loop(X: Any = X, Y: Any = Y, method: str = method) -> None:
@@ -88,25 +91,25 @@ def ranks(sizes: list[int], share: float) -> Iterator[list[object]]:
                         ps.screen(X, y, method, n_jobs=1)
 
                 call = partial(ps.associate, X, Y, method, n_jobs=1)
-                ours, looped = best_times(call, loop, repeats=3, budget=2)
-                row += [ours, looped * Q / LOOPED / ours]
+                ours, looped = best_times(call, loop, repeats=options.repeats, budget=2)
+                row += [ours, looped * options.responses / LOOPED / ours]
             yield row
 
 
-def threads(sizes: list[int], share: float) -> Iterator[list[object]]:
-    for n in sizes:
-        X, Y = pairs(n, "continuous", share)
+def threads(options: argparse.Namespace) -> Iterator[list[object]]:
+    for n in options.rows:
+        X, Y = pairs(n, "continuous", options.share, P, options.responses)
         row: list[object] = [n]
         for method in "pearson", "xi", "omnibus":
             calls = (partial(ps.associate, X, Y, method, n_jobs=jobs) for jobs in (1, 2))
-            one, two = best_times(*calls, repeats=3, budget=2)
+            one, two = best_times(*calls, repeats=options.repeats, budget=2)
             row.append(one / two)
         yield row
 
 
-def memory(sizes: list[int], share: float) -> Iterator[list[object]]:
-    for n in sizes:
-        X, Y = pairs(n, "genotypes", share, 200_000, 20_000)
+def memory(options: argparse.Namespace) -> Iterator[list[object]]:
+    for n in options.rows:
+        X, Y = pairs(n, "genotypes", options.share, 200_000, 20_000)
         tracemalloc.start()
         ps.associate(X, Y, "pearson")
         yield [n, tracemalloc.get_traced_memory()[1] / 1e6]
@@ -134,13 +137,13 @@ def illico_call(X: Any, classes: Any) -> Any:
     return call
 
 
-def markers(*_: Any) -> Iterator[list[object]]:
+def markers(options: argparse.Namespace) -> Iterator[list[object]]:
     X = counts()
     for form, count in ("csc", 20), ("csr", 20), ("csc", 200):
         matrix, classes = X.asformat(form), rng.integers(0, count, X.shape[0])
         calls = [partial(ps.markers, matrix, classes, n_jobs=1)]
         calls += [illico_call(matrix, classes)] if find_spec("illico") else []
-        ours, peer = [*best_times(*calls, repeats=3), np.nan][:2]
+        ours, peer = [*best_times(*calls, repeats=options.repeats), np.nan][:2]
         yield [form, count, ours, peer, peer / ours]
 
 
@@ -161,11 +164,14 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 500, 5000])
     parser.add_argument("--share", type=float, default=0.01, help="of responses with a true pair")
+    parser.add_argument("--responses", type=int, default=2000)
+    parser.add_argument("--kinds", nargs="+", default=list(KINDS))
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with threadpool_limits(1):
         for part in options.parts:
             rows, header = PARTS[part]
-            print_table(part, header.split("|"), rows(options.rows, options.share))
+            print_table(part, header.split("|"), rows(options))
 
 
 if __name__ == "__main__":

@@ -160,12 +160,21 @@ class XiColumns:
             columns = np.flatnonzero(self.summed & (self.blocks == blocks))
             cells = self.index[columns] + blocks * np.arange(len(columns))[:, None]
             *own, slope = _block_terms(self.sizes[columns, :blocks], n).astype(self.dtype)
-            series += [terms.ravel()[cells] for terms in own]
-            linear.append(slope.ravel()[cells])
+            series += [terms.take(cells) for terms in own]
+            linear.append(slope.take(cells))
             groups.append((columns, blocks - 1))
         series.append(np.zeros((-sum(map(len, series)) % SERIES_WIDTH, n), self.dtype))
         grouped = np.vstack(series).reshape(-1, SERIES_WIDTH, n).transpose(0, 2, 1)
-        return np.ascontiguousarray(grouped), np.vstack(linear), groups
+        return _line_aligned(grouped), np.vstack(linear), groups
+
+
+def _line_aligned(values: Array) -> Array:
+    """A copy that starts on a cache line, since its rows are read in random order."""
+    room = np.empty(values.size + 64, values.dtype)
+    start = -room.ctypes.data % 64 // values.itemsize
+    copy = room[start : start + values.size].reshape(values.shape)
+    copy[:] = values
+    return copy
 
 
 def _block_terms(sizes: Array, n: int) -> Array:
