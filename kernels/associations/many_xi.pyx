@@ -132,10 +132,10 @@ def neighbour_deficits(
 ):
     """out[j, k] is means[k] less the neighbour sum of ranks[:, k] in the order of column j.
 
-    A column has blocks[j] tie blocks, of sizes[j] if it has ties. Each row of `ranks` is contiguous.
+    A column has blocks[j] tie blocks, of sizes[j] if it has ties. Rows of `ranks` are contiguous.
     """
     cdef Py_ssize_t i, j, b, group, first, width, n = ranks.shape[0]
-    cdef rank_t[:, ::1] panel = np.zeros((n + 1, WIDTH), np.int16 if rank_t is int16_t else np.int32)
+    cdef rank_t[:, ::1] panel = np.zeros((n + 1, WIDTH), np.asarray(ranks).dtype)
     cdef rank_t* start = <rank_t*>((<size_t>&panel[0, 0] + 63) & ~<size_t>63)
     cdef double sums[WIDTH]
     cdef floating* row
@@ -193,13 +193,16 @@ def squared_running_sums(
     for each of these series.
     """
     cdef Py_ssize_t group, k, n = orders.shape[1]
-    cdef const uint8_t[::1] weighted = (np.asarray(weights)[:, : n - 1] != 1).any(axis=1).view(np.uint8)
+    uneven = (np.asarray(weights)[:, : n - 1] != 1).any(axis=1)
+    cdef const uint8_t[::1] weighted = uneven.view(np.uint8)
     cdef const floating* own
+    cdef floating* sums
     with nogil:
         for group in range(series.shape[0]):
             own = &series[group, 0, 0]
             for k in range(orders.shape[0]):
+                sums = &out[k, group * SERIES]
                 if weighted[k]:
-                    add_squares(own, &orders[k, 0], &weights[k, 0], n, True, &out[k, group * SERIES])
+                    add_squares(own, &orders[k, 0], &weights[k, 0], n, True, sums)
                 else:
-                    add_squares(own, &orders[k, 0], own, n, False, &out[k, group * SERIES])
+                    add_squares(own, &orders[k, 0], own, n, False, sums)
