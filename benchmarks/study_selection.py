@@ -1,12 +1,10 @@
-"""The default `select` beside abess: recovery, error, other designs, real data.
+"""The default `select` beside abess: recovery and error, on linear designs.
 
-Usage: python -m benchmarks.study_selection [--runs 100] [recovery] [variants] [real]
+Usage: python -m benchmarks.study_selection [--runs 100] [recovery] [variants_200] [variants_400]
 """
 
 import argparse
-import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +13,6 @@ from benchmarks.selection_designs import VARIANTS, abess_coef, oracle_coef, unit
 from benchmarks.timing import print_table
 from pyscreen.datasets import SELECTION_DESIGNS, selection_design
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CELLS = [(name, rho) for name in SELECTION_DESIGNS for rho in (0, 0.5) if rho or name != "hidden"]
 FIRST_SEED = 1000  # the method's constants were set on seeds below it
 COMPARISON = ["Exact", "abess", "Missed", "abess", "False", "abess", "Error", "abess", "Oracle"]
@@ -50,68 +47,13 @@ def recovery(runs):
     print_table(f"Recovery at n = 200, p = 1,000, {runs} runs", ["Design", "ρ", *COMPARISON], rows)
 
 
-def variants(runs):
-    for n in 400, 200:
-        rows = ([name, *compared(partial(variant, name, n=n), runs)] for name in VARIANTS)
-        print_table(
-            f"Other designs at n = {n}, p = 1,000, {runs} runs", ["Design", *COMPARISON], rows
-        )
-
-
-def lasso_coef(X, y):
-    """A lasso on standardised columns, with λ from 5-fold cross-validation."""
-    if not isinstance(y, ps.Survival):
-        from sklearn.linear_model import LassoCV
-
-        return LassoCV(alphas=30, eps=0.01, cv=5).fit(X, y).coef_
-    from sksurv.linear_model import CoxnetSurvivalAnalysis
-    from sksurv.util import Surv
-
-    outcome, folds = Surv.from_arrays(y.event, y.time), np.arange(len(X)) % 5
-    whole = CoxnetSurvivalAnalysis(n_alphas=20, alpha_min_ratio=0.3).fit(X, outcome)
-    totals = 0
-    for fold in range(5):
-        held = folds == fold
-        part = CoxnetSurvivalAnalysis(alphas=whole.alphas_).fit(X[~held], outcome[~held])
-        totals += ps.concordance(-X[held] @ part.coef_, rows_of(y, held))
-    return -whole.coef_[:, np.argmax(totals)]
-
-
-def rows_of(y, rows):
-    return ps.Survival(y.time[rows], y.event[rows]) if isinstance(y, ps.Survival) else y[rows]
-
-
-def cross_validated(name):
-    data = np.load(DATA / f"{name}.npz")
-    X = data["X"].astype(float)
-    y = data["y"] if "y" in data else ps.Survival(data["time"], data["event"].astype(bool))
-    for tune in "ebic", "cv":
-        ours = ps.cross_validate(X, y, tune=tune, n_jobs=1)
-        yield name, f"select, tune={tune}", ours.concordance, ours.std_error, ours.sizes.mean()
-    for label, peer in ("lasso", lasso_coef), ("abess", abess_coef):
-        scores, sizes = np.zeros(len(X)), []
-        for fold in range(5):
-            held = ours.folds == fold
-            standard = (X - X[~held].mean(axis=0)) / X[~held].std(axis=0)
-            coef = peer(standard[~held], rows_of(y, ~held))
-            scores[held] = standard[held] @ coef / ((standard[~held] @ coef).std() or 1)
-            sizes.append(np.count_nonzero(coef))
-        yield name, label, ps.concordance(scores, y), "", np.mean(sizes)
-
-
-def real(runs):
-    if not DATA.is_dir():
-        print(f"\nThe real data sets are not in {DATA}, so they were not studied.")
-        return
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="sklearn")
-        rows = (row for name in ("riboflavin", "dlbcl") for row in cross_validated(name))
-        header = ["Data", "Method", "C-index", "Standard error", "Mean size"]
-        print_table("Real data, on the same 5 folds", header, rows)
+def variants(runs, n):
+    rows = ([name, *compared(partial(variant, name, n=n), runs)] for name in VARIANTS)
+    print_table(f"Other designs at n = {n}, p = 1,000, {runs} runs", ["Design", *COMPARISON], rows)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recovery, variants, real)}
+    parts = {"recovery": recovery} | {f"variants_{n}": partial(variants, n=n) for n in (200, 400)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--runs", type=int, default=100)

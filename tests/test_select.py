@@ -14,7 +14,7 @@ pytestmark = [
     pytest.mark.filterwarnings("error::pyscreen.models.solver.ConvergenceWarning"),
 ]
 
-BY_CONCORDANCE = ["gc-ss", "pc-ss", "psc"]
+BY_CONCORDANCE = ["adaptive", "gc-ss", "pc-ss", "psc"]
 TRUE = [0, 1, 2, 3, 4]
 
 

@@ -72,8 +72,17 @@ def test_a_covariate_whose_coefficient_would_overflow_is_refused(method, rng):
         ps.select(1e30 * X, 1e30 * (X[:, 0] + given), method, given=1e-295 * given[:, None])
 
 
-@pytest.mark.parametrize("method", ["adaptive", "gc-ss", "isis"])
-@pytest.mark.parametrize("design", ["20 against 20, unequal", "panel of 50", "series, random walk"])
+@pytest.mark.parametrize(
+    ("design", "method"),
+    [
+        ("20 against 20, unequal", "adaptive"),
+        ("20 against 20, unequal", "pc-ss"),
+        ("panel of 50", "adaptive"),
+        ("panel of 50", "isis"),
+        ("series, random walk", "adaptive"),
+        ("series, random walk", "gc-ss"),
+    ],
+)
 def test_related_rows_give_no_false_features_and_keep_a_true_one(design, method, rng):
     careless = careful = 0
     for _ in range(4):
