@@ -131,6 +131,12 @@ def censored(rng, index, Z):
     return ps.Survival(np.minimum(time, end), time <= end)
 
 
+def few_events(rng, index, Z):
+    time = rng.exponential(np.exp(0.7 * index))
+    end = np.quantile(time, 0.15) * rng.uniform(0.5, 1.5, len(time))
+    return ps.Survival(np.minimum(time, end), time <= end)
+
+
 def design(features, mains, response) -> Callable[..., Data]:
     def draw(rng, n, p, size=0.0):
         X = features(rng, n, p)
@@ -172,6 +178,8 @@ DESIGNS = {
     "ordinal": design(chained, lines, ordinal),
     "classes": design(chained, lines, classes),
     "censored": design(chained, lines, censored),
+    "censored, noise": design(normal, nothing, censored),
+    "censored, few events": design(genotypes, two_lines, few_events),
     "genotypes, binary": design(genotypes, two_lines, binary),
     "rare alleles": design(rare_alleles, two_lines, lopsided),
     "rare alleles, rare class": design(rare_alleles, nothing, rare_class),

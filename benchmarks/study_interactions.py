@@ -18,7 +18,7 @@ TAIL_LEVELS, FEW_LEVELS = (1e-4, 1e-5, 1e-6), (0.05, 0.01, 0.001)
 
 def null_pvalues(name, runs, n, p, keep):
     for seed in range(runs):
-        X, y, options = designs.DESIGNS[name](np.random.default_rng([seed, n, p]), n, p)
+        X, y, options = designs.DESIGNS[name](np.random.default_rng([seed, *name.encode()]), n, p)
         yield ps.interactions(X, y, fdr=None, keep=keep, n_jobs=1, **options)
 
 
@@ -62,6 +62,12 @@ def logistic_test(design, y):
     return likelihood_ratio(loss, design)
 
 
+def poisson_test(design, y):
+    return likelihood_ratio(
+        lambda index: (np.exp(index).sum() - index @ y, np.exp(index) - y), design
+    )
+
+
 def cox_test(design, y):
     order = np.argsort(y.time)
     cox = PartialLikelihood(y.time[order], y.event[order])
@@ -84,8 +90,10 @@ POWER = {
     "exp of lines": (designs.chained, designs.lines, designs.exponentiated, 0.2, log_t_test),
     "genotypes": (designs.genotypes, designs.two_lines, designs.continuous, 0.2, t_test),
     "binary": (designs.normal, designs.two_lines, designs.binary, 0.55, logistic_test),
-    "genotypes, binary": (designs.genotypes, designs.nothing, designs.binary, 0.45, logistic_test),
-    "censored": (designs.chained, designs.lines, designs.censored, 0.4, cox_test),
+    "genotypes, binary": (designs.genotypes, designs.nothing, designs.binary, 0.38, logistic_test),
+    "rare class": (designs.normal, designs.nothing, designs.rare_class, 0.7, logistic_test),
+    "counts": (designs.normal, designs.lines, designs.counts, 0.25, poisson_test),
+    "censored": (designs.chained, designs.lines, designs.censored, 0.45, cox_test),
 }
 
 

@@ -47,7 +47,7 @@ class Additive(NamedTuple):
                 Fit(*row),
                 self.projection,
                 self.covariates,
-                self.scale.is_dispersed,
+                self.scale,
                 None if problem is None else _related(problem, self.projection, row[1][:, None]),
             )
             for row in zip(*self.fit, strict=True)

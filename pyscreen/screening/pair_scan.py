@@ -9,14 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pyscreen._kernels.codes import LARGEST_CODE
-from pyscreen._kernels.pair_sums import LARGEST_WEIGHT, large_sums, sums_of_squares
+from pyscreen._kernels.pair_sums import (
+    GRADE_UNIT,
+    LARGEST_WEIGHT,
+    WEIGHT_UNIT,
+    large_sums,
+    weighted_moments,
+)
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.features import Features
 from pyscreen.screening.sides import Sides
 
-_TILE = 1025, 256  # sides on the left and the right; the right's packed rows stay in the cache
-_TILE_WORK = 4e9  # rows times pairs, some 50 ms
+_TILE = 1025, 384  # sides on the left and the right; the right's packed rows stay in the cache
+_TILE_WORK = 6e9  # rows times pairs, some 50 ms
 _WORTH_THREADS = 3e8
 
 
@@ -86,8 +92,10 @@ class PairScan:
         def work(tile: tuple[_Run, _Run]) -> Found:
             left, right = tile
             own = np.maximum(firsts[left.start :][: len(left.codes)] - right.start, 0)
-            scales = left.scales / np.float32(length)
-            at, z = large_sums(left.codes, scales, right.codes, right.scales, rounded, own, bar)
+            scales = left.scales / np.float32(length / WEIGHT_UNIT)
+            at, z = large_sums(
+                left.codes, scales, right.codes, right.means, right.grade_scales, rounded, own, bar
+            )
             return Found(at + np.array([left.start, right.start]), z.astype(np.float64))
 
         def merge(earlier: Found, later: Found) -> Found:
@@ -129,20 +137,24 @@ class PairScan:
 
     def _run(self, part: slice, codes: Array, emphasis: Array) -> "_Run":
         # A rare value is held to a score of n^¼, or one row that had two would make a large z.
-        n, squares = self.sides.n, sums_of_squares(codes, emphasis)
-        scales = np.sqrt(emphasis.sum(dtype=np.int64) / np.maximum(squares, 1))
-        scales = np.minimum(scales, n**0.25 / LARGEST_CODE)
-        return _Run(part.start, codes, (scales * (squares > 0)).astype(np.float32))
+        largest = self.sides.n**0.25 / LARGEST_CODE
+        squares, means, grades = weighted_moments(codes, emphasis) / emphasis.sum(dtype=np.int64)
+        variances = np.array([squares, grades - means * means])
+        scales = np.maximum(variances, [[largest**-2], [(largest * GRADE_UNIT) ** -2]]) ** -0.5
+        scales *= variances > 1e-12
+        return _Run(part.start, codes, *np.array([*scales, means], np.float32))
 
 
 class _Run(NamedTuple):
     start: int  # the first of some consecutive sides
     codes: Array
     scales: Array
+    grade_scales: Array  # for their coarser grades, which the right side of a product has
+    means: Array  # of those grades
 
     def cut(self, size: int) -> list["_Run"]:
         return [
-            _Run(self.start + k, self.codes[k : k + size], self.scales[k : k + size])
+            _Run(self.start + k, *(each[k : k + size] for each in self[1:]))
             for k in range(0, len(self.codes), size)
         ]
 

@@ -3,13 +3,15 @@
 import numpy as np
 
 from pyscreen._kernels.codes import LARGEST_CODE
-from pyscreen._kernels.product_tails import log_tails
+from pyscreen._kernels.product_tails import log_binary_tails, log_tails
 from pyscreen._types import Array, Floats
 from pyscreen.stats.conditional import ScoreTest
 from pyscreen.stats.projection import Projection
-from pyscreen.stats.scales import Fit
+from pyscreen.stats.scales import Fit, Scale
 
 _OWN_DEGREE = 3
+_VARIANCE_FLOOR = 0.2  # of the mean, lest a row with hardly any make a huge Pearson residual
+_BODY = 1.5  # the z up to which the normal law will do
 _LEAST_LEFT = 1e-6  # of a product's squares, for anything to be left of it
 _HIGHEST_LEVERAGE = 0.75
 
@@ -25,22 +27,22 @@ class ProductTest:
         fit: Fit,
         projection: Projection,
         covariates: int,
-        is_dispersed: bool,
+        scale: Scale,
         related: ScoreTest | None,
     ) -> None:
         """The first `covariates` columns of the projection's basis are functions of `given`."""
         self.given = np.ascontiguousarray(projection.basis[:, :covariates].T)
         self.residuals, self.n = fit.residuals, len(fit.residuals)
-        self.is_dispersed, self.related = is_dispersed, related
+        self.scale, self.related = scale, related
         self.weights = fit.curvatures / max(fit.curvatures.mean(), 1e-300) + 1e-9
         self.variances = fit.variances / max(fit.variances.mean(), 1e-300)
         design = np.vstack([np.full(self.n, self.n**-0.5), projection.basis.T])
         triangle = np.linalg.cholesky((design * self.weights) @ design.T)
         self.basis = np.linalg.solve(triangle, design)  # orthonormal under the weights
         self.weighted = self.basis * self.weights
-        # Estimates cost more where few rows hold the information: Kish's n over its mean square.
-        spent = (projection.rank + _OWN_DEGREE) * (self.weights @ self.weights) / self.n
-        self.df = max(self.n - 1 - float(spent), 0)
+        # The estimates take Σ v h of the residuals' variances v, where h is the leverage.
+        leverages = np.einsum("ij,ij->j", self.basis, self.weighted)
+        self.df = max(self.n - _OWN_DEGREE - float(self.variances @ leverages), 0)
 
     def left(self, columns: Floats) -> Floats:
         """What the basis leaves of each row of `columns`."""
@@ -82,13 +84,20 @@ class ProductTest:
         return self.df * self.correlations(left) ** 2
 
     def log_p(self, left: Floats, r: Floats) -> Floats:
-        """From the permutation law, with r shrunk where the sandwich variance is the larger."""
+        """From the law of a binary y, or else from permutations of the residuals.
+
+        Where y's variance is free, r shrinks if the sandwich variance exceeds the model's.
+        """
         if self.related is not None:
             return np.fmin(self.related.evidence(left.T)["log_p"][:, 0, 0], 0)
-        shrunk = r * np.sqrt(self.df / (self.n - 1))
-        if self.is_dispersed:
+        share = np.sqrt(self.df / (self.n - 1))
+        if self.scale.is_binary:  # a residual is y − p
+            chances = ((self.residuals > 0) - self.residuals).clip(1e-12, 1 - 1e-12)
+            return log_binary_tails(left @ self.residuals * share, left, chances, _BODY)
+        shrunk, shuffled = r * share, self.residuals / np.sqrt(self.variances + _VARIANCE_FLOOR)
+        if self.scale.is_dispersed:
             shrunk /= np.sqrt(np.maximum(self._sandwich_ratio(left), 1))
-        return log_tails(shrunk, left * np.sqrt(self.variances), self.residuals)
+        return log_tails(shrunk, left * np.sqrt(self.variances), shuffled)
 
     def _sandwich_ratio(self, left: Floats) -> Floats:
         """Σ z̃² e² / (1 − h) over its mean under the model, for the errors e of a fit with z̃."""

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pyscreen._kernels.codes import encode
+from pyscreen._kernels.pair_sums import ROW_MULTIPLE
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.execution import Execution
@@ -14,7 +15,6 @@ from pyscreen.data.features import Features
 from pyscreen.data.ranking import Ranking
 from pyscreen.measures.tie_blocks import tie_blocks
 
-ROW_MULTIPLE = 8  # codes are padded with zeros to whole vectors
 _LARGEST_SCORE = 2.5  # winsorising here keeps 98% of a normal feature, and tames a product's tails
 _QUANTILES = 512
 _LEAST_LEVEL_ROWS, _MOST_LEVELS = 5, 32

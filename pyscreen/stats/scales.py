@@ -14,6 +14,9 @@ from pyscreen.stats.cox import PartialLikelihood
 _SATURATION = 2.0  # residuals count as tanh(e / (2 sd)), which is 98% efficient for normal errors
 _MOST_GRADES = 48
 _MOST_CLASSES = 16
+# Expected and observed events both estimate a martingale residual's variance. Alone, the first
+# gives too heavy a tail and the second too light a one.
+_OBSERVED_SHARE = 1 / 3
 _FEWEST_COUNTS, _LARGEST_COUNT = 6, 30  # a count's distinct values, and its median
 _LARGEST_TIE = 0.25  # with a greater share at one value, y is a count or has a floor
 _RIDGE = 0.05  # keeps an index finite where the basis separates the classes
@@ -34,6 +37,11 @@ class Scale(NamedTuple):
     fit: Callable[[Floats], Fit]  # on a constant and a centred, orthonormal basis
     is_dispersed: bool = False  # whether y's variance can change apart from its mean
     classes: tuple[str, ...] = ()
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether each residual is an indicator less its chance."""
+        return self.name == "log odds"
 
 
 def scales_for(response: Response) -> list[Scale]:
@@ -210,5 +218,5 @@ def _hazards(cox: PartialLikelihood, rows: Array, basis: Floats) -> Fit:
     index = cox.fitted_index(basis[rows])
     _, residuals, expected = cox.evaluate(index)
     by_row = np.empty((4, 1, len(rows)))
-    by_row[:, 0, rows] = index, residuals, expected, expected
+    by_row[:, 0, rows] = index, residuals, expected, expected - _OBSERVED_SHARE * residuals
     return Fit(*by_row)
