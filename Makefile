@@ -76,7 +76,7 @@ lint: .venv/built .venv/group-test .venv/group-lint
 	$(BIN)/lint-imports
 
 docs: .venv/built .venv/group-docs
-	$(BIN)/mkdocs build --strict
+	$(BIN)/zensical build --clean --strict
 
 bench: .venv/built .venv/group-test .venv/group-bench
 	for file in benchmarks/bench_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done
