@@ -23,7 +23,7 @@ _CHANCE_DF = 400  # with fewer df, chance terms would take over some 2% of y's v
 _PLENTY_DF = 1000  # the penalties of so many df apply once an effect has plainly bent
 _PLAIN_CHI2 = 12  # beyond doubt, for a fit
 _FILLING_PENALTY = 0.3  # of a degree below one that was needed
-_SHARED_CHI2 = 0.7  # in a typical feature, of a curve that the features share
+_SHARED_CHI2 = 0.2  # in a typical feature, of a curve that the features share
 _HEAVY_KURTOSIS = 6
 
 
