@@ -17,7 +17,7 @@ import pyscreen as ps
 from benchmarks.interaction_designs import binary, genotypes, lines
 from benchmarks.timing import best_times, print_table
 
-SHAPES = "500x8000", "2000x2000", "2000x8000", "10000x2000", "50000x1000"
+SHAPES = "500x5000", "2000x2000", "2000x6000", "10000x2000", "10000x5000"
 
 
 def row(shape, folder):

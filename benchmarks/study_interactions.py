@@ -1,6 +1,6 @@
 """The level and power of `interactions`.
 
-python -m benchmarks.study_interactions [tail] [few] [power] [--runs 100] [--only TEXT ...]
+python -m benchmarks.study_interactions [tail] [few] [related] [power] [--runs 100] [--only TEXT ...]
 """
 
 import argparse
@@ -10,10 +10,21 @@ from scipy import optimize, stats
 
 import pyscreen as ps
 from benchmarks import interaction_designs as designs
+from benchmarks import related_designs
 from benchmarks.timing import print_table
 from pyscreen.stats.cox import PartialLikelihood
 
 TAIL_LEVELS, FEW_LEVELS = (1e-4, 1e-5, 1e-6), (0.05, 0.01, 0.001)
+RELATED = (
+    "4 against 4 donors",
+    "20 against 20, unequal",
+    "6 donors in both conditions",
+    "panel of 50",
+    "panel of 20, binary",
+    "panel of 50, censored",
+    "series of 300, AR 0.9",
+    "series, random walk",
+)
 
 
 def null_pvalues(name, runs, n, p, keep):
@@ -28,6 +39,15 @@ def level_row(name, runs, n, p, levels):
     pvalues = np.concatenate([each.pvalues for each in found])
     rates = [f"{np.sum(pvalues <= level) / (level * pairs * runs):.2f}" for level in levels]
     return name, *rates, f"{np.mean([each.qvalues[0] <= 0.05 for each in found]):.2f}"
+
+
+def related_row(name, runs, p=30):
+    pvalues = []
+    for seed in range(runs):
+        data = related_designs.DESIGNS[name](np.random.default_rng(seed), p)
+        found = ps.interactions(data.X, data.y, fdr=None, keep=p * p, n_jobs=1, **data.options)
+        pvalues.extend(found.pvalues)
+    return name, *(f"{np.mean(np.less_equal(pvalues, level)) / level:.2f}" for level in FEW_LEVELS)
 
 
 def likelihood_ratio(loss, design):
@@ -112,7 +132,7 @@ def power_row(name, runs, n=1000, p=200):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["tail", "few", "power"])
+    parser.add_argument("tables", nargs="*", default=["tail", "few", "related", "power"])
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--rows", type=int, default=400)
     parser.add_argument("--only", nargs="*", default=[""])
@@ -129,6 +149,12 @@ def main():
                 ["Design", *(f"{level:g}" for level in levels), "Any at 5% FDR"],
                 (level_row(name, options.runs, n, p, levels) for name in names),
             )
+    if "related" in options.tables:
+        print_table(
+            f"Level over nominal with groups or serial, p = 30, {options.runs} runs",
+            ["Design", *(f"{level:g}" for level in FEW_LEVELS)],
+            (related_row(name, options.runs) for name in chosen(RELATED)),
+        )
     if "power" in options.tables:
         print_table(
             f"Power at Bonferroni's level, n = 1000, p = 200, {options.runs} runs",

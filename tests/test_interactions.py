@@ -62,6 +62,14 @@ def test_a_curve_does_not_pass_for_the_product_of_its_neighbours():
     assert not found.n_kept and found.main_effects[0] == 3
 
 
+def test_sums_of_features_do_not_hide_their_product():
+    rng = np.random.default_rng(13)
+    Z = rng.normal(size=(1000, 2))
+    X = np.hstack([Z @ rng.normal(size=(2, 6)), rng.normal(size=(1000, 20))])
+    found = ps.interactions(X, X[:, 0] * X[:, 1] + rng.normal(size=1000) / 4, fdr=0.001)
+    assert found.n_kept and found.pairs.max() < 6
+
+
 def test_p_values_follow_least_squares_and_q_values_count_all_pairs():
     rng = np.random.default_rng(3)
     X = rng.binomial(1, 0.4, (3000, 9)).astype(float)

@@ -25,6 +25,7 @@ from pyscreen.stats.scales import Fit, Scale, scales_for
 # These were set by benchmarks/study_interactions.py.
 _ROUNDS, _MOST_FEATURES, _MOST_TERMS, _ROWS_PER_TERM = 8, 64, 200, 4
 _SAME_RESIDUALS = 0.99  # with this correlation, X is not searched again
+_IN_SUM = 0.02  # the share of a feature's variance that is left if it is a sum of others
 _DEGREE = 6  # of the polynomials on offer at first
 _LINK_CHI2, _TREND_CHI2 = 6.0, 12.0  # from which the effects do not seem to add up
 _CURED = 0.25  # another scale must leave no more than this share of that χ²
@@ -106,6 +107,8 @@ def _searched(problem: Problem, sides: Sides, scale: Scale) -> Additive:
             searched, related = unit_columns(residuals), _related(problem, projection, residuals)
             effects = main_effects(sides, projection, residuals, entered, related)
         for effect in effects:
+            if sides.levels[effect.side] < 0 and _is_a_sum(effect.columns[:, 0], variables):
+                continue
             if len(entered) < _MOST_FEATURES and projection.rank + effect.columns.shape[1] <= limit:
                 projection = projection.extended(effect.columns)
                 entered.append(effect.side)
@@ -117,6 +120,18 @@ def _searched(problem: Problem, sides: Sides, scale: Scale) -> Additive:
             break
         fit = scale.fit(projection.basis)
     return Additive(scale, projection, covariates, fit, np.array(entered, np.intp))
+
+
+def _is_a_sum(values: Floats, variables: list[Variable]) -> bool:
+    """Whether a feature is a weighted sum of others, as no one of them alone is.
+
+    Its curve would then be their products under another name: (a + b)² = a² + b² + 2ab.
+    """
+    if len(variables) < 2:
+        return False
+    lines, line = np.array([each.values for each in variables]), unit_columns(values)
+    left = Projection.linear(lines.T).residuals(line)
+    return bool(left @ left < _IN_SUM < 1 - ((lines @ line) ** 2).max())
 
 
 def _bends(index: Floats) -> Floats:
