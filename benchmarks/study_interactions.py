@@ -1,6 +1,6 @@
 """The level and power of `interactions`.
 
-python -m benchmarks.study_interactions [tail] [few] [related] [power] [--runs 100] [--only TEXT ...]
+python -m benchmarks.study_interactions [tail] [few] [related] [power] [--runs N] [--only TEXT ...]
 """
 
 import argparse
