@@ -7,7 +7,7 @@ from pyscreen.selection.settings import Settings
 
 # All were set by study_selection. Sizes are in units of log n features.
 _MOST_DISCOUNT = 0.25  # of a feature's penalty
-_MANY, _MANY_SLOPE = 1.6, 2.0  # beyond this size, the adaptive method's discount grows faster
+_MANY, _MANY_SLOPE = 1.6, 1.0  # beyond this size, the adaptive method's discount grows faster
 # Stands for log n, where that is less, in a derived term's penalty. Each kind of term then enters
 # falsely in about 0.4% of fits.
 _DERIVED_PENALTY = 7.5

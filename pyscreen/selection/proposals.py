@@ -193,14 +193,14 @@ class Proposer:
         )
         residuals = residuals[:, self.places]
         scan = self._scan_among(self._promising(residuals, scores))
+        # Several residuals may share the evidence.
+        least = math.sqrt(max(threshold / math.sqrt(len(residuals)) - _SLACK, 0))
         for vector in residuals:
-            pairs, z = scan.strongest(self.sample.by_row(vector - vector.mean()), _LISTED)
-            pairs = np.sort(self.positions.searchsorted(pairs), axis=1)
-            for pair, deviance in zip(pairs.tolist(), (z * z).tolist(), strict=True):
-                # Several residuals may share the evidence.
-                if deviance > threshold / math.sqrt(len(residuals)) - _SLACK:
-                    choices = len(inside) if set(pair) & set(inside) else 0.5
-                    yield Proposal("product", tuple(pair), 1, choices)
+            found = scan.above(self.sample.by_row(vector - vector.mean()), least, 8 * _LISTED)
+            pairs = np.sort(self.positions.searchsorted(scan.sides.columns[found.sides]), axis=1)
+            for pair in list(dict.fromkeys(map(tuple, pairs.tolist())))[:_LISTED]:
+                choices = len(inside) if set(pair) & set(inside) else 0.5
+                yield Proposal("product", pair, 1, choices)
 
     def _promising(self, residuals: Floats, scores: Floats) -> Positions:
         """As many as the budget allows: those that move the residuals, or their variance, most."""

@@ -20,6 +20,7 @@ from pyscreen.stats.projection import IN_SPAN
 _POOL_SHARE = 1 / 3  # of the rows
 _MOST_POOLED = 400
 _LASSO_STEPS = 4
+_LASSO_TOLERANCE = 0.1  # of λ: only the active set is wanted
 _ADDED = 3  # between eliminations
 _MOST_CYCLES = 10
 _LEAST_HIDDEN_SHARE = 0.3  # of the residual variance; less would hardly change any test
@@ -115,7 +116,7 @@ class WidePool:
             lasso = Descent(
                 math.inf, math.inf, [1] * (len(active) - free), False, np.ones(len(active))
             )
-            lasso.step(lambda_, start, gradient, gram, 0, 0.02 * lambda_, beta)
+            lasso.step(lambda_, start, gradient, gram, 0, _LASSO_TOLERANCE * lambda_, beta)
             nonzero = (beta != 0) | (np.arange(len(beta)) < free)
             active, beta, columns = active[nonzero], beta[nonzero], columns[nonzero]
         return active[np.argsort(-np.abs(beta), kind="stable")[: self.df // 2]]
