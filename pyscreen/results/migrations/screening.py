@@ -8,7 +8,7 @@ from pyscreen.results.migrations import features
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    effects = {"effects": np.full(len(content["scores"]), np.nan)}  # they were not kept
+    effects: dict[str, Any] = {"effects": np.full(len(content["scores"]), np.nan)}  # not kept
     effects |= dict.fromkeys(("slopes", "slope_errors", "auc"))
     return features.from_format_1(content) | {"descriptions": {}} | effects
 
