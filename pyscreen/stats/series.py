@@ -99,7 +99,7 @@ def _filtered(values: Floats, lags: Floats, units: Positions) -> Floats:
 def _cosines(n: int) -> Floats:
     count = math.ceil(_DRIFTS_PER_ROOT * min(n, 2500) ** 0.5)
     times = (np.arange(n, dtype=np.float64) + 0.5) / n
-    return np.cos(np.pi * times[:, None] * np.arange(1.0, count + 1), dtype=np.float64)
+    return np.cos(np.pi * times[:, None] * np.arange(1, count + 1)).astype(np.float64)
 
 
 def _autoregression(series: Floats, bounds: Positions) -> Floats:
