@@ -113,7 +113,7 @@ def _autoregression(series: Floats, bounds: Positions) -> Floats:
     criterion = units * np.log(np.maximum(squares, 1e-12 * squares[0]))
     order = int(np.argmin(criterion + _LAG_PENALTY * np.arange(len(squares))))
     triangle, _ = _lagged(series, bounds, order)
-    return np.linalg.lstsq(triangle[:, :-1], triangle[:, -1], rcond=1e-9)[0]
+    return np.linalg.lstsq(triangle[:, :-1], triangle[:, -1], rcond=1e-9)[0].astype(np.float64)
 
 
 def _lagged(series: Floats, bounds: Positions, order: int) -> tuple[Floats, int]:
