@@ -81,8 +81,8 @@ def _between_levels(block: Block, residuals: Floats) -> Floats:
         for k, vector in enumerate(residuals.T):
             sums = np.bincount(slots, np.tile(vector, len(chosen)), len(counts)) * (counts > 0)
             mean = np.add.reduceat(sums, starts) / np.maximum(np.add.reduceat(counts, starts), 1)
-            sums = sums - counts * mean.repeat(sizes)
-            found[chosen, k] = np.add.reduceat(sums * sums / np.maximum(counts, 1), starts)
+            excess = sums - counts * mean.repeat(sizes)
+            found[chosen, k] = np.add.reduceat(excess * excess / np.maximum(counts, 1), starts)
         found[chosen, -1] = np.add.reduceat(counts > 0, starts, dtype=np.intp) - 1
     return found
 
