@@ -26,6 +26,8 @@ static const lanes ZEROS = {0};
 #if defined(PYSCREEN_SIMDE) /* the same intrinsics in plain C, to test them on any CPU */
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
+#undef _mm512_madd_epi16 /* SIMDe 0.7.4 gives this alias four arguments */
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define TRUNCATED(a) _mm256_setr_epi32(KEY((a)[0]), KEY((a)[1]), KEY((a)[2]), KEY((a)[3]), \
                                        KEY((a)[4]), KEY((a)[5]), KEY((a)[6]), KEY((a)[7]))
 #else
