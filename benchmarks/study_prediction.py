@@ -18,7 +18,7 @@ import pyscreen as ps
 from benchmarks import prediction_designs as designs
 from benchmarks.prediction_designs import splits
 from benchmarks.prediction_peers import PEERS, peer_fits
-from benchmarks.timing import best_times, print_table
+from benchmarks.timing import print_table
 
 predictor = partial(ps.select, goal="predict", n_jobs=1)
 _HEADER = ["Ours", "20 features", *PEERS, "Ours − lasso", "Its error", "Seconds", "Lasso's"]
@@ -138,13 +138,19 @@ def calibration(runs, folder):
     print_table("Calibration on new rows", header, rows)
 
 
+def _seconds(X, y):
+    start = time.process_time()
+    predictor(X, y)
+    return time.process_time() - start
+
+
 def growth(runs, folder):
     def row(small, big):
         rng, data = np.random.default_rng(0), []
         for shape in small, big:
             X = rng.standard_normal(shape, dtype=np.float32)
             data.append((X, X[:, :20].sum(axis=1) + 3 * rng.standard_normal(len(X))))
-        times = best_times(*(partial(predictor, *each) for each in data), repeats=2)
+        times = [_seconds(*each) for each in data]
         return "{:,} × {:,}".format(*small), "{:,} × {:,}".format(*big), *times, times[1] / times[0]
 
     shapes = [((10_000, 200), (100_000, 200)), ((200, 10_000), (200, 100_000))]

@@ -18,7 +18,8 @@ from pyscreen.selection.support import Fitted, Selection
 from pyscreen.selection.units import units_of
 
 _MOST_LEVERAGE = 0.9
-_STEPS = 4  # set by benchmarks/study_prediction.py
+# A term beats its rivals as well as its threshold. Both were set by benchmarks/study_prediction.py.
+_RIVALRY, _STEPS = 0.75, 4
 _NEGLIGIBLE_DF = 1e-3  # for each row: the index is then honest as it is
 _NONE = np.empty(0)
 
@@ -139,7 +140,7 @@ def _search_df(tests: Tests) -> float:
     """
     from scipy.special import erfcx
 
-    thresholds = tests.thresholds[tests.thresholds > 0]
+    thresholds = tests.thresholds[tests.thresholds > 0] + _RIVALRY
     beyond = np.maximum(np.fmin(np.abs(tests.z[tests.thresholds > 0]) - thresholds, 30), 0)
     bias = np.zeros(len(beyond))
     for _ in range(_STEPS):

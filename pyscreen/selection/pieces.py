@@ -1,11 +1,18 @@
 """Blocks of X made ready for a linear index: centred, winsorised, and with means in their gaps."""
 
+import operator
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
+
+_NEAR_ZERO = 100  # sds: a mean within them costs few digits if it is taken off after a product
+_SLAB_CELLS, _LEAST_HEIGHT = 1 << 17, 512
 
 
 class Tables(NamedTuple):
@@ -19,7 +26,7 @@ class Tables(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Some columns, which are (values − shifts) × scales. Only sparse values have shifts."""
+    """Some columns, which are (values − shifts) × scales. Centred values have no shifts."""
 
     values: Any
     shifts: Floats | None
@@ -40,7 +47,9 @@ class Piece(NamedTuple):
     def columns(self, slots: Positions | slice) -> Floats:
         if self.shifts is None:
             return (self.values[:, slots] * self.scales[slots]).T
-        return ((self.values[:, slots].toarray() - self.shifts[slots]) * self.scales[slots]).T
+        values = self.values[:, slots]
+        values = values if isinstance(values, np.ndarray) else values.toarray()
+        return ((values - self.shifts[slots]) * self.scales[slots]).T
 
 
 def prepared(block: Block, tables: Tables) -> Piece:
@@ -53,13 +62,38 @@ def prepared(block: Block, tables: Tables) -> Piece:
         cells = values.data.clip(low[owners], high[owners])
         values.data = np.where(np.isnan(cells), means[owners], cells) - at_zero[owners]
         return Piece(values, means - at_zero, scales)
-    values = block.gathered() - means
-    if np.isfinite(low).any():
+    values, is_bounded, has_gaps = block.gathered(), np.isfinite(low).any(), tables.has_gaps[slots]
+    if not (is_bounded or has_gaps.any()) and (np.abs(means * scales) < _NEAR_ZERO).all():
+        suits_blas = values.dtype == np.float64 and min(values.strides) == 8
+        return Piece(values if suits_blas else values.astype(np.float64), means, scales)
+    values = values - means
+    if is_bounded:
         values.clip(low - means, high - means, out=values)
-    if tables.has_gaps[slots].any():
+    if has_gaps.any():
         values[np.isnan(values)] = 0
     return Piece(values, None, scales)
 
 
+def _slabs(block: Block) -> Iterator[tuple[slice, Block]]:
+    """A tall dense block, a few rows at a time, so that its centred copy stays in the cache."""
+    n, width = block.shape
+    height = n if block.is_sparse else max(_SLAB_CELLS // width, _LEAST_HEIGHT)
+    if height >= n:
+        yield slice(None), block
+        return
+    for top in range(0, n, height):
+        rows = slice(top, top + height)
+        if block.rows is None:
+            yield rows, replace(block, values=block.values[rows])
+        else:
+            yield rows, replace(block, rows=block.rows[rows])
+
+
 def block_index(block: Block, tables: Tables, coef: Floats) -> Floats:
-    return prepared(block, tables).times(coef[:, tables.positions.searchsorted(block.positions)])
+    own = coef[:, tables.positions.searchsorted(block.positions)]
+    return np.hstack([prepared(slab, tables).times(own) for _, slab in _slabs(block)])
+
+
+def block_products(block: Block, tables: Tables, vectors: Floats) -> Floats:
+    parts = (prepared(slab, tables).products(vectors[:, rows]) for rows, slab in _slabs(block))
+    return reduce(operator.iadd, parts)

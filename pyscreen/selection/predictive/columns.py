@@ -15,14 +15,14 @@ from pyscreen.data.block import Block
 from pyscreen.data.features import in_column_order
 from pyscreen.models.terms import Factor, Term
 from pyscreen.selection.candidates import PASS_COST, Candidates
-from pyscreen.selection.pieces import Piece, Tables, block_index, prepared
+from pyscreen.selection.pieces import Piece, Tables, block_index, block_products, prepared
 from pyscreen.selection.winsorising import winsorised_field
 
 _HELD_SHARE = 1 / 8  # of the memory budget, within which X is prepared once and kept
 
 
 def _products(block: Block, tables: Tables, vectors: Floats) -> list[tuple[Positions, Floats]]:
-    return [(block.positions, prepared(block, tables).products(vectors).T)]
+    return [(block.positions, block_products(block, tables, vectors).T)]
 
 
 def _stored_bytes(block: Block) -> Floats:
