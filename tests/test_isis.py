@@ -48,6 +48,7 @@ def test_a_feature_that_pays_is_not_lost_to_shrinkage(rng):
     X[:, 0] = np.exp(X[:, 0])
     y = 2.4 * X[:, 0] - 1 > rng.logistic(size=200)
     assert ps.select(X, y, "isis").selected.tolist() == [0]
+    assert ps.select(X, y, "isis", given=[1, 2]).selected.tolist() == [0]
 
 
 @pytest.mark.parametrize(

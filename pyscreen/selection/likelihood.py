@@ -80,6 +80,21 @@ class LikelihoodModel(Model):
         ]
         return [shortlist[k] for k in np.argsort(deviances, kind="stable")[:count]]
 
+    def _gain(self, support: Support, term: int) -> float:
+        """A score misjudges a skewed feature whose far rows are certain. So beside the covariates'
+        curves, a logistic or a Cox model has the last word by its likelihood ratio.
+        """
+        gain, has_curves = super()._gain(support, term), len(self.covariates) > self.n_given
+        if not (self.can_separate and has_curves and self.related is None):
+            return gain
+        if gain >= self.threshold(support, term):
+            return gain
+        n, columns = self.candidates.n, [self._columns(k) for k in (support, (*support, term))]
+        curved = Likelihood(self.family, self.covariates.T * math.sqrt(n))
+        before, after = (curved.refit(each, curved.null.beta, _ROUGH)[0].value for each in columns)
+        is_line = columns[1].shape[1] - columns[0].shape[1] == 1
+        return max(gain, 2 * n * (before - after)) if is_line else gain
+
     def _worth_trying(self, support: Support, strengths: Floats) -> int:
         """A round costs n times the square of its pool, of which the EBIC keeps only the strong.
 
@@ -129,9 +144,13 @@ class LikelihoodModel(Model):
         if len(support) == len(pool) or self.is_perfect(support):
             return None
         whole, n = self.matrix(pool), self.candidates.n
-        columns = self.matrix(support).residuals(whole.values[self.n_given :])
-        lengths = np.maximum(np.linalg.norm(columns, axis=1), 1e-6)
-        scores = term_norms(columns.dot(self.residuals(support)) / lengths, whole.sizes)
+        # Rao's score test, in which a row counts by its curvature.
+        point, columns = self._refit(support)[0], whole.values[self.n_given :]
+        roots = np.sqrt(self.family.evaluate(point.z)[2])
+        basis = np.linalg.qr((np.vstack([np.ones(n), self.matrix(support).values]) * roots).T)[0]
+        left = columns * roots
+        lengths = np.maximum(np.linalg.norm(left - left.dot(basis).dot(basis.T), axis=1), 1e-6)
+        scores = term_norms(columns.dot(point.weights) / lengths, whole.sizes)
         scores[[whole.support.index(k) for k in support]] = -1
         best = int(scores.argmax())
         grown = (*support, whole.support[best])
