@@ -35,7 +35,9 @@ def many_covariates() -> Iterator[list[object]]:
     }
     for name, data in cases.items():
         calls = [partial(screen, *data, given=z[:, :m]) for m in (60, 600)]
-        few, many, qr = best_times(*calls, serial_blas(partial(np.linalg.qr, z)), repeats=2, budget=1)
+        few, many, qr = best_times(
+            *calls, serial_blas(partial(np.linalg.qr, z)), repeats=2, budget=1
+        )
         yield [name, many, many / qr, many / few]
 
 

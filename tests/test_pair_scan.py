@@ -15,6 +15,14 @@ from pyscreen.screening.pair_scan import PairScan
 pytestmark = pytest.mark.kernel
 
 
+def strongest(scan, weights, count):
+    """The best pairs of columns, each once, and their z."""
+    found = scan.above(weights, 0, 8 * count)
+    pairs = scan.sides.columns[found.sides]
+    first = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:count]
+    return pairs[first], found.z[first]
+
+
 def scan_of(X, **execution):
     features = as_features(X)
     return PairScan(features, np.arange(features.n_columns), Execution(**execution))
@@ -37,12 +45,12 @@ def test_z_is_the_weighted_product_of_normal_scores(n, p):
     scores = np.nan_to_num(scores - np.nanmean(scores, axis=0))
     scores /= np.maximum(scores.std(axis=0), np.abs(scores).max(axis=0) / n**0.25)
     expected = (scores.T * weights) @ scores / np.linalg.norm(weights)
-    pairs, z = scan_of(X).strongest(weights, p * p)
+    pairs, z = strongest(scan_of(X), weights, p * p)
     assert len(z) >= 0.999 * (p * (p - 1) // 2) and (pairs[:, 0] < pairs[:, 1]).all()
     errors = z - expected[tuple(pairs.T)]
     assert np.abs(errors).max() < 1 and np.mean(errors**2) < 0.05  # from the nine grades
     assert (np.diff(np.abs(z)) <= 0).all()
-    np.testing.assert_array_equal(scan_of(X).strongest(weights, 5)[0], pairs[:5])
+    np.testing.assert_array_equal(strongest(scan_of(X), weights, 5)[0], pairs[:5])
 
 
 @pytest.mark.parametrize(("n", "m", "p"), [(8, 1, 1), (72, 7, 33), (2120, 11, 70)])
@@ -61,23 +69,23 @@ def test_the_kernel_is_exact_on_its_rounded_factors(n, m, p):
 
 def test_the_largest_sums_do_not_overflow():
     signs = np.tile([1.0, -1.0], 1024)
-    _, z = scan_of(np.column_stack([signs, signs])).strongest(np.ones(2048), 1)
+    _, z = strongest(scan_of(np.column_stack([signs, signs])), np.ones(2048), 1)
     np.testing.assert_allclose(z, np.sqrt(2048), rtol=0.01)
 
 
 def test_threads_memory_and_sparsity_change_no_bit():
     rng = np.random.default_rng(1)
     X, weights = mixed(rng, 600, 1100), rng.normal(size=600)
-    expected = scan_of(X).strongest(weights, 40)
+    expected = strongest(scan_of(X), weights, 40)
     for scan in scan_of(X, threads=3), scan_of(X, memory=1 << 19), scan_of(sparse.csc_array(X)):
-        np.testing.assert_equal(scan.strongest(weights, 40), expected)
+        np.testing.assert_equal(strongest(scan, weights, 40), expected)
 
 
 def test_a_factor_shows_once_and_a_constant_never():
     rng = np.random.default_rng(2)
     site, dose = rng.choice(list("abcd"), 300), rng.normal(size=300)
     X = pd.DataFrame({"one": 1.0, "site": site, "noise": rng.random(300), "dose": dose})
-    pairs, z = scan_of(X).strongest(dose * ((site == "c") - 0.25), 10)
+    pairs, z = strongest(scan_of(X), dose * ((site == "c") - 0.25), 10)
     assert pairs[0].tolist() == [1, 3] and z[0] > 10
     assert sorted(pairs.tolist()) == [[1, 2], [1, 3], [2, 3]]
 

@@ -50,18 +50,6 @@ class PairScan:
         self.sides, self.execution = Sides(features, columns, execution), execution
         self.count = len(self.sides) * (len(self.sides) - 1) // 2
 
-    def strongest(self, weights: Floats, count: int) -> tuple[Positions, Floats]:
-        """At most `count` pairs of positions in X, best first, and their z.
-
-        `weights` is centred, and has an entry for each row.
-        """
-        found = self.above(weights, self.cutoff(2 * count + 20), 8 * count)
-        if len(found.z) < count:
-            found = self.above(weights, 0, 8 * count)
-        pairs = self.sides.columns[found.sides]
-        first = np.sort(np.unique(pairs @ [pairs.max(initial=0) + 1, 1], return_index=True)[1])
-        return pairs[first[:count]], found.z[first[:count]]
-
     def cutoff(self, count: float) -> float:
         """The size of z that so many pairs reach by chance."""
         return -NormalDist().inv_cdf(count / self.count / 2) if count < self.count else -1
