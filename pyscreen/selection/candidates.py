@@ -115,11 +115,11 @@ class Candidates:
 
         Only a tall X is checked, on its sample, to save passes over the whole.
         """
-        sample, places = self.sample
+        sample, sampled = self.sample
         numbers = list(numbers)
         if sample is self or max(numbers) >= self.p or self.is_factor[numbers].any():
             return True
-        columns = np.concatenate([part.winsorised[:, places] for part in self.fetch(numbers)])
+        columns = np.concatenate([part.winsorised[:, sampled] for part in self.fetch(numbers)])
         columns -= columns.mean(axis=1, keepdims=True)
         products = np.abs(sample.products(columns))
         products[numbers, range(len(numbers))] = 0

@@ -39,9 +39,9 @@ class Proposer:
         self.positions = model.problem.candidates
         # Curves and products are shortlisted on a sample of a tall X, and tested on all its rows.
         self.sample = self.candidates
-        self.places: Positions | slice = slice(None)
+        self.sampled: Positions | slice = slice(None)
         if model.settings.interactions != "all":
-            self.sample, self.places = self.candidates.sample
+            self.sample, self.sampled = self.candidates.sample
         self.paired: int = 0  # the most features among which every pair was scanned
         self._numbers: dict[tuple[str, tuple[int, ...], int], int | None] = {}
         self._parts: dict[int, Term] = {}
@@ -98,7 +98,7 @@ class Proposer:
         inside = self.criterion.features(support)
         forms = sum(df <= self._most_df(CURVE_DFS[-1]) for df in CURVE_DFS)
         size = max(len(inside), 1)
-        deviances = curve_deviances(self.sample, residuals[:, self.places])[:, :forms]
+        deviances = curve_deviances(self.sample, residuals[:, self.sampled])[:, :forms]
         self._promise = np.maximum(self._promise, deviances[:, 0])
         margins = deviances - self._thresholds(support, forms * size, forms)[:, None]
         margins[deviances == 0] = -np.inf
@@ -116,7 +116,7 @@ class Proposer:
     def products(self, support: Support, residuals: Floats) -> Iterator[Proposal]:
         """Of a feature or a product in the model with any one more, and of three in the model."""
         inside = self.criterion.features(support)
-        residuals, scores = residuals[:, self.places], {k: self._scores(k) for k in inside}
+        residuals, scores = residuals[:, self.sampled], {k: self._scores(k) for k in inside}
         bases: dict[Support, Floats] = {(k,): columns for k, columns in scores.items()}
         for term in support:
             if 1 < len(features := self.criterion.features((term,))) < _MOST_PARTS:
@@ -139,7 +139,7 @@ class Proposer:
             )
 
     def _scores(self, term: int) -> Floats:
-        return self.candidates.fetch((term,))[0].winsorised[:, self.places]
+        return self.candidates.fetch((term,))[0].winsorised[:, self.sampled]
 
     def _product_deviances(self, bases: list[Floats], residuals: Floats) -> Floats:
         """Of each base times each candidate: Σ x·(base·r), over the root of Σ (base·r)²."""
@@ -191,7 +191,7 @@ class Proposer:
             self.criterion.features(support),
             self.criterion.for_derived(2, 0.5),
         )
-        residuals = residuals[:, self.places]
+        residuals = residuals[:, self.sampled]
         scan = self._scan_among(self._promising(residuals, scores))
         # Several residuals may share the evidence.
         least = math.sqrt(max(threshold / math.sqrt(len(residuals)) - _SLACK, 0))
