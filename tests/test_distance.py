@@ -68,7 +68,7 @@ def test_permuted_strengths_are_those_of_a_shuffled_y(rng):
     null = DistanceCorrelation(problem.response, None, 0).permuted(
         block, permutation[None], X.shape[1]
     )
-    shuffled = as_problem(X, np.sort(y)[permutation][problem.response.ranking.places]).response
+    shuffled = as_problem(X, np.sort(y)[permutation][problem.response.ranking.positions]).response
     assert_allclose(null[:, 0], DistanceCorrelation(shuffled, None, 0).score(block)["strength"])
 
 

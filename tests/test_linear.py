@@ -127,7 +127,7 @@ def test_permuted_strengths_are_those_of_a_shuffled_y(rng, form):
     permutations = np.array([rng.permutation(40) for _ in range(3)])
     null = METHODS["pearson"](problem.response, None, 0).permuted(block, permutations, X.shape[1])
     for strengths, permutation in zip(null.T, permutations, strict=True):
-        shuffled = as_problem(X, np.sort(y)[permutation][ranking.places]).response
+        shuffled = as_problem(X, np.sort(y)[permutation][ranking.positions]).response
         assert_allclose(strengths, METHODS["pearson"](shuffled, None, 0).score(block)["strength"])
 
 

@@ -210,7 +210,7 @@ def test_permuted_strengths_are_those_of_shuffled_responses(rng, measure, pack, 
     for permutation, found in zip(
         permutations, scorer.permuted(block, permutations, X.shape[1]).T, strict=True
     ):
-        shuffled, _ = measured(X, y[ranking.rows[permutation[ranking.places]]], measure=measure)
+        shuffled, _ = measured(X, y[ranking.rows[permutation[ranking.positions]]], measure=measure)
         np.testing.assert_allclose(found, shuffled.score(block)["strength"], rtol=1e-7, atol=1e-9)
 
 

@@ -49,7 +49,7 @@ def assert_ordered(block, X, rng, levels=True):
         for x, header in zip(X[ranking.rows, chunk.columns].T, chunk.header, strict=True):
             start, observed, listed, blocks, zero_block, runs = header
             index = chunk.index[start : start + listed]
-            places = np.arange(n) if listed == n else chunk.places[start : start + listed]
+            places = np.arange(n) if listed == n else chunk.positions[start : start + listed]
             codes = np.full(n, zero_block)
             values, expected, sizes = np.unique(x[x == x], return_inverse=True, return_counts=True)
             if runs or (blocks == listed and zero_block < 0):
@@ -120,7 +120,7 @@ def test_response_ranking(rng, levels):
     for flags, rows in (None, np.argsort(y, kind="stable")), (event, np.lexsort((~event, y))):
         ranking = rank_response(y, flags)
         np.testing.assert_array_equal(ranking.rows, rows)
-        np.testing.assert_array_equal(ranking.places[rows], np.arange(500))
+        np.testing.assert_array_equal(ranking.positions[rows], np.arange(500))
         np.testing.assert_array_equal(ranking.ranks, stats.rankdata(y, "max")[rows])
         assert ranking.tied == (len(set(y)) < 500)
 

@@ -4,7 +4,7 @@ from pyscreen._types import Array, Floats, Positions
 
 def rank(values: Floats) -> tuple[Array, Array, Array, bool]: ...
 def break_ties(chunk: Any, seed: int, positions: Positions) -> None: ...
-def permute(chunk: Any, permutation: Positions, places: Array, index: Array) -> None: ...
+def permute(chunk: Any, permutation: Positions, positions: Array, index: Array) -> None: ...
 
 class Orderer:
     saw_huge: bool
@@ -13,7 +13,7 @@ class Orderer:
         row_at: Array,
         place_of: Array,
         header: Array,
-        places: Array,
+        positions: Array,
         index: Array,
         sizes: Array,
         levels: Floats,

@@ -203,7 +203,7 @@ def _strata(response: Response) -> Positions:
         return response.event.astype(np.intp)
     if not ranking.tied:
         return np.zeros(len(response), dtype=np.intp)
-    ranks = ranking.ranks[ranking.places]
+    ranks = ranking.ranks[ranking.positions]
     sizes = np.bincount(ranks)
     if np.count_nonzero(sizes) <= _MOST_STRATA:
         return (np.cumsum(sizes > 0) - 1)[ranks]

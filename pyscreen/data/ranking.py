@@ -10,11 +10,11 @@ from pyscreen._types import Array, Bools, Floats, Positions
 
 
 class Ranking(NamedTuple):
-    """A row's place is its position by ascending y, events before censorings at the same time."""
+    """Rows take positions by ascending y, with events before censorings at the same time."""
 
-    rows: NDArray[np.int32]  # the row at each place; tied rows keep their order
-    places: NDArray[np.int32]  # the place of each row
-    ranks: NDArray[np.int32]  # at each place, how many rows have a y at most as large
+    rows: NDArray[np.int32]  # the row at each position; tied rows keep their order
+    positions: NDArray[np.int32]  # the position of each row
+    ranks: NDArray[np.int32]  # at each position, how many rows have a y at most as large
     tied: bool
 
 
@@ -23,10 +23,10 @@ def rank_response(values: Array, event: Bools | None) -> Ranking:
     if event is None:
         return Ranking(*rank(doubles))
     events_first = np.argsort(~event, kind="stable").astype(np.int32)
-    rows, shuffled_places, ranks, tied = rank(doubles[events_first])
-    places = np.empty_like(shuffled_places)
-    places[events_first] = shuffled_places
-    return Ranking(events_first[rows], places, ranks, tied)
+    rows, shuffled_positions, ranks, tied = rank(doubles[events_first])
+    positions = np.empty_like(shuffled_positions)
+    positions[events_first] = shuffled_positions
+    return Ranking(events_first[rows], positions, ranks, tied)
 
 
 def best_first(strengths: Floats) -> Positions:

@@ -31,14 +31,14 @@ class Concordance(LinearMeasure):
         sizes = np.diff(bounds)
         if observed is None and self.response.event is None:  # the same, in fewer passes
             by_run = bounds[1:] + (bounds[:-1] - float(len(rows)))
-            return np.repeat(by_run, sizes)[self.response.ranking.places, None], None
+            return np.repeat(by_run, sizes)[self.response.ranking.positions, None], None
         if observed is None:
             counts = sizes[:, None].astype(np.float64)
         else:
             counts = np.add.reduceat(observed[rows], bounds[:-1], axis=0, dtype=np.float64)
         is_event = event[bounds[:-1], None]
         later, events = counts.sum(axis=0) - counts.cumsum(axis=0), counts * is_event
-        run = np.repeat(np.arange(len(sizes)), sizes)[self.response.ranking.places]
+        run = np.repeat(np.arange(len(sizes)), sizes)[self.response.ranking.positions]
         weights = (events.cumsum(axis=0) - events - later * is_event)[run]
         exposures = None if event.all() else (events * later).cumsum(axis=0)[run]
         return weights if observed is None else weights * observed, exposures

@@ -57,9 +57,9 @@ class ConditionalValues(Conditional):
 
     def _by_row(self, residuals: Floats) -> ConditionalScore:
         assert isinstance(self.test, ResidualTest)
-        places = self.response.ranking.places
-        by_row = Projection(self.test.outcome.projection.basis[places])
-        return ConditionalScore(by_row, residuals[places])
+        positions = self.response.ranking.positions
+        by_row = Projection(self.test.outcome.projection.basis[positions])
+        return ConditionalScore(by_row, residuals[positions])
 
     @cached_property
     def _glance(self) -> ConditionalScore | None:

@@ -114,7 +114,7 @@ class LinearMeasure(Measure):
 
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         ranking = self.response.ranking
-        shuffled = self.weights[ranking.rows][permutations[:, ranking.places]].T
+        shuffled = self.weights[ranking.rows][permutations[:, ranking.positions]].T
         records = column_products(block, shuffled)
         products, observed = np.abs(records["products"]), records["observed"]
         strengths = products / np.sqrt(self.squares)

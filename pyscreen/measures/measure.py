@@ -70,7 +70,7 @@ class Measure(ABC):
     def permuted(self, block: Block, permutations: Positions, best: int) -> Floats:
         """Strengths under the null, as an array of columns by permutations.
 
-        Under permutation b, the row at place i (see `Ranking`) is paired with the response at
-        place `permutations[b, i]`. Only each permutation's `best` largest strengths need be right;
-        the others may be too low.
+        Under permutation b, the row at position i (see `Ranking`) is paired with the response at
+        position `permutations[b, i]`. Only each permutation's `best` largest strengths need be
+        right; the others may be too low.
         """

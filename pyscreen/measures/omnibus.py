@@ -56,7 +56,7 @@ class Spearman(RankMeasure):
 
     @cached_property
     def _groups(self) -> tuple[Array, Array | None]:
-        """By place, a number for each distinct response; and which of these are events."""
+        """By position, a number for each distinct response; and which of these are events."""
         ranking = self.response.ranking
         starts = np.ones(len(ranking.ranks), dtype=bool)
         np.not_equal(ranking.ranks[1:], ranking.ranks[:-1], out=starts[1:])
@@ -69,7 +69,7 @@ class Spearman(RankMeasure):
 
     @cached_property
     def trend(self) -> Floats:
-        """y's first score, by place."""
+        """y's first score, by position."""
         with self.kernels() as (scanner, _):
             return scanner.levels()
 

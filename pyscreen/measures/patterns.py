@@ -25,7 +25,7 @@ _MOST_LEFT = 0.15
 
 
 def name_monotone(scores: Array, block: Block, measure: Measure) -> None:
-    """Correct the patterns in the block's records. `measure.trend` is y's score, by place."""
+    """Correct the patterns in the block's records. `measure.trend` is y's score, by position."""
     columns = np.flatnonzero(scores["log_p"] < _WORTH_NAMING)
     if not len(columns) or measure.response.kind == "classes":
         return

@@ -82,7 +82,7 @@ class ByChromosome(Measure):
         self.response, self.kinships, self.measure_of = problem.response, kinships, measure_of
         # A Cholesky factor depends on the order of the rows, so the kinship itself sets that.
         self.rows = np.argsort(kinships.whole.diagonal(), kind="stable")
-        self.order = self.response.ranking.places[self.rows].astype(np.intp)
+        self.order = self.response.ranking.positions[self.rows].astype(np.intp)
         self.projection = Projection(outcome.projection.basis[self.order])
         self.scores = outcome.one_against_rest().scores[self.order]
         whole = kinships.without(0, self.rows)

@@ -22,28 +22,30 @@ class Chunk(NamedTuple):
     """Consecutive columns of a block. The next chunk overwrites these arrays."""
 
     header: Array
-    places: Array
+    positions: Array
     index: Array  # type: ignore[assignment]  # hides tuple.index
     sizes: Array
     levels: Floats
     columns: slice  # within the block
 
     def is_plain(self, n: int) -> Bools:
-        """Which columns are complete and tie-free, so that `index` lists all n places by x."""
+        """Which columns are complete and tie-free, so that `index` lists all n positions by x."""
         return (self.header[:, BLOCKS] == n) & (self.header[:, LISTED] == n)
 
     def permuted(self, permutations: Positions) -> Iterator["Chunk"]:
-        """The chunk once for each permutation, with the row at place i moved to permutation[i]."""
-        moved = self._replace(places=np.empty_like(self.places), index=np.empty_like(self.index))
+        """The chunk for each permutation, with the row at position i moved to permutation[i]."""
+        moved = self._replace(
+            positions=np.empty_like(self.positions), index=np.empty_like(self.index)
+        )
         for permutation in permutations:
-            permute(self, permutation, moved.places, moved.index)
+            permute(self, permutation, moved.positions, moved.index)
             yield moved
 
     def reranked(self, old: Ranking, new: Ranking) -> "Chunk":
         """The chunk for another response, without a second sort."""
         if new is old or np.array_equal(new.rows, old.rows):
             return self
-        return next(self.permuted(new.places[old.rows].astype(np.intp)[None]))
+        return next(self.permuted(new.positions[old.rows].astype(np.intp)[None]))
 
 
 def tie_blocks(
@@ -66,10 +68,10 @@ def tie_blocks(
     else:
         width = _dense_width(block)
         cells = width * n
-    places, index, sizes = np.empty((3, cells), dtype=np.int32)
+    positions, index, sizes = np.empty((3, cells), dtype=np.int32)
     header = np.empty((width, RUNS + 1), dtype=np.int64)
-    arrays = places, index, sizes, np.empty(cells if levels else 0)
-    orderer = Orderer(ranking.rows, ranking.places, header, *arrays, runs, unlist_zeros)
+    arrays = positions, index, sizes, np.empty(cells if levels else 0)
+    orderer = Orderer(ranking.rows, ranking.positions, header, *arrays, runs, unlist_zeros)
     order = _order_sparse if block.is_sparse else _order_dense
     for first, count in order(block, orderer, width, levels):
         stop_if_abandoned()

@@ -72,7 +72,7 @@ class XiResponses:
 
     @cached_property
     def slopes(self) -> Array:
-        """For each row, Σ gap · (1 − 2G) from its place in y's order on."""
+        """For each row, Σ gap · (1 − 2G) from its position in y's order on."""
         n = self.orders.shape[1]
         steps = self.gaps * (1 - 2 * np.arange(1, n + 1) / n).astype(self.dtype)
         slopes = np.empty_like(steps)

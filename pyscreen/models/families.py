@@ -1,4 +1,4 @@
-"""The likelihoods of `method="isis"`. Rows are by place, in the order of y."""
+"""The likelihoods of `method="isis"`. Rows are by position, in the order of y."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar

@@ -7,7 +7,8 @@ from pyscreen._types import Floats
 
 def nonnegative(gram: Floats, cross: Floats) -> Floats:
     """The minimum of bᵀ·gram·b/2 − crossᵀb over b ≥ 0, for a positive definite `gram`."""
-    if (free := np.linalg.solve(gram, cross)).min() >= 0:
+    free = np.linalg.solve(gram, cross).astype(np.float64, copy=False)
+    if free.min() >= 0:
         return free
     from scipy.optimize import nnls
 

@@ -2,7 +2,7 @@
 
 A row's rank among its neighbours is bounded, which protects against outliers but caps the evidence
 of a rare feature with a large effect. These residuals come from a working model for y given the
-index. Their mean given the index is 0 whether or not that model is right. Rows are by place.
+index. Their mean given the index is 0 whether or not that model is right. Rows are by position.
 """
 
 import math

@@ -71,7 +71,7 @@ def _composed(method: str, problem: Problem, seed: int, test: ScoreTest) -> Cond
     scale, ranking = SCALES[method][0], problem.response.ranking
     if test.order is not None:
         rows = ranking.rows[test.order]
-        ranking = ranking._replace(rows=rows, places=np.argsort(rows).astype(rows.dtype))
+        ranking = ranking._replace(rows=rows, positions=np.argsort(rows).astype(rows.dtype))
     if scale != "values":
         x = RankScores(ranking, polynomials=scale == "polynomials")
         return Conditional(method, problem, seed, x, test)

@@ -46,7 +46,7 @@ def _effects(problem: Problem, columns: Positions, execution: Execution) -> Floa
     if response.kind == "classes":
         design = response.values[:, None] == np.unique(response.values)[1:]
     else:
-        design = response.ranking.ranks[response.ranking.places, None]
+        design = response.ranking.ranks[response.ranking.positions, None]
     covariates = np.empty((n, 0)) if problem.given is None else problem.given.values
     directions = np.linalg.qr(np.hstack([np.ones((n, 1)), covariates, design]))[0][:, 1:]
     task = partial(_variance_shares, directions=directions, tested=design.shape[1])

@@ -1,7 +1,7 @@
 """The terms on offer: scored all together by passes over X, and fetched a few at a time.
 
-Vectors here are by place, in the order of y. Terms go by number: k < p is the own term of the k-th
-candidate column, a line or a factor; those derived later follow; and covariate c is −1 − c.
+Vectors here are by position, in the order of y. Terms go by number: k < p is the own term of the
+k-th candidate column, a line or a factor; those derived later follow; and covariate c is −1 − c.
 """
 
 from collections.abc import Iterable, Sequence
@@ -69,8 +69,8 @@ class Candidates:
         return self.problem.features.map(task, self.execution, self.problem.candidates, PASS_COST)
 
     def by_row(self, vectors: Floats) -> Floats:
-        """A vector by place, or one in each row, as an array with the rows of X."""
-        return vectors.take(self.problem.response.ranking.places, axis=-1).T
+        """A vector by position, or one in each row, as an array with the rows of X."""
+        return vectors.take(self.problem.response.ranking.positions, axis=-1).T
 
     def products(self, vectors: Floats, *, winsorised: bool = True) -> Floats:
         """Of every standardised candidate column with each row of `vectors`."""
@@ -100,7 +100,7 @@ class Candidates:
 
     @property
     def sample(self) -> tuple["Candidates", Positions | slice]:
-        """These candidates on the rows that serve for shortlists, and the places of those rows."""
+        """These candidates on the rows that serve for shortlists, and those rows' positions."""
         return (self, slice(None)) if self.n <= 2 * SAMPLE_ROWS else self._sample
 
     @cached_property
@@ -108,7 +108,7 @@ class Candidates:
         starts = np.linspace(0, self.n - _SAMPLE_RUN, SAMPLE_ROWS // _SAMPLE_RUN).astype(np.intp)
         rows = (starts[:, None] + np.arange(_SAMPLE_RUN)).ravel()
         sample = Candidates(self.problem.with_rows(rows), self.execution, robust=self.robust)
-        return sample, self.problem.response.ranking.places[rows[sample.rows]].astype(np.intp)
+        return sample, self.problem.response.ranking.positions[rows[sample.rows]].astype(np.intp)
 
     def has_correlates(self, numbers: Iterable[int], least: float) -> bool:
         """Whether some other column may correlate with one of these by `least`.

@@ -171,7 +171,7 @@ class ClassModel(ScoredModel):
 
 
 def _indicators(response: Response) -> Floats:
-    """A row for each class, by place."""
+    """A row for each class, by position."""
     assert response.labels is not None
     codes = response.values[response.ranking.rows]
     return (codes == np.arange(len(response.labels))[:, None]).astype(np.float64)

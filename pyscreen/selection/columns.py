@@ -1,4 +1,4 @@
-"""A term's columns, standardised for fitting. Rows are by place, in the order of y."""
+"""A term's columns, standardised for fitting. Rows are by position, in the order of y."""
 
 import math
 from typing import NamedTuple

@@ -109,7 +109,7 @@ class ConcordanceModel(ScoredModel):
 
     @cached_property
     def _sample(self) -> tuple[slice, Sweeps] | None:
-        """Evenly spaced places, if the rows are many and the sample keeps enough of their pairs."""
+        """Evenly spaced positions, if rows are many and the sample keeps enough of their pairs."""
         n, bounds, event = self.candidates.n, self.pairs.bounds, self.pairs.event
         informative = min(n - int(np.diff(bounds).max()), int(np.count_nonzero(event)))
         step = min(n // _SAMPLE_ROWS, informative // (_SAMPLE_ROWS // 10))
@@ -122,10 +122,10 @@ class ConcordanceModel(ScoredModel):
         """On the sample, unless there is none or a rare feature is poorly represented in it."""
         if self._sample is None:
             return None
-        places, sweeps = self._sample
-        if np.abs(matrix.winsorised[:, places].var(axis=1) - 1).max() > _MOST_SAMPLE_ERROR:
+        positions, sweeps = self._sample
+        if np.abs(matrix.winsorised[:, positions].var(axis=1) - 1).max() > _MOST_SAMPLE_ERROR:
             return None
-        return SmoothedLoss(sweeps[is_clumped, False], matrix.values[:, places], matrix.gram)
+        return SmoothedLoss(sweeps[is_clumped, False], matrix.values[:, positions], matrix.gram)
 
     def fit(self, support: Support) -> Fit:
         return self._fits.get(support, self._new_fit)

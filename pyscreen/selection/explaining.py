@@ -113,7 +113,7 @@ class Explanation:
         scores, design = inference.scores, inference.design
         if design.shape[1] + search_df <= _NEGLIGIBLE_DF * len(index):
             design = design[:, :0]
-        design = design[response.ranking.places]
+        design = design[response.ranking.positions]
         along = design @ np.linalg.inv(design.T @ design + 1e-9 * np.eye(design.shape[1]))
         if link == "identity" and classes_of(response) is None:
             errors = (response.values - index)[:, None]

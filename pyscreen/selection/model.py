@@ -74,7 +74,7 @@ class Model(ABC):
             self.related = RelatedRows(self.span, self.response_scores(), self.most_columns)
 
     def response_scores(self) -> Floats:
-        """y by place, as rows on which least squares is about right."""
+        """y by position, as rows on which least squares is about right."""
         return self._response_scores
 
     @cached_property
@@ -265,4 +265,4 @@ class Model(ABC):
 
     @abstractmethod
     def held_out_loss(self, response: Response, index: Floats) -> float:
-        """Of an index on other rows, by place."""
+        """Of an index on other rows, by position."""

@@ -1,6 +1,6 @@
 """Passes over X that score every column as a curve, a factor or a gap.
 
-Each takes residuals by place, as rows that are uncorrelated and of mean square 1, and gives a χ²
+Each takes residuals by position, as rows that are uncorrelated and of mean square 1, and gives a χ²
 statistic that is good enough to shortlist by. The few on the list are then tested exactly.
 """
 

@@ -15,7 +15,7 @@ def targets_of(response: Response) -> Floats:
         edges = np.concatenate([run_starts(response), [len(response)]])
         densities, sizes = normal_density_at(edges / edges[-1]), edges[1:] - edges[:-1]
         scores = (densities[:-1] - densities[1:]) * edges[-1] / sizes
-        return scores.repeat(sizes)[None, response.ranking.places]
+        return scores.repeat(sizes)[None, response.ranking.positions]
     # Kaplan and Meier's curve gives an event a range of quantiles, and a censored time all beyond.
     times, alive = kaplan_meier(response.values, response.event)
     runs = times.searchsorted(response.values)

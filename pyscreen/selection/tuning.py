@@ -38,7 +38,7 @@ def cross_validated_path(model: Model, pool: Support, searched: Searcher) -> Pat
 
 
 def _design(held_out: Problem, trained: Model, pool: Support) -> Floats:
-    """The trained model matrix on the held-out rows, by place."""
+    """The trained model matrix on the held-out rows, by position."""
     matrix = trained.matrix(pool)
     terms = [trained.candidates.term(k) for k in matrix.support]
     features = features_of(terms)

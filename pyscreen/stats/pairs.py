@@ -15,9 +15,9 @@ from pyscreen.data.response import Response
 class Pairs(NamedTuple):
     """Which pairs are comparable, in the form that the kernels read."""
 
-    rows: Array  # the row at each place
-    bounds: Array  # the first place of each run that ties in y and in event, then n
-    event: Array  # at each place
+    rows: Array  # the row at each position
+    bounds: Array  # the first position of each run that ties in y and in event, then n
+    event: Array  # at each position
 
 
 def comparable_pairs(response: Response) -> Pairs:
@@ -29,7 +29,7 @@ def comparable_pairs(response: Response) -> Pairs:
 
 
 def pair_counts(score: Array, pairs: Pairs) -> tuple[Array, Array]:
-    """For a score by place, each place's concordant less discordant pairs, and its pairs."""
+    """For a score by position, each position's concordant less discordant pairs, and its pairs."""
     order = score.argsort()
     ordered = score[order]
     levels, net, count = np.zeros((3, len(score)), np.int32)
@@ -39,7 +39,7 @@ def pair_counts(score: Array, pairs: Pairs) -> tuple[Array, Array]:
 
 
 def c_index(score: Array, pairs: Pairs) -> float:
-    """Of a score by place. NaN if no pair is comparable."""
+    """Of a score by position. NaN if no pair is comparable."""
     net, count = (int(part.sum(dtype=np.int64)) for part in pair_counts(score, pairs))
     return (net + count) / (2 * count) if count else np.nan
 
@@ -93,10 +93,10 @@ def smoothed_concordance(z: Any, y: Any, h: float) -> tuple[float, Floats]:
         raise ValueError(
             "z holds a missing or infinite value; make it finite, or leave the row out"
         )
-    by_place = np.empty(len(index))
-    value = Sweep(pairs.bounds, pairs.event, h).statistic(index, by_place)
+    by_position = np.empty(len(index))
+    value = Sweep(pairs.bounds, pairs.event, h).statistic(index, by_position)
     gradient = np.zeros(len(index) + problem.n_dropped)
-    gradient[pairs.rows if problem.rows is None else problem.rows[pairs.rows]] = by_place
+    gradient[pairs.rows if problem.rows is None else problem.rows[pairs.rows]] = by_position
     return value, gradient
 
 

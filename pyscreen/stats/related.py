@@ -42,7 +42,7 @@ def basis_of(problem: Problem) -> Basis:
 
 def _by_position(problem: Problem, covariates: Floats, targets: Floats) -> Projection:
     ranking = problem.response.ranking
-    return Projection(basis_of(problem).explaining(targets[ranking.places]).basis[ranking.rows])
+    return Projection(basis_of(problem).explaining(targets[ranking.positions]).basis[ranking.rows])
 
 
 def _sampled_scores(problem: Problem) -> Floats | None:
