@@ -83,7 +83,8 @@ def test_terms_have_the_moments_of_all_permutations(rng, n, x_nominal, y_nominal
             if not np.isnan(term) and f.shape[1] * g.shape[1] > 1:
                 null = ((f.T @ g[orders]) ** 2).sum(axis=(1, 2))
                 if term == 0 or null.std() < 1e-6:  # no tail was worked out, as the sum is ordinary
-                    assert (null[0] - null.mean()) * (n - 1) < np.sqrt(2 * f.shape[1] * g.shape[1])
+                    gate = np.sqrt(2 * f.shape[1] * g.shape[1]) + 1e-9  # a sum may lie just on it
+                    assert (null[0] - null.mean()) * (n - 1) < gate
                     compared += 1
                     continue
                 law = stats.pearson3(max(stats.skew(null), 0), null.mean(), null.std())
