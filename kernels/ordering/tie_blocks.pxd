@@ -44,7 +44,7 @@ cdef struct Chunk:
 cdef inline Chunk open_chunk(chunk) except *:
     """Valid as long as the arrays of `chunk`, a `pyscreen.measures.tie_blocks.Chunk`, live."""
     cdef const int64_t[:, ::1] header = chunk.header
-    cdef const int32_t[::1] positions = chunk.places, index = chunk.index, sizes = chunk.sizes
+    cdef const int32_t[::1] positions = chunk.positions, index = chunk.index, sizes = chunk.sizes
     cdef const double[::1] levels = chunk.levels
     cdef Chunk opened = Chunk(header.shape[0], Column(NULL, NULL, NULL, NULL, NULL))
     if opened.columns:
