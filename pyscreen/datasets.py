@@ -97,9 +97,22 @@ def selection_design(
 ) -> Simulation:
     """Standard normal features with common correlation `rho`, and a response to X @ beta.
 
-    `name` is one of SELECTION_DESIGNS. `rho` is 0 by default, except in "hidden", where the default
-    of 0.5 makes the fourth feature marginally independent of y. X is in column-major order.
+    Parameters
+    ----------
+    name : str
+        One of SELECTION_DESIGNS.
+    n, p, seed : int
+        The rows, the columns and the seed.
+    rho : float
+        0 by default, but 0.5 in "hidden", where the fourth feature alone is then independent of y.
 
+    Returns
+    -------
+    Simulation
+        The tuple (X, y, support, beta), with X in column-major order.
+
+    Examples
+    --------
     >>> X, y, support, beta = selection_design("ordinal", rho=0.5)
     >>> X.shape, support.tolist()
     ((200, 1000), [0, 1, 2, 3, 4])
@@ -120,8 +133,20 @@ def selection_design(
 def screening_model(name: str = "1.a", *, n: int = 100, p: int = 2000, seed: int = 0) -> Simulation:
     """Normal features with correlation 0.5^|i − j| (multivariate t₁ in 1.c and 1.d), and a y.
 
-    `name` is one of SCREENING_MODELS. X is in column-major order.
+    Parameters
+    ----------
+    name : str
+        One of SCREENING_MODELS.
+    n, p, seed : int
+        The rows, the columns and the seed.
 
+    Returns
+    -------
+    Simulation
+        The tuple (X, y, support, beta), with X in column-major order.
+
+    Examples
+    --------
     >>> screening_model("u-shape", n=200).support.tolist()
     [0, 20]
     """

@@ -420,7 +420,7 @@ def break_ties(chunk, uint64_t seed, const Py_ssize_t[::1] columns):
 def permute(chunk, const Py_ssize_t[::1] permutation, int32_t[::1] positions, int32_t[::1] index):
     """Write the chunk's `positions` and `index` once position i has moved to permutation[i]."""
     cdef const int64_t[:, ::1] header = chunk.header
-    cdef const int32_t[::1] old_positions = chunk.places, old_index = chunk.index
+    cdef const int32_t[::1] old_positions = chunk.positions, old_index = chunk.index
     cdef const int32_t[::1] sizes = chunk.sizes
     cdef Py_ssize_t column, start, listed, i, n = permutation.shape[0]
     cdef list owner = []

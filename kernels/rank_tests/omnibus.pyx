@@ -291,7 +291,7 @@ def combine(const double[:, ::1] terms, weights):
 def order_rows(chunk, const Py_ssize_t[::1] columns, int32_t[:, ::1] orders):
     """The positions by x of columns without a zero block: ties by position, missing rows last."""
     cdef const int64_t[:, ::1] header = chunk.header
-    cdef const int32_t[::1] positions = chunk.places, index = chunk.index, sizes = chunk.sizes
+    cdef const int32_t[::1] positions = chunk.positions, index = chunk.index, sizes = chunk.sizes
     cdef Py_ssize_t i, j, start, listed, n = orders.shape[1], filled, position
     cdef int32_t[::1] slots = np.empty(n + 1, np.int32)
     cdef const int64_t* column

@@ -35,10 +35,25 @@ def penalised_path(
 ) -> PenalisedPath:
     """Minimise deviance/(2n) plus a penalty on the coefficients of columns with a mean square of 1.
 
-    This is ncvreg's scaling, and with `adaptive=True` its rescaling of the concavity too. Each λ
-    starts from the last, so they should descend. The path ends early if a model other than the
-    Gaussian saturates. Cox coefficients are minus the log hazard ratios. X is copied, densely.
+    This is ncvreg's scaling. X is copied, densely.
 
+    Parameters
+    ----------
+    X, y, family, penalty, concavity, l1_ratio
+        As for `select` with method="isis".
+    lambdas : list of float
+        Each fit starts from the last, so they should descend.
+    adaptive : bool
+        Rescale the concavity by the loss's curvature, as ncvreg does.
+
+    Returns
+    -------
+    PenalisedPath
+        The tuple (lambdas, intercepts, coef), which ends early if a model other than the Gaussian
+        saturates. Cox coefficients are minus the log hazard ratios.
+
+    Examples
+    --------
     >>> from pyscreen.datasets import screening_model
     >>> X, y, *_ = screening_model(p=20)
     >>> penalised_path(X, y, lambdas=[10, 0.3]).coef.astype(bool).sum(axis=1).tolist()

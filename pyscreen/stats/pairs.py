@@ -47,10 +47,23 @@ def c_index(score: Array, pairs: Pairs) -> float:
 def concordance(score: Any, y: Any, *, reverse: bool = False) -> Any:
     """Harrell's C-index: the share of comparable pairs that `score` puts in the order of y.
 
-    A higher score goes with a higher y or a longer life, or with `reverse=True` a lower one. A tie
-    in the score counts half. Rows where the score or y is missing are left out. A score of several
-    columns gives an array with an index for each.
+    A tie in the score counts half. Rows where the score or y is missing are left out.
 
+    Parameters
+    ----------
+    score : vector or matrix
+        Higher for a higher y or a longer life.
+    y : vector or Survival
+    reverse : bool
+        The score is a risk: higher for a lower y or a shorter life.
+
+    Returns
+    -------
+    float or array
+        For a score of several columns, an index for each.
+
+    Examples
+    --------
     >>> from pyscreen import Survival
     >>> y = Survival([2, 4, 4, 4, 7, 9], [1, 1, 0, 1, 0, 1])
     >>> round(11 * concordance([1, 5, 2, 3, 3, 6], y), 9)
@@ -76,9 +89,27 @@ def concordance(score: Any, y: Any, *, reverse: bool = False) -> Any:
 def smoothed_concordance(z: Any, y: Any, h: float) -> tuple[float, Floats]:
     """C_s = Σ I(y_i > y_j) Φ((z_i − z_j)/h) / (n(n − 1)), and its gradient in z, in linear time.
 
-    For a censored y, a pair counts when its shorter time is an event. Rows where y is missing are
-    left out, and have a gradient of 0.
+    Parameters
+    ----------
+    z : vector
+        The index of each row.
+    y : vector or Survival
+        If it is censored, a pair counts when its shorter time is an event.
+    h : float
+        The bandwidth, in the units of z.
 
+    Returns
+    -------
+    value : float
+    gradient : array
+        For each row; 0 where y is missing, as those rows are left out.
+
+    References
+    ----------
+    Ma, Li, Lin and Li, Concordance measure-based feature screening and variable selection.
+
+    Examples
+    --------
     >>> value, gradient = smoothed_concordance([0.1, 0.2, 0.3, 0.4], [1, 2, 3, 4], 1e-3)
     >>> round(value, 12)
     0.5
