@@ -205,6 +205,8 @@ def test_polars_after_fork(tmp_path):
 
 
 def test_ctrl_c_does_not_wait_for_the_blocks():
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a shell's background job
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     release, finished, before = threading.Event(), [], set(threading.enumerate())
 
     def work(item):
