@@ -108,7 +108,7 @@ cdef void add_blocks(
     double* sums, rank_t* ranks, const int32_t* order, const int32_t* sizes, Py_ssize_t blocks,
     Py_ssize_t n
 ) noexcept nogil:
-    """E[S] over the orders of tied rows: see docs/methods.md."""
+    """E[S] over the orders of tied rows: see docs/screening-methods.md."""
     cdef Py_ssize_t k, size, following, at = 0, path = 0  # where the present stretch began
     cdef Totals totals
     clear(&totals, ranks)
