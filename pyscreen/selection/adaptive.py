@@ -33,7 +33,7 @@ class Adaptive(GcSs):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.proposer = Proposer(model)
+        self.proposer = Proposer(model.candidates, model.criterion, model.settings)
         self.most_df = min(self.candidates.n // 2, MOST_FEATURES) // model.n_indices
         self.max_rounds = self.settings.max_rounds or self.max_rounds + self.most_df
         self.has_least_squares = model.n_indices == 1 and model.related is None  # as a stand-in
@@ -175,7 +175,7 @@ class Adaptive(GcSs):
         self.exhausted[frozenset(support)] = trial
         if excess < _TRIAL_SLACK and len(trial) > 1 and (terms := self._judged(support, trial)):
             return terms
-        if not self.has_least_squares or self.settings.goal == "predict":  # its ridge takes them
+        if not self.has_least_squares:
             return ()
         if not has_signs_of_more(self.scores(support)[:, 0], self.candidates.n):
             return ()

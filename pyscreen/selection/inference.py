@@ -1,4 +1,4 @@
-"""The effect of each term and covariate of a fit, with its test. See docs/inference.md."""
+"""The effect of each term and covariate of a fit, with its test. See docs/selection-methods.md."""
 
 import math
 from collections.abc import Sequence

@@ -9,10 +9,11 @@ import numpy as np
 from pyscreen._types import Floats, Positions
 from pyscreen.models.terms import Curve, Gap, Product, Term
 from pyscreen.screening.pair_scan import PairScan
-from pyscreen.selection.candidates import Support
+from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.selection.ebic import Criterion
 from pyscreen.selection.evidence import on_one_df
-from pyscreen.selection.model import Model
 from pyscreen.selection.scans import CURVE_DFS, curve_deviances, factor_chi_squares, gap_deviances
+from pyscreen.selection.settings import Settings
 
 PAIR_BUDGET = 1e9  # rows times pairs that are scanned unasked
 _PREDICTING_BUDGET = 1500  # times n²: on few rows, a pair without main effects cannot pass
@@ -34,13 +35,13 @@ class Proposal(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, model: Model) -> None:
-        self.model, self.candidates, self.criterion = model, model.candidates, model.criterion
-        self.positions = model.problem.candidates
+    def __init__(self, candidates: Candidates, criterion: Criterion, settings: Settings) -> None:
+        self.candidates, self.criterion, self.settings = candidates, criterion, settings
+        self.positions = candidates.problem.candidates
         # Curves and products are shortlisted on a sample of a tall X, and tested on all its rows.
         self.sample = self.candidates
         self.sampled: Positions | slice = slice(None)
-        if model.settings.interactions != "all":
+        if settings.interactions != "all":
             self.sample, self.sampled = self.candidates.sample
         self.paired: int = 0  # the most features among which every pair was scanned
         self._numbers: dict[tuple[str, tuple[int, ...], int], int | None] = {}
@@ -206,10 +207,10 @@ class Proposer:
         """As many as the budget allows: those that move the residuals, or their variance, most."""
         candidates = self.sample
         budget = PAIR_BUDGET * candidates.n / self.candidates.n
-        if self.model.settings.goal == "predict":
+        if self.settings.goal == "predict":
             budget = min(budget, _PREDICTING_BUDGET * candidates.n**2)
         count = max(int(math.sqrt(2 * budget / candidates.n)), 2)
-        if self.model.settings.interactions == "all" or count >= candidates.p:
+        if self.settings.interactions == "all" or count >= candidates.p:
             return self.positions
         squares = (residuals * residuals).sum(axis=0)
         squares -= squares.sum() / candidates.n
