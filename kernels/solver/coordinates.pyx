@@ -1,23 +1,6 @@
 # pyscreen: vectorised
-"""Coordinate descent for penalised least squares on some rows of a pool of columns.
-
-It works on the residuals and needs no Gram matrix, so that many folds can share one pool.
-"""
+"""Coordinate descent for penalised least squares, on a Gram matrix."""
 from libc.math cimport copysign, fabs
-
-from kernels.simd.vectors cimport LANES, PADDING, ZEROS, across, lanes
-
-ROW_MULTIPLE = PADDING
-
-
-cdef inline double dot(const lanes* a, const lanes* b, Py_ssize_t count) noexcept nogil:
-    cdef lanes even = ZEROS, odd = ZEROS
-    cdef Py_ssize_t i
-    for i in range(0, count, 2):
-        even += a[i] * b[i]
-        odd += a[i + 1] * b[i + 1]
-    even += odd
-    return across(&even)
 
 
 cdef inline double minimiser(
@@ -32,54 +15,43 @@ cdef inline double minimiser(
 
 
 def descend(
-    const double[:, ::1] pool,
-    const double[::1] weights,
-    const double[::1] curvatures,
-    const Py_ssize_t[::1] working,
-    Py_ssize_t unpenalised,
+    const float[:, ::1] gram,
+    const Py_ssize_t[::1] order,
     double lambda_,
     double concavity,
     double tolerance,
     int most_sweeps,
     double[::1] beta,
-    double[::1] residuals,
+    double[::1] pulls,
 ):
-    """Minimise Σ weights·(y − βᵀpool)²/2 plus the penalty, over the `working` rows of `pool`.
+    """Minimise βᵀGβ/2 − cᵀβ plus the penalty, over the columns in `order`.
 
-    `residuals` are weights·(y − βᵀpool), and move with `beta`. An infinite `concavity` gives the
-    lasso. It stops when no step gains more than tolerance²/2. Lengths are multiples of
-    ROW_MULTIPLE.
+    G is the leading block of `gram`. `pulls` are c − Gβ, and move with `beta`. An infinite
+    `concavity` gives the lasso. It stops when no step gains more than tolerance²/2.
     """
-    cdef Py_ssize_t n = pool.shape[1], count = n // LANES, i, j, k
+    cdef Py_ssize_t size = pulls.shape[0], i, j, k
     cdef double step, largest
-    cdef bint is_whole = True
-    cdef const lanes* column
-    cdef const lanes* by_row = <const lanes*>&weights[0]
-    cdef lanes* left = <lanes*>&residuals[0]
-    if n % PADDING or weights.shape[0] != n or residuals.shape[0] != n:
-        raise ValueError("the pool, the weights and the residuals need one padded length")
-    limit = min(pool.shape[0], beta.shape[0], curvatures.shape[0])
-    for k in range(working.shape[0]):
-        if not 0 <= working[k] < <Py_ssize_t>limit:
-            raise ValueError("a working column is not in the pool")
+    cdef const float* column
+    if min(gram.shape[0], gram.shape[1], beta.shape[0]) < size:
+        raise ValueError("each pull needs its coefficient and its row of the Gram matrix")
+    for k in range(order.shape[0]):
+        if not 0 <= order[k] < size:
+            raise ValueError("a column to move has no pull")
     with nogil:
         for _ in range(most_sweeps):
             largest = 0
-            for k in range(working.shape[0]):
-                j = working[k]
-                if curvatures[j] <= 0 or not (is_whole or beta[j]):
+            for k in range(order.shape[0]):
+                j = order[k]
+                if not beta[j] and fabs(pulls[j]) <= lambda_:
                     continue
-                column = <const lanes*>&pool[j, 0]
-                step = dot(column, left, count) + curvatures[j] * beta[j]
-                if j < unpenalised:
-                    step = step / curvatures[j] - beta[j]
-                else:
-                    step = minimiser(step, curvatures[j], lambda_, concavity) - beta[j]
-                if step:
-                    beta[j] += step
-                    largest = max(largest, step * step * curvatures[j])
-                    for i in range(count):
-                        left[i] -= column[i] * by_row[i] * step
-            if largest <= tolerance * tolerance and is_whole:
+                column = &gram[j, 0]
+                if column[j] <= 0:
+                    continue
+                step = pulls[j] + column[j] * beta[j]
+                step = minimiser(step, column[j], lambda_, concavity) - beta[j]
+                beta[j] += step
+                largest = max(largest, step * step * column[j])
+                for i in range(size):
+                    pulls[i] -= column[i] * step
+            if largest <= tolerance * tolerance:
                 break
-            is_whole = largest <= tolerance * tolerance

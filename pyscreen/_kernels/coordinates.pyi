@@ -1,17 +1,12 @@
-from pyscreen._types import Floats, Positions
-
-ROW_MULTIPLE: int
+from pyscreen._types import Array, Floats, Positions
 
 def descend(
-    pool: Floats,
-    weights: Floats,
-    curvatures: Floats,
-    working: Positions,
-    unpenalised: int,
+    gram: Array,
+    order: Positions,
     lambda_: float,
     concavity: float,
     tolerance: float,
     most_sweeps: int,
     beta: Floats,
-    residuals: Floats,
+    pulls: Floats,
 ) -> None: ...

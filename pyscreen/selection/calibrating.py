@@ -50,7 +50,7 @@ def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration
         return Calibration(_NONE, _NONE, chances=_chances(index, response.values))
     # More pieces would follow the flat ends of two classes' chances, which is the logit's job.
     pieces = 1 if len(classes or ()) == 2 else min(len(index) // _ROWS_PER_PIECE + 1, _MOST_PIECES)
-    link = _bend(index, scores[0], pieces)
+    link = bend(index, scores[0], pieces)
     eta = links.latent(link, index)
     if response.event is not None:
         return replace(link, hazards=hazards_of(response, eta, None))
@@ -67,7 +67,7 @@ def _spaced(count: int, most: int) -> Positions:
     return np.arange(count) if count <= most else np.arange(most) * (count - 1) // (most - 1)
 
 
-def _bend(index: Floats, scores: Floats, pieces: int) -> Calibration:
+def bend(index: Floats, scores: Floats, pieces: int) -> Calibration:
     """Least squares, with weights of at least 0, on the index and on ramps in its normal scores."""
     from scipy.special import ndtri
 

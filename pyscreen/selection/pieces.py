@@ -44,12 +44,12 @@ class Piece(NamedTuple):
         sums = (self.values.T @ vectors.T).T
         return (sums - np.outer(vectors.sum(axis=1), self.shifts)) * self.scales
 
-    def columns(self, slots: Positions | slice) -> Floats:
-        if self.shifts is None:
-            return (self.values[:, slots] * self.scales[slots]).T
-        values = self.values[:, slots]
-        values = values if isinstance(values, np.ndarray) else values.toarray()
-        return ((values - self.shifts[slots]) * self.scales[slots]).T
+    def columns(self, slots: Positions | slice, rows: Positions | slice = slice(None)) -> Floats:
+        values = self.values.T[slots]
+        values = (values if isinstance(values, np.ndarray) else values.toarray())[:, rows]
+        values = values - (0 if self.shifts is None else self.shifts[slots, None])
+        values *= self.scales[slots, None]
+        return values
 
 
 def prepared(block: Block, tables: Tables) -> Piece:

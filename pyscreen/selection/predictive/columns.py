@@ -19,22 +19,30 @@ from pyscreen.selection.pieces import Piece, Tables, block_index, block_products
 from pyscreen.selection.winsorising import winsorised_field
 
 _HELD_SHARE = 1 / 8  # of the memory budget, within which X is prepared once and kept
+_SPARSE_SHARE = 0.2  # of non-zero cells, below which products are quicker without the zeros
 
 
 def _products(block: Block, tables: Tables, vectors: Floats) -> list[tuple[Positions, Floats]]:
     return [(block.positions, block_products(block, tables, vectors).T)]
 
 
-def _stored_bytes(block: Block) -> Floats:
+def _nonzeros(block: Block) -> Array:
     if block.is_sparse:
-        return 12.0 * np.diff(block.values.indptr)
-    return np.full(block.shape[1], 8.0 * block.shape[0])
+        return np.diff(block.values.indptr)
+    return np.count_nonzero(block.gathered(), axis=0)
+
+
+def _compressed(block: Block) -> list[tuple[Positions, Any]]:
+    from scipy import sparse
+
+    return [(block.positions, sparse.csc_array(block.gathered()))]
 
 
 class Columns:
     def __init__(self, candidates: Candidates) -> None:
         problem = candidates.problem
         self.features, self.execution, self.n = problem.features, candidates.execution, candidates.n
+        self.positions = problem.candidates
         is_factor = np.isin(problem.candidates, list(self.features.classes))
         self.tables = _tables(candidates, ~is_factor)
         self.n_lines = len(self.tables.positions)
@@ -44,6 +52,7 @@ class Columns:
         self.owners = np.concatenate([self.tables.positions, np.array(owners, np.intp)])
         self.p = len(self.owners)
         self._held = self._hold()
+        self._derived: dict[Term, Floats] = {}
 
     def _indicators(self, positions: Positions) -> Piece | None:
         if not len(positions):
@@ -54,21 +63,26 @@ class Columns:
         for position in positions.tolist():
             codes = self.features.take(np.array([position]))[:, 0]
             self.factors.append(Factor.of(position, codes, self.features.classes[position]))
-            parts.append(sparse.csc_array(self.factors[-1].columns({position: codes})))
+            distinct, rows = np.unique(codes, return_inverse=True)
+            parts.append(sparse.csr_array(self.factors[-1].columns({position: distinct}))[rows])
         means = np.concatenate([factor.means for factor in self.factors])
-        return Piece(
-            sparse.hstack(parts, format="csc"), means, _inverse(means * (1 - means)) ** 0.5
-        )
+        values = sparse.hstack(parts, format="csr").tocsc()
+        return Piece(values, means, _inverse(means * (1 - means)) ** 0.5)
 
     def _hold(self) -> Piece | None:
         positions, budget = self.tables.positions, _HELD_SHARE * self.execution.memory
         if not self.n_lines:
             return Piece(np.empty((self.n, 0)), None, np.empty(0))
-        if 8 * self.n * self.n_lines > budget and not (
-            self.features.read(positions[:1]).is_sparse and self._map(_stored_bytes).sum() <= budget
-        ):
+        if 8 * (cells := self.n * self.n_lines) <= budget:
+            return prepared(self.features.read(positions), self.tables)
+        nonzeros = self._map(_nonzeros).sum()
+        if 12 * nonzeros > budget or nonzeros > _SPARSE_SHARE * cells:
             return None
-        return prepared(self.features.read(positions), self.tables)
+        from scipy import sparse
+
+        read, parts = zip(*self._map(_compressed, reduce=operator.iadd), strict=True)
+        values = sparse.hstack(parts, format="csc")[:, np.concatenate(read).argsort()]
+        return prepared(Block(values, positions), self.tables)
 
     def _map(self, task: Any, **options: Any) -> Any:
         return self.features.map(task, self.execution, self.tables.positions, PASS_COST, **options)
@@ -104,17 +118,17 @@ class Columns:
             return products
         return np.hstack([products, self.indicators.products(vectors)])
 
-    def fetch(self, slots: Positions) -> Floats:
+    def fetch(self, slots: Positions, rows: Positions | slice = slice(None)) -> Floats:
         """These columns, given in ascending order, as rows."""
         lines, rest = np.split(slots, [slots.searchsorted(self.n_lines)])
-        parts = [np.empty((0, self.n))]
+        parts = [np.empty((0, self.n))[:, rows]]
         if self._held is not None:
-            parts.append(self._held.columns(lines))
+            parts.append(self._held.columns(lines, rows))
         elif len(lines):
             block = self.features.read(self.tables.positions[lines])
-            parts.append(prepared(block, self.tables).columns(slice(None)))
+            parts.append(prepared(block, self.tables).columns(slice(None), rows))
         if self.indicators is not None:
-            parts.append(self.indicators.columns(rest - self.n_lines))
+            parts.append(self.indicators.columns(rest - self.n_lines, rows))
         return np.vstack(parts)
 
     def _few_at_a_time(self, count: int) -> list[slice]:
@@ -123,7 +137,7 @@ class Columns:
 
     def fetch_rows(self, slots: Positions, rows: Positions) -> Floats:
         parts = self._few_at_a_time(len(slots))
-        return np.vstack([self.fetch(slots[part])[:, rows] for part in parts])
+        return np.vstack([self.fetch(slots[part], rows) for part in parts])
 
     def times_some(self, slots: Positions, coef: Floats) -> Floats:
         """As `times`, for coefficients of these columns alone."""
@@ -136,8 +150,24 @@ class Columns:
 
     def of_term(self, term: Term) -> Floats:
         """Its columns less their means, as rows."""
-        values = self.features.take(np.array(term.features))
-        return (term.columns(dict(zip(term.features, values.T, strict=True))) - term.means).T
+        if term not in self._derived:
+            values = self.features.take(np.array(term.features))
+            columns = term.columns(dict(zip(term.features, values.T, strict=True)))
+            self._derived[term] = (columns - term.means).T
+        return self._derived[term]
+
+    def sd_of(self, term: Term, coef: Floats) -> float:
+        """Of a term's part in the index, or in all the indices together."""
+        if not isinstance(term, Factor):
+            return float(np.linalg.norm(coef.T @ self.of_term(term))) / self.n**0.5
+        shares = np.array([1 - sum(term.means), *term.means]).clip(min=0)
+        effects = np.vstack([0 * coef[0], coef])
+        return float(shares @ ((effects - shares @ effects) ** 2).sum(axis=1)) ** 0.5
+
+    def weights(self, slots: Positions, coef: Floats) -> Floats:
+        """For each candidate, the length of its standardised coefficients."""
+        owners = self.positions.searchsorted(self.owners[slots])
+        return np.sqrt(np.bincount(owners, (coef * coef).sum(axis=0), len(self.positions)))
 
 
 def _tables(candidates: Candidates, is_numeric: Array) -> Tables:

@@ -12,16 +12,16 @@ from pyscreen.data.problem import MIN_ROWS, Problem
 from pyscreen.models.terms import Term, features_of
 from pyscreen.results.calibration import Performance
 from pyscreen.selection.calibrating import calibrated
+from pyscreen.selection.candidates import Candidates
 from pyscreen.selection.index import Index
 from pyscreen.selection.performance import Judge, cross_validated_error
 from pyscreen.selection.predictive.checks import binned
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
-from pyscreen.selection.predictive.shapes import terms_by_set
+from pyscreen.selection.predictive.shapes import Shapes
 from pyscreen.selection.predictive.shortlist import Shortlists
 from pyscreen.selection.predictive.stacking import discriminants
 from pyscreen.selection.settings import Settings
-from pyscreen.selection.support import find_support
 from pyscreen.selection.units import units_of
 from pyscreen.stats.projection import unit_columns
 
@@ -44,19 +44,39 @@ class Stack:
         self.n_folds = min(settings.tune_folds, n if units is None else int(units.max()) + 1)
         rng = np.random.default_rng(settings.seed)
         folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
-        # The list's length is no limit to the search, whose terms the list may draw on.
-        found = find_support(problem, replace(settings, max_features=None), execution)
-        terms = terms_by_set(found, folds, self.n_folds)
-        self.candidates = found.candidates
-        self.columns = Columns(found.candidates)
-        self.ensemble = Ensemble(problem, self.columns, folds, terms)
+        self.candidates = Candidates(problem, execution, robust=True)
+        self.columns = Columns(self.candidates)
+        self.ensemble = Ensemble(problem, self.columns, folds, self.n_folds)
         self.whole = self.ensemble.predictors()
         self.indices = self.ensemble.indices(self.whole)
+        if (terms := self._terms())[-1]:
+            self._blend(self.ensemble.predictors(terms))
         self.discriminants = None
         if problem.response.kind == "classes":
             training, completed = self.ensemble.training, self.ensemble.completed(self.indices)
             held_out = training.held_out(completed)
             self.discriminants = discriminants(held_out, self.ensemble.targets, training.masks)
+
+    def _terms(self) -> list[tuple[Term, ...]]:
+        """For each set, those that improve on the linear stack."""
+        training, targets, linear = self.ensemble.training, self.ensemble.targets, self.whole[-1]
+        index = training.held_out(self.ensemble.completed(self.indices))
+        noise = float(np.linalg.norm(targets - index)) / targets.size**0.5 + 1e-100
+        shapes = Shapes(self.candidates, self.settings, targets, index, training.masks)
+        return shapes.by_set(self.columns.weights(linear.slots, linear.coef) / noise)
+
+    def _blend(self, curved: list[Predictor]) -> None:
+        """Each set moves from the linear stack towards this one, as far as its own rows advise."""
+        ensemble, training = self.ensemble, self.ensemble.training
+        changes = ensemble.indices(curved) - self.indices
+        change = training.held_out(training.residuals(changes))
+        left = ensemble.targets - training.held_out(ensemble.completed(self.indices))
+        products, squares = (
+            training.masks @ (change * each).sum(axis=0) for each in (left, change)
+        )
+        shares = np.clip(products / (squares + 1e-100), 0, 1)
+        self.whole = list(map(Predictor.towards, self.whole, curved, shares))
+        self.indices += shares[:, None, None] * changes
 
     def _completed(self, indices: Floats) -> Floats:
         completed = self.ensemble.completed(indices)
@@ -149,7 +169,7 @@ class Stack:
             intercept -= (given.values / n).sum(axis=0) @ given_coef
         weights: list[Any] = [
             _size(predictor.coef[:, : len(lines)].T),
-            [np.linalg.norm(own.T @ columns.of_term(term)) / n**0.5 for term, own in terms],
+            [columns.sd_of(term, own) for term, own in terms],
             _size(fixed[1:]),
         ]
         return Index(

@@ -17,10 +17,13 @@ class Training:
     def __init__(self, folds: Positions, fixed: Sequence[Floats]) -> None:
         self.folds, self.fixed = folds, fixed
         self.masks = (folds != np.arange(len(fixed))[:, None]) * 1.0
-        self.sizes = self.masks.sum(axis=1)
-        self.inverses = [
-            np.linalg.pinv((rows * mask) @ rows.T, 1e-10, hermitian=True)
-            for rows, mask in zip(fixed, self.masks, strict=True)
+        self.sizes, self.left_out = self.masks.sum(axis=1), 1 - self.masks
+        self.whiteners = [
+            _whitener(rows * mask) for rows, mask in zip(fixed, self.masks, strict=True)
+        ]
+        # Orthonormal in a set's own rows, and 0 in the others.
+        self.bases = [
+            w @ rows * m for w, rows, m in zip(self.whiteners, fixed, self.masks, strict=True)
         ]
 
     def __len__(self) -> int:
@@ -28,7 +31,7 @@ class Training:
 
     def coefficients(self, which: int, vectors: Floats) -> Floats:
         """Of least squares on the fixed columns, in the rows of one set."""
-        return (vectors * self.masks[which]) @ self.fixed[which].T @ self.inverses[which]
+        return vectors @ self.bases[which].T @ self.whiteners[which]
 
     def residuals(self, vectors: Floats) -> Floats:
         """On all rows, of each set's own `vectors` after its fit on the fixed columns."""
@@ -40,7 +43,13 @@ class Training:
 
     def held_out(self, values: Floats) -> Floats:
         """For each row of X, the values of the set that left it out."""
-        return np.moveaxis(values[self.folds, ..., np.arange(len(self.folds))], 0, -1)
+        return np.einsum("s...n,sn->...n", values, self.left_out)
+
+
+def _whitener(rows: Floats) -> Floats:
+    squares, axes = np.linalg.eigh(rows @ rows.T)
+    kept = squares > 1e-10 * squares[-1]
+    return (axes[:, kept] / np.sqrt(squares[kept])).T
 
 
 class Paths(Protocol):
