@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import compress
 from numbers import Integral, Real
 from typing import Any
 
@@ -214,13 +215,24 @@ def _from_times(values: Array) -> Column:
 
 
 def _from_objects(items: list[Any], what: str) -> Column:
+    if str in set(map(type, items)):
+        # Labels repeat, so each is converted once. A mistake is left to be reported with its row.
+        with suppress(TypeError):
+            places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+            rows = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+            return _from_cells(list(places), what).with_rows(rows)
+    return _from_cells(items, what)
+
+
+def _from_cells(items: list[Any], what: str) -> Column:
     na, nat = (getattr(sys.modules.get("pandas"), name, None) for name in ("NA", "NaT"))
     numbers = Real | Decimal | np.datetime64
+    has_nan = {cls for cls in set(map(type, items)) if issubclass(cls, numbers)}
     missing = np.array(
-        [x is None or x is na or x is nat or (isinstance(x, numbers) and x != x) for x in items],
+        [x is None or x is na or x is nat or (type(x) in has_nan and x != x) for x in items],
         dtype=bool,
     )
-    present = [item for item, absent in zip(items, missing.tolist(), strict=True) if not absent]
+    present = list(compress(items, (~missing).tolist()))
     types = set(map(type, present))
     if types and all(issubclass(cls, timedelta | time | np.timedelta64) for cls in types):
         values = np.array(list(map(_as_duration, present)), dtype="timedelta64[us]")
