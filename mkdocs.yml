@@ -45,36 +45,23 @@ nav:
       - guides/prognostic-model.md
       - guides/messy-table.md
       - guides/moving-from-sis.md
-      - guides/which-method.md
-      - guides/large-data.md
   - Functions:
       - screening.md
-      - conditioning.md
       - related-rows.md
       - selection.md
-      - inference.md
       - prediction.md
-      - interactions.md
-      - many-responses.md
+      - pairs.md
       - api.md
   - Data and front ends:
-      - inputs.md
+      - data.md
       - files.md
-      - limits.md
       - cli.md
       - r.md
       - scikit-learn.md
-      - plots.md
-  - Methods:
-      - methods.md
-      - omnibus.md
-      - linear-measures.md
-      - selection-algorithm.md
-      - references.md
-  - Evidence:
+  - Methods and evidence:
+      - screening-methods.md
+      - selection-methods.md
+      - accuracy.md
       - performance.md
-      - screening-study.md
-      - selection-study.md
-      - validation.md
-      - guides/reproducing-the-papers.md
+      - references.md
   - architecture.md
