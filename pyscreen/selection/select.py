@@ -61,8 +61,9 @@ def select(
         C-statistic. The last is iterative SIS with a penalised likelihood.
     goal : {"explain", "predict"}
         Vouch for a few features, or predict as well as possible with as many as help. The second
-        stacks ridges and sparse fits on the terms that the search finds, reports its own
-        out-of-fold C-index, and makes no claim about single features.
+        stacks ridges and sparse fits, adds the curves and products that improve them, reports its
+        own out-of-fold C-index, and makes no claim about single features. Of the options below
+        `response`, it shapes its model by `max_features`, `interactions`, `tune_folds` and `seed`.
     given : list of columns of X, or an array or frame of values
         Covariates that always stay in the model, unpenalised.
     groups : array or column name

@@ -17,15 +17,23 @@ TUNINGS = ("ebic", "bic", "aic", "cv")
 MOST_FEATURES = 500  # in a model, whose columns are held as a dense array
 MOST_CLASSES = 50  # of y; each has an index of its own
 
+_PREDICTOR = "predict"  # it has no search, so it reads options as a method of its own would
+
 # The options that only some methods read, with their defaults.
 _OWN_OPTIONS = {
+    "goal": ("explain", ("adaptive", _PREDICTOR)),
+    "start": (None, METHODS),
+    "max_rounds": (None, METHODS),
+    "penalty": ("scad", METHODS),
+    "concavity": (None, METHODS),
+    "tune": (None, METHODS),
+    "ebic_gamma": (1, METHODS),
     "start_best": (0, ("adaptive", "gc-ss", "pc-ss")),
     "null_rank": (1, ("pc-ss", "isis")),
     "admit": (1, ("adaptive", "gc-ss")),
     "look_ahead": (3, ("adaptive", "gc-ss", "pc-ss")),
     "conditional": ("studentised", ("adaptive", "gc-ss", "pc-ss", "psc")),
-    "goal": ("explain", ("adaptive",)),
-    "interactions": ("auto", ("adaptive",)),
+    "interactions": ("auto", ("adaptive", _PREDICTOR)),
     "family": (None, ("isis",)),
     "variant": ("vanilla", ("isis",)),
     "dispersion": (None, ("isis",)),
@@ -78,12 +86,7 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
     choice("interactions", options["interactions"], ("auto", "all", "none"))
     choice("variant", options["variant"], ("vanilla", "permutation", "aggr", "cons"))
     choice("goal", options["goal"], ("explain", "predict"))
-    for name, (default, methods) in _OWN_OPTIONS.items():
-        if method not in methods and checked[name] != default:
-            raise ValueError(
-                f"{name} has no effect on method={method!r}; leave it out, or use "
-                + " or ".join(map(repr, methods))
-            )
+    _refuse_unread(method, checked)
     as_penalty(options["penalty"], options["concavity"], options["l1_ratio"])
     tune = options["tune"]
     checked["tune"] = TUNINGS[0] if tune is None else choice("tune", tune, TUNINGS)
@@ -107,6 +110,20 @@ def as_settings(problem: Problem, method: Any, options: dict[str, Any]) -> Setti
     if len(checked["start"]) + checked["start_best"] > cap:
         raise ValueError(f"start and start_best name more features than the {cap} a model may have")
     return Settings(method=method, **checked)
+
+
+def _refuse_unread(method: str, options: dict[str, Any]) -> None:
+    reader = _PREDICTOR if (method, options["goal"]) == ("adaptive", "predict") else method
+    for name, (default, readers) in _OWN_OPTIONS.items():
+        if reader in readers or np.array_equal(options[name], default):
+            continue
+        if reader == _PREDICTOR:
+            message = '{argument} has no effect on {goal}="predict"; leave it out'
+            raise InputError(message, argument=name)
+        raise ValueError(
+            f"{name} has no effect on method={method!r}; leave it out, or use "
+            + " or ".join(repr(each) for each in readers if each in METHODS)
+        )
 
 
 def _check_classes(problem: Problem, method: str, options: dict[str, Any]) -> None:
