@@ -25,6 +25,7 @@ _KNOTS = 33
 _ROWS_PER_PIECE, _MOST_PIECES = 150, 8  # of the bend
 _LEAST_SLOPE = 1e-6  # so that predictions keep the order of an index that says nothing
 _SLOPE_SD = 8.0  # of a normal prior on the log odds per sd of the index: separation stays finite
+_STRAYS = 0.5  # of a row, that each of two classes lends to the other; set by study_prediction.py
 _NODES = 100  # quantiles of η, over which the mean prediction is taken
 _CLOSE = 1e-6  # of a log-likelihood to its maximum
 _NONE = np.empty(0)
@@ -115,7 +116,10 @@ def _quantiles(response: Response, scores: Floats, eta: Floats) -> Quantiles:
 
 
 def _chances(index: Floats, codes: Array) -> Chances:
-    """One slope for all the columns of `index` and an offset for each, by Newton's method."""
+    """One slope for all the columns of `index` and an offset for each, by Newton's method.
+
+    Few rows overstate the slope, so their classes are smoothed, as in Platt (1999).
+    """
     classes, counts = index.shape[1], np.bincount(codes, minlength=index.shape[1])
     order, starts = np.argsort(codes, kind="stable"), counts.cumsum() - counts
     rows = order[
@@ -123,7 +127,7 @@ def _chances(index: Floats, codes: Array) -> Chances:
     ]
     weights = (counts / np.clip(counts, 1, _MOST_ROWS))[codes[rows], None]
     centres = index.mean(axis=0)
-    index, observed = index[rows] - centres, codes[rows, None] == np.arange(classes)
+    index, observed = index[rows] - centres, _smoothed(counts)[codes[rows]]
     size = np.abs(index).max() or 1.0
     sd = size * float(np.sqrt(np.mean(np.ptp(index / size, axis=1) ** 2))) or 1.0
     index = index / sd
@@ -132,7 +136,7 @@ def _chances(index: Floats, codes: Array) -> Chances:
 
     def at(theta: Floats) -> tuple[float, Floats]:
         chances = links.class_chances(Chances(theta[:1], theta[1:]), index)
-        loss = -weights[:, 0] @ np.log(chances[observed] + 1e-300)
+        loss = -np.vdot(weights * observed, np.log(chances + 1e-300))
         return loss + precision @ (theta - start) ** 2 / 2, chances
 
     theta, (loss, chances) = start, at(start)
@@ -152,6 +156,14 @@ def _chances(index: Floats, codes: Array) -> Chances:
     if theta[0] < _LEAST_SLOPE:
         theta = np.r_[_LEAST_SLOPE, start[1:]]
     return Chances(np.full(classes, theta[0] / sd), theta[1:] - theta[0] / sd * centres)
+
+
+def _smoothed(counts: Array) -> Floats:
+    """What a row of each class counts as. Every two classes trade alike, so none changes size."""
+    present = np.outer(counts > 0, counts > 0)
+    traded = present * (2 * _STRAYS / (present.trace() * max(present.trace() - 1, 1)))
+    shares = traded / np.maximum(counts, 1)[:, None]
+    return shares + np.diag(1 - shares.sum(axis=1))
 
 
 def hazards_of(response: Response, eta: Floats, slope: float | None) -> Hazards:
