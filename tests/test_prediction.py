@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, special
+from sklearn.linear_model import Lasso
 
 import pyscreen as ps
+from pyscreen._kernels.coordinates import descend
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
 from pyscreen.selection.candidates import Candidates
@@ -13,6 +15,7 @@ from pyscreen.selection.predictive import ridges
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.training import Training
 from pyscreen.selection.targets import targets_of
+from tests.kinds import KINDS
 
 GOALS = ["explain", "predict"]
 
@@ -235,3 +238,73 @@ def test_a_tall_x_is_multiplied_in_slabs(rng):
     X = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
     assert np.allclose(columns.products(vectors), vectors @ X)
     assert np.allclose(columns.times(vectors[:, :800]), vectors[:, :800] @ X.T)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"start": [0]}, {"penalty": "mcp"}, {"tune": "cv"}, {"ebic_gamma": 0.5}, {"admit": 2}],
+    ids=str,
+)
+def test_an_option_of_the_search_is_refused(option, data):
+    X, _, index, _ = data
+    with pytest.raises(ValueError, match=f'{next(iter(option))} has no effect on goal="predict"'):
+        predictor(X, index[:500], **option)
+
+
+@pytest.mark.parametrize("goal", GOALS)
+def test_few_rows_that_separate_do_not_make_it_certain(goal, rng):
+    high = np.arange(30) % 2 == 0
+    X = rng.standard_normal((30, 20))
+    X[:, 0] += 20 * high
+    chances = ps.select(X, high, goal=goal).predict(X, type="response")
+    # Jeffreys's estimate from 15 of 15 is 0.97.
+    assert 0.94 < chances[high].mean() < 0.98
+    assert chances.mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_descent_on_a_gram_matrix_is_the_lasso_of_scikit_learn(rng):
+    X = rng.standard_normal((80, 30)) + rng.standard_normal((80, 1))
+    y, beta = X[:, :4] @ [2, -1, 1, 0.5] + rng.standard_normal(80), np.zeros(30)
+    descend((X.T @ X).astype(np.float32), np.arange(30), 8, np.inf, 1e-7, 1000, beta, X.T @ y)
+    expected = Lasso(8 / 80, fit_intercept=False, tol=1e-10).fit(X, y).coef_
+    assert beta == pytest.approx(expected, abs=1e-4)
+
+
+def test_descent_under_the_mcp_ends_where_no_coefficient_can_gain(rng):
+    X = rng.standard_normal((80, 30))
+    y, beta = X[:, :4] @ [2, -1, 0.3, 0.2] + rng.standard_normal(80), np.zeros(30)
+    descend((X.T @ X).astype(np.float32), np.arange(30), 12, 3, 1e-7, 1000, beta, X.T @ y)
+    pulls, used = X.T @ (y - X @ beta), beta != 0
+    slopes = np.maximum(12 - np.abs(beta) * (X * X).sum(axis=0) / 3, 0)
+    assert 0 < np.count_nonzero(slopes[used]) < used.sum()
+    assert pulls[used] == pytest.approx((np.sign(beta) * slopes)[used], abs=1e-3)
+    assert np.abs(pulls[~used]).max() <= 12
+
+
+@pytest.mark.parametrize("memory", [None, "1MB"])
+@pytest.mark.parametrize("kind", ["hdf5 by rows", "zarr", "csc", "dask", "dask by rows"])
+def test_any_kind_of_x_gives_the_fit_of_an_array(kind, memory, rng, tmp_path):
+    X = rng.standard_normal((160, 110)) * (rng.random((160, 110)) < np.linspace(1, 0.05, 110) ** 9)
+    y = X[:, 0] + X[:, 1] ** 2 + X[:, 2:9].sum(axis=1) / 3 + 0.5 * rng.standard_normal(160)
+    expected, stored = predictor(X, y), KINDS[kind](X, tmp_path)
+    fit = predictor(stored, y, memory=memory)
+    assert "x1: curved" in {term.label for term in fit.terms}
+    assert fit.predict(stored) == pytest.approx(expected.predict(X), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["groups", "serial", "two classes", "classes", "censored", "gap"])
+def test_a_curve_and_a_product_help_with_any_y_and_design(kind, rng):
+    X = rng.standard_normal((1600, 40))
+    latent = X[:, 0] ** 2 + 1.5 * X[:, 1] * X[:, 2] + 0.5 * rng.standard_normal(1600)
+    if kind == "gap":
+        X[latent + rng.standard_normal(1600) > 2, 3] = np.nan
+    y = {
+        "two classes": latent > 1,
+        "classes": np.array(list("bca"))[np.searchsorted([0, 1.5], latent)],
+        "censored": ps.Survival(np.exp(latent), rng.random(1600) < 0.7),
+    }.get(kind, latent)
+    design = {"groups": {"groups": np.arange(600) // 3}, "serial": {"serial": True}}.get(kind, {})
+    first = ps.Survival(y.time[:600], y.event[:600]) if kind == "censored" else y[:600]
+    index = predictor(X[:600], first, **design).predict(X[600:])
+    index = index[:, 0] - index[:, 1] if kind == "classes" else index
+    assert ps.concordance(index, latent[600:]) > 0.8
