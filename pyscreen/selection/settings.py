@@ -20,7 +20,7 @@ MOST_CLASSES = 50  # of y; each has an index of its own
 _PREDICTOR = "predict"  # it has no search, so it reads options as a method of its own would
 
 # The options that only some methods read, with their defaults.
-_OWN_OPTIONS = {
+_OWN_OPTIONS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "goal": ("explain", ("adaptive", _PREDICTOR)),
     "start": (None, METHODS),
     "max_rounds": (None, METHODS),
