@@ -3,22 +3,27 @@
 import numpy as np
 import pytest
 
-from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
+from pyscreen._kernels.pairs import Sweep
 
 pytestmark = pytest.mark.kernel
 
 
-def evaluate(n, k, coarse=False, with_hessian=True):
+def evaluate(n, k, coarse=False, interrupted=False):
     rng = np.random.default_rng(n)
     bounds = np.unique(np.append(rng.integers(0, n, n), [0, n])).astype(np.int32)
     event = np.repeat(rng.random(len(bounds) - 1) < 0.7, np.diff(bounds)).view(np.uint8)
-    X = np.pad(rng.standard_t(2, (n, k)), ((0, 0), (0, -k % COLUMN_MULTIPLE)))
-    z, weights, density = np.empty((3, n))
-    gradient, hessian = np.empty(k), np.empty((k, k)) if with_hessian else None
+    model = rng.standard_t(2, (k, n)), np.eye(k), rng.normal(size=k)
+    z, weights, ranks = np.empty((3, n))
+    gradient, hessian = np.empty(k), np.empty((k, k))
     sweep = Sweep(bounds, event, 0.3, coarse)
-    value = sweep.loss(X, np.eye(k), rng.normal(size=k), z, weights, gradient, hessian)
-    sweep.density(z, density)
-    return value, n * weights, n * density, gradient, hessian
+    value = sweep.loss(*model, z, weights, gradient)
+    if interrupted:
+        sweep.statistic(rng.normal(size=n), ranks)
+    sweep.hessian(*model, z, weights, hessian)
+    if interrupted:
+        sweep.loss(*model[:2], rng.normal(size=k), *np.empty((2, n)), np.empty(k))
+    sweep.local_ranks(z, weights, False, ranks)
+    return value, n * weights, ranks, gradient, hessian
 
 
 @pytest.mark.parametrize(("n", "k"), [(9, 2), (200, 1), (200, 9), (2500, 3)])
@@ -28,8 +33,6 @@ def test_coarse_sweep_is_good_to_six_digits(n, k):
 
 
 @pytest.mark.parametrize("k", [1, 5])
-def test_leaving_out_the_hessian_changes_nothing_else(k):
-    for without, full in zip(
-        evaluate(50, k, with_hessian=False)[:4], evaluate(50, k), strict=False
-    ):
-        np.testing.assert_array_equal(without, full)
+def test_a_sweep_at_another_index_in_between_changes_nothing(k):
+    for interrupted, plain in zip(evaluate(50, k, interrupted=True), evaluate(50, k), strict=True):
+        np.testing.assert_array_equal(interrupted, plain)

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtr
 
 import pyscreen as ps
-from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
+from pyscreen._kernels.pairs import Sweep
 from pyscreen.data.problem import as_problem
 from pyscreen.stats.pairs import comparable_pairs
 
@@ -59,13 +59,16 @@ def test_pair_sums_equal_their_formulas(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_density_of_the_index_equals_its_formula(seed):
-    z, y, _, h = draw(seed)
+def test_local_ranks_are_the_gradient_over_the_density(seed):
+    z, y, later, h = draw(seed)
     pairs, n = comparable_pairs(as_problem(z, y).response), len(z)
-    found = np.empty(n)
-    Sweep(pairs.bounds, pairs.event, h).density(z, found)
-    expected = density(np.subtract.outer(z, z) / h).sum(axis=1) / (h * n * (n - 1))
-    assert np.allclose(found, expected, rtol=0, atol=1e-12)
+    z, later = z[pairs.rows], later[np.ix_(pairs.rows, pairs.rows)]
+    gradient, found = smoothed_by_formula(z, later, h)[1], np.empty(n)
+    ranks = gradient * h * n * (n - 1) / density(np.subtract.outer(z, z) / h).sum(axis=1)
+    scores = np.sign(ranks) * np.sqrt(-np.log1p(-(ranks**2)))
+    for stretched, expected in enumerate([ranks, scores]):
+        Sweep(pairs.bounds, pairs.event, h).local_ranks(z, gradient, stretched, found)
+        assert np.allclose(found, expected - expected.mean(), rtol=0, atol=1e-11)
 
 
 @pytest.mark.parametrize("levels", [5, 10**9])
@@ -84,14 +87,15 @@ def test_the_loss_has_the_derivatives_of_its_formula(seed, k):
     later, n, h = later[np.ix_(pairs.rows, pairs.rows)], len(z), 0.4
     rng = np.random.default_rng(seed)
     X, beta = rng.standard_normal((n, k)), rng.standard_normal(k)
-    metric, padded = X.T @ X / n + np.eye(k), np.pad(X, ((0, 0), (0, -k % COLUMN_MULTIPLE))).copy()
+    metric, columns = X.T @ X / n + np.eye(k), X.T.copy()
 
     def loss(b):
         return -smoothed_by_formula(X @ b / np.sqrt(b @ metric @ b), later, h)[0]
 
     sweep, index, weights = Sweep(pairs.bounds, pairs.event, h), np.empty(n), np.empty(n)
     gradient, hessian = np.empty(k), np.empty((k, k))
-    value = sweep.loss(padded, metric, beta, index, weights, gradient, hessian)
+    value = sweep.loss(columns, metric, beta, index, weights, gradient)
+    sweep.hessian(columns, metric, beta, index, weights, hessian)
     assert value == pytest.approx(loss(beta), abs=1e-12)
     for step in 1e-3 * rng.standard_normal((4, k)):
         step -= beta * (beta @ metric @ step) / (beta @ metric @ beta)

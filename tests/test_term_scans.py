@@ -97,4 +97,4 @@ def test_the_multinomial_derivatives(rng):
     beta, step = rng.normal(size=9), 1e-5 * rng.normal(size=9)
     point, up, down = loss(beta), loss(beta + step), loss(beta - step)
     assert point.gradient @ step == pytest.approx((up.value - down.value) / 2)
-    assert np.allclose(point.hessian @ step, (up.gradient - down.gradient) / 2, atol=1e-12)
+    assert np.allclose(loss.hessian(point) @ step, (up.gradient - down.gradient) / 2, atol=1e-12)

@@ -6,49 +6,79 @@ ends with n. A pair is comparable when its rows lie in different runs and the ea
 A sweep takes a run at a time: each row first reads what its partners left, then leaves its own.
 """
 cimport cython
-from libc.math cimport fabs, sqrt
+from libc.math cimport copysign, fabs, log1p, sqrt
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from kernels.concordance.fenwick cimport count_below, count_in
 from kernels.concordance.gaussian_grid cimport (
-    CACHED_ROWS, COARSE, FINE, Grid, Tables, allocated, lay_grid, tabulate, total
+    CACHED_ROWS, COARSE, FINE, Grid, Tables, allocated, tabulate
 )
 from kernels.concordance.sweeps cimport Work, carry, differentiate, sum_densities
-from kernels.simd.vectors cimport LANES, ZEROS, lanes
+from kernels.simd.vectors cimport LANES, ZEROS, inlined, lanes, line_aligned
+from kernels.solver.algebra cimport add_combinations, dot, multiply
 
-COLUMN_MULTIPLE = LANES
 cdef Tables FINE_TABLES, COARSE_TABLES
 tabulate(&FINE_TABLES, FINE, 0.4)
 tabulate(&COARSE_TABLES, COARSE, 0.53)
 
 
-cdef inline void add_cross_products(
-    const double* left, const lanes* right, Py_ssize_t n, Py_ssize_t k, Py_ssize_t blocks,
-    lanes* out
+cdef inline inlined panel_products(
+    const double* columns, int count, const lanes* panel, Py_ssize_t n, lanes* out,
+    Py_ssize_t stride
 ) noexcept nogil:
-    """Add left' right to `out`, for the first k columns of `left`. Rows are `blocks` vectors long.
+    """Of `count` columns, at most 8, with the LANES columns of a panel."""
+    cdef lanes sums[8]
+    cdef Py_ssize_t row
+    cdef int a
+    for a in range(count):
+        sums[a] = ZEROS
+    for row in range(n):
+        for a in range(count):
+            sums[a] += columns[a * n + row] * panel[row]
+    for a in range(count):
+        out[a * stride] = sums[a]
 
-    Four rows are added at a time, so that `out` is read and written a quarter as often.
-    """
-    cdef Py_ssize_t width = blocks * LANES, row = 0, a, b
-    cdef const lanes* cells
-    cdef double first, second, third, fourth
-    while row + 4 <= n:
-        cells = right + row * blocks
-        for a in range(k):
-            first, second = left[row * width + a], left[(row + 1) * width + a]
-            third, fourth = left[(row + 2) * width + a], left[(row + 3) * width + a]
-            for b in range(blocks):
-                out[a * blocks + b] += (first * cells[b] + second * cells[blocks + b]) + (
-                    third * cells[2 * blocks + b] + fourth * cells[3 * blocks + b]
-                )
-        row += 4
-    for row in range(row, n):
-        for a in range(k):
-            for b in range(blocks):
-                out[a * blocks + b] += left[row * width + a] * right[row * blocks + b]
+
+cdef int half_hessian(
+    const Work* work, const double* columns, Py_ssize_t k, Py_ssize_t blocks, lanes* out
+) except -1 nogil:
+    """X'AX for the A of `carry`, as k rows of `blocks` vectors."""
+    cdef Py_ssize_t n = work.grid.n, block, lane, row, a
+    cdef void* memory = allocated(malloc((2 * n + work.grid.nodes) * sizeof(lanes) + 64))
+    cdef lanes* panel = <lanes*>line_aligned(memory)
+    cdef lanes* carried = panel + n
+    cdef const double* column
+    for block in range(blocks):
+        for lane in range(LANES):
+            column = columns + min(block * LANES + lane, k - 1) * n
+            for row in range(n):
+                (<double*>panel)[row * LANES + lane] = column[row]
+        carry(work, panel, carried + n, carried)
+        a = 0
+        while a + 8 <= k:
+            panel_products(columns + a * n, 8, carried, n, out + a * blocks + block, blocks)
+            a += 8
+        while a + 3 <= k:
+            panel_products(columns + a * n, 3, carried, n, out + a * blocks + block, blocks)
+            a += 3
+        for a in range(a, k):
+            panel_products(columns + a * n, 1, carried, n, out + a * blocks + block, blocks)
+    free(memory)
+    return 0
+
+
+cdef double onto_ellipsoid(
+    const double[:, ::1] metric, const double[::1] beta, double* theta, double* normal
+) noexcept nogil:
+    """Return √(β'Sβ), and write θ = β/√(β'Sβ) and the normal Sθ to the ellipsoid θ'Sθ = 1."""
+    cdef Py_ssize_t k = beta.shape[0], a
+    multiply(&metric[0, 0], k, &beta[0], 1, k, normal)
+    cdef double length = sqrt(dot(normal, &beta[0], k))
+    for a in range(k):
+        theta[a], normal[a] = beta[a] / length, normal[a] / length
+    return length
 
 
 def count_pairs(
@@ -94,6 +124,7 @@ cdef class Sweep:
     cdef const int32_t[::1] bounds
     cdef const uint8_t[::1] event
     cdef Work work
+    cdef object latest  # the index for which `work` holds the grid and the curvatures
 
     def __cinit__(
         self, const int32_t[::1] bounds, const uint8_t[::1] event, double bandwidth,
@@ -122,91 +153,119 @@ cdef class Sweep:
     def statistic(self, const double[::1] z, double[::1] gradient):
         """C_s at z. Fills in its gradient."""
         cdef double value
+        self.latest = None
         with nogil:
             value = differentiate(&self.work, &z[0], &gradient[0])
         return value
 
-    def density(self, const double[::1] z, double[::1] out):
-        """Write Σ_j φ((z_i − z_j)/h) / (h n(n − 1)) for each row i, over all rows j."""
+    cdef int revisit(self, z) except -1:
+        cdef const double[::1] index
+        cdef double* gradient
+        if z is not self.latest:
+            index, self.latest = z, None
+            gradient = <double*>allocated(malloc(index.shape[0] * sizeof(double)))
+            try:
+                with nogil:
+                    differentiate(&self.work, &index[0], gradient)
+            finally:
+                free(gradient)
+            self.latest = z
+        return 0
+
+    def local_ranks(self, z, const double[::1] gradient, bint stretched, double[::1] out):
+        """Write each row's centred rank in y among the rows with a like index.
+
+        The `gradient` of C_s is that rank times the density of the index, which wastes the rows in
+        its tails. `stretched` gives normal scores, under which a few extreme rows count for more.
+        """
+        cdef Py_ssize_t n = out.shape[0], row
+        cdef double mean = 0, rank
+        self.revisit(z)
         with nogil:
-            lay_grid(&self.work.grid, &z[0])
             sum_densities(&self.work, &out[0])
+            for row in range(n):
+                rank = gradient[row] / out[row]
+                if stretched:  # by Pólya's approximation
+                    rank = copysign(sqrt(-log1p(-rank * rank)), rank)
+                out[row] = rank
+                mean += rank
+            mean /= n
+            for row in range(n):
+                out[row] -= mean
 
     def loss(
         self,
         const double[:, ::1] columns,
         const double[:, ::1] metric,
         const double[::1] beta,
-        double[::1] z,
+        z,
         double[::1] weights,
         double[::1] gradient,
-        double[:, ::1] hessian,
     ):
-        """−C_s at z = Xβ/√(β'Sβ), for X = `columns` and S = `metric`.
+        """−C_s at z = Xβ/√(β'Sβ), for X' = `columns` and S = `metric`.
 
-        `columns` is padded with zeros to a multiple of COLUMN_MULTIPLE.
-
-        Fills in z, the gradient of C_s in z as `weights`, and the loss's gradient and Hessian in β.
-        The loss is flat along β, so there the Hessian is given its mean curvature. `hessian` may
-        be None, which saves most of the time when X has many columns.
+        Fills in z, which must not be changed later; the gradient of C_s in z as `weights`; and the
+        loss's gradient in β.
         """
-        cdef Py_ssize_t n = self.work.grid.n, k = beta.shape[0], width = columns.shape[1]
-        cdef Py_ssize_t blocks = width // LANES, row, a, b
-        cdef bint wants_hessian = hessian is not None
-        cdef Py_ssize_t kept = n if wants_hessian and k > 1 else 0
-        cdef double* carried = <double*>allocated(calloc((kept + k + 4) * width, sizeof(double)))
-        cdef double* half = carried + kept * width  # plus its transpose, h times the Hessian of C_s
-        cdef double* theta = half + k * width
-        cdef double* normal = theta + width  # to the ellipsoid θ'Sθ = 1
-        cdef double* pull = normal + width  # the gradient of C_s in θ
-        cdef double* turn = pull + width
-        cdef double value, length = 0, radial = 0, stiffness = 0
-        cdef lanes* cells
-        cdef lanes values
+        cdef double[::1] index = z
+        cdef Py_ssize_t n = index.shape[0], k = beta.shape[0], a
+        cdef double* theta = <double*>allocated(malloc(2 * k * sizeof(double)))
+        cdef double* normal = theta + k
+        cdef double* pull = &gradient[0]  # at first, the gradient of C_s in θ
+        cdef double value, length, radial
+        self.latest = None
         try:
             with nogil:
+                length = onto_ellipsoid(metric, beta, theta, normal)
+                memset(&index[0], 0, n * sizeof(double))
+                add_combinations(&columns[0, 0], k, &index[0], 1, n, theta)
+                value = differentiate(&self.work, &index[0], &weights[0])
+                multiply(&columns[0, 0], k, &weights[0], 1, n, pull)
+                radial = dot(pull, theta, k)
                 for a in range(k):
-                    for b in range(k):
-                        normal[a] += metric[a, b] * beta[b]
-                    length += normal[a] * beta[a]
-                length = sqrt(length)
-                for a in range(k):
-                    theta[a], normal[a] = beta[a] / length, normal[a] / length
-                for row in range(n):
-                    values = ZEROS
-                    for b in range(blocks):
-                        values += (<lanes*>&columns[row, 0])[b] * (<lanes*>theta)[b]
-                    z[row] = total(values)
-                value = differentiate(&self.work, &z[0], &weights[0])
-                for row in range(n if k > 1 else 0):
-                    for b in range(blocks):
-                        (<lanes*>pull)[b] += weights[row] * (<lanes*>&columns[row, 0])[b]
-                if kept:
-                    carry(&self.work, &columns[0, 0], blocks, True, True, -1, carried)
-                    for row in range(n):
-                        cells = <lanes*>&columns[row, 0]
-                        for b in range(blocks):
-                            values = 0.5 * self.work.curvature[row] * cells[b]
-                            (<lanes*>carried)[row * blocks + b] += values
-                    add_cross_products(&columns[0, 0], <lanes*>carried, n, k, blocks, <lanes*>half)
-                for a in range(k):
-                    radial += pull[a] * theta[a]
-                for a in range(k):
-                    gradient[a] = (radial * normal[a] - pull[a]) / length
-            if not wants_hessian:
-                return -value
+                    gradient[a] = (radial * normal[a] - pull[a]) / length if k > 1 else 0
+        finally:
+            free(theta)
+        self.latest = z
+        return -value
+
+    def hessian(
+        self,
+        const double[:, ::1] columns,
+        const double[:, ::1] metric,
+        const double[::1] beta,
+        z,
+        const double[::1] weights,
+        double[:, ::1] out,
+    ):
+        """Write the Hessian in β, where `loss` gave z and `weights`.
+
+        The loss is flat along β, so there the Hessian is given its mean curvature.
+        """
+        self.revisit(z)
+        cdef const double[::1] index = z
+        cdef Py_ssize_t k = beta.shape[0], blocks = (k + LANES - 1) // LANES, a, b
+        cdef Py_ssize_t width = blocks * LANES
+        cdef double* half = <double*>allocated(calloc((k + 3) * width, sizeof(double)))
+        cdef double* theta = half + k * width
+        cdef double* normal = theta + width
+        cdef double* turn = normal + width
+        cdef double length, radial, stiffness = 0
+        try:
             with nogil:
+                length = onto_ellipsoid(metric, beta, theta, normal)
+                radial = dot(&index[0], &weights[0], index.shape[0])
+                half_hessian(&self.work, &columns[0, 0], k, blocks, <lanes*>half)
                 for a in range(k):
                     for b in range(k):
-                        hessian[a, b] = radial * metric[a, b] - (
+                        out[a, b] = radial * metric[a, b] - (
                             half[a * width + b] + half[b * width + a]
                         ) / self.work.grid.bandwidth
-                        turn[a] += hessian[a, b] * theta[b]
-                    stiffness += turn[a] * theta[a] + fabs(hessian[a, a]) / k
+                    turn[a] = dot(&out[a, 0], theta, k)
+                    stiffness += turn[a] * theta[a] + fabs(out[a, a]) / k
                 for a in range(k):
                     for b in range(k):
-                        hessian[a, b] += normal[a] * (stiffness * normal[b] - turn[b])
-                        hessian[a, b] = (hessian[a, b] - turn[a] * normal[b]) / (length * length)
+                        out[a, b] += normal[a] * (stiffness * normal[b] - turn[b])
+                        out[a, b] = (out[a, b] - turn[a] * normal[b]) / (length * length)
         finally:
-            free(carried)
-        return -value
+            free(half)

@@ -2,14 +2,14 @@
 #
 # Each pass is compiled once for each `width` of window, so that its loops unroll.
 from libc.stdint cimport int32_t, uint8_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
 from kernels.concordance.fenwick cimport count_below, count_in
 from kernels.concordance.gaussian_grid cimport (
     COARSE, FINE, MOST_VECTORS, Grid, Tables, allocated, bump_of, expand, lay_grid, total
 )
-from kernels.simd.vectors cimport LANES, ZEROS, inlined, lanes, line_aligned
+from kernels.simd.vectors cimport LANES, ZEROS, inlined, lanes
 
 
 cdef struct Work:
@@ -94,8 +94,7 @@ cdef inline double differentiate(Work* work, const double* z, double* gradient) 
 
 
 cdef inline inlined carry_window(
-    const Work* work, int width, const double* columns, Py_ssize_t blocks, bint rising, bint slope,
-    double sign, lanes* mass, double* out
+    const Work* work, int width, const lanes* panel, lanes* mass, lanes* out
 ) noexcept nogil:
     cdef Grid grid = work.grid
     cdef Tables* tables = grid.tables
@@ -104,50 +103,39 @@ cdef inline inlined carry_window(
     cdef lanes* bump
     cdef lanes* window
     cdef lanes values
-    cdef Py_ssize_t runs = work.runs
-    cdef Py_ssize_t block, step, start, stop, row, part, node
-    for block in range(blocks):
-        memset(mass, 0, grid.nodes * sizeof(lanes))
-        for step in range(runs):
-            row = step if rising else runs - 1 - step
-            start, stop = work.bounds[row], work.bounds[row + 1]
-            if rising or work.event[start]:
-                for row in range(start, stop):
-                    bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
-                    if slope:
-                        for part in range(width // LANES):
-                            values = (<lanes*>tables.node_at)[part] - grid.offset[row]
-                            scratch[part] = 2.0 * values * bump[part]
-                        bump = scratch
-                    sums[0] = sums[1] = sums[2] = sums[3] = ZEROS
-                    for node in range(width // 4):
-                        for part in range(4):
-                            values = window[4 * node + part]
-                            sums[part] += (<double*>bump)[4 * node + part] * values
-                    values = (sums[0] + sums[1]) + (sums[2] + sums[3])
-                    (<lanes*>out)[row * blocks + block] += sign * work.unit * values
-            if not rising or work.event[start]:
-                for row in range(start, stop):
-                    bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
-                    values = (<const lanes*>columns)[row * blocks + block]
-                    for node in range(width):
-                        window[node] += (<double*>bump)[node] * values
+    cdef Py_ssize_t run, start, stop, row, part, node
+    memset(mass, 0, grid.nodes * sizeof(lanes))
+    for run in range(work.runs):
+        start, stop = work.bounds[run], work.bounds[run + 1]
+        for row in range(start, stop):
+            bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
+            for part in range(width // LANES):
+                scratch[part] = ((<lanes*>tables.node_at)[part] - grid.offset[row]) * bump[part]
+            sums[0] = sums[1] = sums[2] = sums[3] = ZEROS
+            for node in range(width // 4):
+                for part in range(4):
+                    sums[part] += (<double*>scratch)[4 * node + part] * window[4 * node + part]
+            values = (sums[0] + sums[1]) + (sums[2] + sums[3])
+            out[row] = 0.5 * work.curvature[row] * panel[row] - 2 * work.unit * values
+        for row in range(start, stop if work.event[start] else start):
+            bump, window = bump_of(&grid, width, row, scratch), mass + grid.first[row]
+            values = panel[row]
+            for node in range(width):
+                window[node] += (<double*>bump)[node] * values
 
 
-cdef inline int carry(
-    const Work* work, const double* columns, Py_ssize_t blocks, bint rising, bint slope,
-    double sign, double* out
-) except -1 nogil:
-    """Add to each row of `out` the columns of its earlier (or later) partners, each weighted by
-    `sign` times φ (or its slope) at the pair's difference. A row is `blocks` vectors long."""
-    cdef void* memory = allocated(malloc(work.grid.nodes * sizeof(lanes) + 64))
-    cdef lanes* mass = <lanes*>line_aligned(memory)
+cdef inline void carry(
+    const Work* work, const lanes* panel, lanes* mass, lanes* out
+) noexcept nogil:
+    """out = A·panel, where A + A' is h times the Hessian of C_s in z.
+
+    Below its diagonal A has minus the slope of φ at each pair's difference. A panel has LANES
+    columns, and `mass` has room for a vector at each node.
+    """
     if work.grid.tables.width == FINE:
-        carry_window(work, FINE, columns, blocks, rising, slope, sign, mass, out)
+        carry_window(work, FINE, panel, mass, out)
     else:
-        carry_window(work, COARSE, columns, blocks, rising, slope, sign, mass, out)
-    free(memory)
-    return 0
+        carry_window(work, COARSE, panel, mass, out)
 
 
 cdef inline inlined density_window(

@@ -1,7 +1,10 @@
+# pyscreen: vectorised
 """Steps that minimise a quadratic model of a loss plus a SCAD, MCP or lasso penalty."""
 cimport cython
 from libc.math cimport INFINITY, fabs, hypot, sqrt
 from libc.stdlib cimport free, malloc
+
+from kernels.solver.algebra cimport cholesky_row, dot
 
 cdef enum:
     MAX_SWEEPS = 1000
@@ -47,32 +50,26 @@ cdef inline double raised(double diagonal, double ridge) noexcept nogil:
 
 cdef bint factorise(const double[:, ::1] matrix, double ridge, double* lower) noexcept nogil:
     """Cholesky's factor of `matrix` with its diagonal raised, if that is positive definite."""
-    cdef Py_ssize_t k = matrix.shape[0], a, b, c
-    cdef double rest
+    cdef Py_ssize_t k = matrix.shape[0], a
+    cdef double diagonal
     for a in range(k):
-        for b in range(a + 1):
-            rest = raised(matrix[a, a], ridge) if a == b else matrix[a, b]
-            for c in range(b):
-                rest -= lower[a * k + c] * lower[b * k + c]
-            if a > b:
-                lower[a * k + b] = rest / lower[b * k + b]
-            elif rest > 1e-13 * fabs(matrix[a, a]):
-                lower[a * k + a] = sqrt(rest)
-            else:
-                return False
+        diagonal = matrix[a, a]
+        if not cholesky_row(
+            &matrix[a, 0], raised(diagonal, ridge), 1e-13 * fabs(diagonal), lower, k, a
+        ):
+            return False
     return True
 
 
 cdef void substitute(const double* lower, double* vector, Py_ssize_t k) noexcept nogil:
     cdef Py_ssize_t a, b
+    cdef double solved
     for a in range(k):
-        for b in range(a):
-            vector[a] -= lower[a * k + b] * vector[b]
-        vector[a] /= lower[a * k + a]
+        vector[a] = (vector[a] - dot(lower + a * k, vector, a)) * lower[a * k + a]
     for a in range(k - 1, -1, -1):
-        vector[a] /= lower[a * k + a]
+        solved = vector[a] = vector[a] * lower[a * k + a]
         for b in range(a):
-            vector[b] -= lower[a * k + b] * vector[a]
+            vector[b] -= lower[a * k + b] * solved
 
 
 cdef inline double length_of(const double* values, Py_ssize_t count) noexcept nogil:

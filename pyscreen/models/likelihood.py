@@ -21,6 +21,8 @@ _NO_PENALTY = Penalty(math.inf, math.inf)
 class LikelihoodLoss:
     """Half the mean deviance."""
 
+    secants = 0
+
     def __init__(self, family: Family, design: Floats) -> None:
         self.family, self.design, self.n = family, design, len(design)
         self.constant = design.T.dot(design) / self.n if isinstance(family, Gaussian) else None
@@ -28,11 +30,14 @@ class LikelihoodLoss:
     def __call__(self, beta: Floats) -> Point:
         index = self.design.dot(beta)
         value, residual, curvature = self.family.evaluate(index)
-        hessian = self.constant
-        if hessian is None:
-            hessian = self.family.hessian(self.design, index, curvature) / self.n
         weights = residual / self.n
-        return Point(beta, value / self.n, -weights.dot(self.design), hessian, index, weights)
+        return Point(beta, value / self.n, -weights.dot(self.design), index, weights, curvature)
+
+    def hessian(self, point: Point) -> Floats:
+        if self.constant is not None:
+            return self.constant
+        assert point.curvature is not None
+        return self.family.hessian(self.design, point.z, point.curvature) / self.n
 
 
 class Likelihood:

@@ -8,6 +8,7 @@ from pyscreen.models.solver import Point
 # The precision of a normal prior on each standardised coefficient, which keeps the fit finite where
 # the classes separate. Its sd of 3.2 is near that of Gelman and others' (2008) default.
 RIDGE = 0.1
+_COEFFICIENTS_PER_SECANT = 8
 
 
 class MultinomialLoss:
@@ -21,6 +22,7 @@ class MultinomialLoss:
         self.indicators, (classes, self.n) = indicators, indicators.shape
         self.design = np.vstack([np.ones(self.n), columns])
         self.contrasts: Array = np.linalg.qr(np.eye(classes) - 1 / classes)[0][:, :-1]
+        self.secants = len(self.design) * (classes - 1) // _COEFFICIENTS_PER_SECANT
 
     def coefficients(self, beta: Floats) -> Floats:
         """A row for the intercept and for each column, with an entry for each class."""
@@ -34,6 +36,12 @@ class MultinomialLoss:
         residuals = self.indicators - chances
         value = RIDGE * beta.dot(beta) / 2 - np.vdot(self.indicators, log_chances)
         gradient = RIDGE * beta - design.dot(residuals.T).dot(contrasts).ravel()
+        return Point(beta, value / n, gradient / n, index, residuals, chances)
+
+    def hessian(self, point: Point) -> Floats:
+        design, contrasts, n = self.design, self.contrasts, self.n
+        beta, chances = point.beta, point.curvature
+        assert chances is not None
         # Σ_i x_i x_i' ⊗ C'(diag p_i − p_i p_i')C, with C the contrasts.
         grams = np.array([(design * row).dot(design.T) for row in chances])
         outer = contrasts[:, :, None] * contrasts[:, None, :]
@@ -44,9 +52,7 @@ class MultinomialLoss:
             both = (design[:, None, rows] * means[None, :, rows]).reshape(len(beta), -1)
             hessian = hessian - both.dot(both.T)
         hessian[np.diag_indices(len(beta))] += RIDGE
-        return Point(
-            beta, value / n, gradient / n, np.ascontiguousarray(hessian / n), index, residuals
-        )
+        return np.ascontiguousarray(hessian / n)
 
 
 def log_softmax(index: Floats) -> Floats:

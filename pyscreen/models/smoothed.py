@@ -1,8 +1,8 @@
-"""The smoothed C-statistic as a loss in β, with the residuals of its fit."""
+"""The smoothed C-statistic as a loss in β."""
 
 import numpy as np
 
-from pyscreen._kernels.pairs import COLUMN_MULTIPLE, Sweep
+from pyscreen._kernels.pairs import Sweep
 from pyscreen._types import Floats
 from pyscreen.models.solver import Point
 from pyscreen.stats.pairs import Pairs
@@ -11,6 +11,9 @@ from pyscreen.stats.pairs import Pairs
 _BANDWIDTH = 1.5  # times n^(-1/3)
 # An index of few-valued features lies in clumps, which a narrow kernel cannot compare.
 _CLUMPED_BANDWIDTH = 0.6
+# A Hessian costs about a gradient for each so many columns, and is renewed after as many steps.
+_COLUMNS_PER_SECANT = 8
+_SAMPLED_SECANTS = 4
 
 
 class SmoothedLoss:
@@ -20,21 +23,21 @@ class SmoothedLoss:
         self, sweep: Sweep, columns: Floats, metric: Floats, sample: "SmoothedLoss | None" = None
     ) -> None:
         """The same loss on a `sample` of the rows may supply the Hessian, which costs the most."""
-        self.sweep, self.metric, self.sample, (self.k, self.n) = (
-            sweep,
-            metric,
-            sample,
-            columns.shape,
-        )
-        self.design = np.zeros((self.n, -(-self.k // COLUMN_MULTIPLE) * COLUMN_MULTIPLE))
-        self.design[:, : self.k] = columns.T
+        self.sweep, self.columns, self.metric, self.sample = sweep, columns, metric, sample
+        self.k, self.n = columns.shape
+        self.secants = self.k // _COLUMNS_PER_SECANT + _SAMPLED_SECANTS * (sample is not None)
 
     def __call__(self, beta: Floats) -> Point:
         index, weights, gradient = np.empty(self.n), np.empty(self.n), np.empty(self.k)
-        hessian = np.empty((self.k, self.k)) if self.sample is None else self.sample(beta).hessian
-        wanted = hessian if self.sample is None else None
-        value = self.sweep.loss(self.design, self.metric, beta, index, weights, gradient, wanted)
-        return Point(beta, value, gradient, hessian, index, weights)
+        value = self.sweep.loss(self.columns, self.metric, beta, index, weights, gradient)
+        return Point(beta, value, gradient, index, weights)
+
+    def hessian(self, point: Point) -> Floats:
+        if self.sample is not None:
+            return self.sample.hessian(self.sample(point.beta))
+        hessian = np.empty((self.k, self.k))
+        self.sweep.hessian(self.columns, self.metric, point.beta, point.z, point.weights, hessian)
+        return hessian
 
 
 class Sweeps(dict[tuple[bool, bool], Sweep]):
@@ -51,17 +54,3 @@ class Sweeps(dict[tuple[bool, bool], Sweep]):
         return self.setdefault(
             key, Sweep(self.pairs.bounds, self.pairs.event, bandwidth, not is_exact)
         )
-
-
-def local_ranks(sweep: Sweep, z: Floats, gradient: Floats, *, stretched: bool) -> Floats:
-    """Each row's centred rank in y among the rows with a like index.
-
-    The gradient of C_s is that rank times the density of the index, which wastes the rows in its
-    tails. `stretched` gives normal scores, under which a few extreme rows can count for more.
-    """
-    density = np.empty(len(z))
-    sweep.density(z, density)
-    ranks = gradient / density
-    if stretched:
-        ranks = np.copysign(np.sqrt(-np.log1p(-ranks * ranks)), ranks)  # Pólya's approximation
-    return ranks - ranks.sum() / len(ranks)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pyscreen._types import Floats
+from pyscreen._types import Array, Floats
 
 # Columns by their position in X, with NaN in missing cells and codes for a factor's levels.
 Sources = Mapping[int, Floats]
@@ -241,6 +241,16 @@ def design_of(terms: Iterable[Term], sources: Sources, n_rows: int) -> Floats:
 def features_of(terms: Iterable[Term]) -> list[int]:
     """Every column of X that some term uses, ascending."""
     return sorted({feature for term in terms for feature in term.features})
+
+
+def level_slots(codes: Floats) -> Array:
+    """From a row of codes for each factor: 0 in a gap, 1 for a rare level, or else the code + 2."""
+    slots = np.nan_to_num(codes, nan=-2).astype(np.int32) + 2
+    for row in slots:
+        is_rare = np.bincount(row) < LEAST_LEVEL_ROWS
+        is_rare[0] = False
+        row[is_rare[row]] = 1
+    return slots
 
 
 def _score_table(ordered: Floats) -> tuple[Floats, Floats]:

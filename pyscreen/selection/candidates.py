@@ -4,33 +4,40 @@ Vectors here are by position, in the order of y. Terms go by number: k < p is th
 k-th candidate column, a line or a factor; those derived later follow; and covariate c is −1 − c.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from pyscreen._caching import cached_property
+from pyscreen._kernels.shapes import standardise, winsorise
 from pyscreen._messages import InputError
 from pyscreen._types import Array, Floats, Positions
+from pyscreen.data.block import Block
 from pyscreen.data.column import listing
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
-from pyscreen.models.terms import Factor, Line, Sources, Term
+from pyscreen.models.terms import Factor, Line, Sources, Term, level_slots
 from pyscreen.selection.columns import (
     Standardised,
     standardised_covariate,
     standardised_line,
     whitened,
 )
-from pyscreen.selection.winsorising import HEAVY_KURTOSIS, Limits, find_bounds, winsorised_field
-from pyscreen.stats.products import column_products
+from pyscreen.selection.winsorising import (
+    HEAVY_KURTOSIS,
+    Limits,
+    find_bounds,
+    midpoints,
+    winsorised_field,
+)
+from pyscreen.stats.products import column_products, columns_as_rows, few_columns, row_products
 
 Support = tuple[int, ...]
 
 PASS_COST = 0.1  # relative to a sort
 # A dense X that is no larger than one block is read once, and held for all the passes.
 _HELD_BYTES = 8 << 20
-_FEW_VECTORS = 3  # BLAS multiplies by so few faster one at a time
 # With over twice as many rows, shortlists are drawn up on so many, in runs that are quick to read.
 SAMPLE_ROWS, _SAMPLE_RUN = 100_000, 250
 
@@ -77,9 +84,7 @@ class Candidates:
         limits = self.limits if winsorised else self.no_limits
         weights = self.by_row(vectors)
         if winsorised and self._held is not None:
-            if len(vectors) > _FEW_VECTORS:
-                return self._held.dot(weights)
-            return np.array([self._held.dot(vector) for vector in weights.T]).T
+            return row_products(weights.T, self._held).T
         return self.map(partial(winsorised_field, field="products", weights=weights, limits=limits))
 
     @cached_property
@@ -149,26 +154,34 @@ class Candidates:
             return None
         return self._read(np.arange(self.p))
 
+    def over_levels(self, task: Callable[[Array], Floats], cost: float) -> Floats:
+        """`task` on the `level_slots` of the factors, which are held if there is room."""
+        if self._held_levels is not None:
+            return task(self._held_levels)
+        factors = self.problem.candidates[self.is_factor]
+        return self.problem.features.map(
+            partial(_on_slots, task=task), self.execution, factors, cost
+        )
+
+    @cached_property
+    def _held_levels(self) -> Array | None:
+        factors = self.problem.candidates[self.is_factor]
+        if 4 * self.n * len(factors) > self.execution.memory // 4:
+            return None
+        return self.problem.features.map(
+            partial(_on_slots, task=np.asarray), self.execution, factors
+        )
+
     def _read(self, numbers: Positions) -> Floats:
         """A row for each column, with a mean of 0, a sample sd of 1, and 0 in its gaps."""
-        positions, moments = self.problem.candidates[numbers], self.moments[numbers]
-        block = self.problem.features.read(positions)
-        cells = (block.values.toarray() if block.is_sparse else block.gathered()).T
-        centres, sds = moments["mean"], moments["spread"]
-        if is_bounded := bool(len(self.limits.positions)):
-            bounds = self.limits.among(positions)
-            cells, cut = cells.clip(bounds[:, :1], bounds[:, 1:]), np.isfinite(bounds[:, 0])
-            centres[cut], sds[cut] = bounds[cut].dot([0.5, 0.5]), bounds[cut].dot([-0.5, 0.5])
-        values = np.subtract(cells, centres[:, None], dtype=np.float64)
-        values /= np.where(sds > 0, sds, np.inf)[:, None]
-        observed = np.maximum(moments["observed"], 2)
-        gaps = np.isnan(values) if (moments["observed"] < self.n).any() else np.s_[:0]
-        values[gaps] = 0
-        if is_bounded:
-            values -= (values.sum(axis=1) / observed)[:, None]
-            values[gaps] = 0
-            variances = np.einsum("ij,ij->i", values, values) / (observed - 1)
-            values /= np.sqrt(np.where(variances > 0, variances, 1))[:, None]
+        positions = self.problem.candidates[numbers]
+        values = columns_as_rows(self.problem.features.read(positions))
+        means, sds = self.moments["mean"][numbers], self.moments["spread"][numbers]
+        if len(self.limits.positions):
+            winsorise(values, bounds := self.limits.among(positions))
+            cut = np.isfinite(bounds[:, 0])
+            means[cut], sds[cut] = midpoints(bounds[cut])
+        standardise(values, means, sds, np.maximum(self.moments["observed"][numbers] - 1.0, 1))
         return values
 
     def register(self, term: Term, sources: Sources) -> int:
@@ -182,9 +195,9 @@ class Candidates:
         if wanted := [k for k in numbers if k not in self._columns]:
             wanted = sorted(set(wanted))
             positions = self.problem.candidates[wanted]
-            values = self.problem.features.read(positions).dense()
-            for k, position, column in zip(wanted, positions.tolist(), values.T, strict=True):
-                self._terms[k], self._columns[k] = self._own_term(k, position, column[self.rows])
+            values = columns_as_rows(self.problem.features.read(positions)).take(self.rows, axis=1)
+            for k, position, column in zip(wanted, positions.tolist(), values, strict=True):
+                self._terms[k], self._columns[k] = self._own_term(k, position, column)
         return [self._columns[k] for k in numbers]
 
     def _own_term(self, number: int, position: int, column: Floats) -> tuple[Term, Standardised]:
@@ -195,3 +208,8 @@ class Candidates:
         moments = self.moments[number]
         term = Line(features=(position,), means=(float(moments["mean"]),))
         return term, standardised_line(column, moments, self.limits.of(position))
+
+
+def _on_slots(block: Block, task: Callable[[Array], Array]) -> Array:
+    parts = few_columns(block, np.arange(block.shape[1]))
+    return np.concatenate([task(level_slots(columns_as_rows(part))) for _, part in parts])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
@@ -43,6 +44,10 @@ class ClassFit:
             [np.diag(covariance.diagonal() ** -0.5), np.pad(contrasts, ((0, 0), (0, 1)))]
         )
         self.variances = np.abs((self.tests**2).dot(chances) - self.tests.dot(chances) ** 2)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.linalg.inv(self.loss.hessian(self.point)) / self.matrix.n
 
     def tested(self, residuals: Floats) -> Floats:
         """Of length 1 if they vary as the model expects. A separated class's are near 0."""
@@ -130,7 +135,7 @@ class ClassModel(ScoredModel):
     def _weakest(self, support: Support) -> int:
         """By Wald's test."""
         fit, width = self.fit(support), self.n_indices
-        beta, covariance = fit.point.beta, np.linalg.inv(fit.point.hessian) / fit.matrix.n
+        beta, covariance = fit.point.beta, fit.covariance
         blocks = [
             slice((at.start + 1) * width, (at.stop + 1) * width)
             for at in fit.matrix.slices.values()

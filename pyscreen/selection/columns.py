@@ -1,13 +1,13 @@
 """A term's columns, standardised for fitting. Rows are by position, in the order of y."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from pyscreen._kernels.shapes import standardise, winsorise
 from pyscreen._types import Array, Bools, Floats
 from pyscreen.data.block import Block
-from pyscreen.selection.winsorising import HEAVY_KURTOSIS, find_bounds
+from pyscreen.selection.winsorising import HEAVY_KURTOSIS, find_bounds, midpoints
 from pyscreen.stats.products import column_products
 from pyscreen.stats.projection import IN_SPAN
 
@@ -37,29 +37,23 @@ class Standardised(NamedTuple):
 
 def standardised_line(column: Floats, moments: Array, bounds: Floats | None) -> Standardised:
     """`column` is overwritten. `moments` is its record from `column_products`."""
-    mean, n, observed = float(moments["mean"]), len(column), int(moments["observed"])
-    origin, unit = mean, float(moments["spread"]) or 1.0
-    if bounds is not None:
-        origin, unit = bounds[0] / 2 + bounds[1] / 2, bounds[1] / 2 - bounds[0] / 2
+    observed, mean, sd = moments.item()[:3]
+    winsorised, n = column[None].copy(), len(column)
     missing = np.isnan(column) if observed < n else None
+    if bounds is not None:
+        winsorise(winsorised, bounds[None])
+    origin = (mean, sd) if bounds is None else midpoints(bounds)
+    found = np.array([*origin, n])
+    standardise(winsorised, found[:1], found[1:2], found[2:])
+    centre, scale = found.item(0) if observed else 0.0, found.item(1) or 1.0
     if missing is not None:
-        column[missing] = mean if observed else origin
-    if bounds is None:
-        values = winsorised = (column - origin) / unit
-    else:
+        column[missing] = mean if observed else 0
+    values = winsorised
+    if bounds is not None:
+        farthest = _FARTHEST * origin[1] / scale
         with np.errstate(over="ignore"):
-            values = ((column - origin) / unit).clip(-_FARTHEST, _FARTHEST)
-        winsorised = values.clip(-1, 1)
-        if missing is not None:
-            winsorised[missing] = winsorised[~missing].mean()
-    shift = winsorised.sum() / n
-    winsorised = winsorised - shift
-    sd = math.sqrt(winsorised.dot(winsorised) / n) or 1.0
-    winsorised = winsorised[None] / sd
-    values = winsorised if bounds is None else (values[None] - shift) / sd
-    return Standardised(
-        values, winsorised, origin + shift * unit, sd * unit, _is_coarse(column), missing
-    )
+            values = ((column[None] - centre) / scale).clip(-farthest, farthest)
+    return Standardised(values, winsorised, centre, scale, _is_coarse(column), missing)
 
 
 def standardised_covariate(values: Floats, robust: bool) -> Standardised:

@@ -10,7 +10,7 @@ from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
-from pyscreen.models.smoothed import SmoothedLoss, Sweeps, local_ranks
+from pyscreen.models.smoothed import SmoothedLoss, Sweeps
 from pyscreen.models.solver import Knot, Point, Solver
 from pyscreen.selection.candidates import Support
 from pyscreen.selection.criterion import without
@@ -31,7 +31,8 @@ _SEARCH_TOLERANCE = 5e-3
 _PATH_TOLERANCE = 1e-3
 _ROUGH_TOLERANCE = 3e-2  # on a path of many columns
 _FINAL_TOLERANCE = 1e-6
-_MANY_COLUMNS = 40
+_FEW_COLUMNS, _MANY_COLUMNS = 12, 40
+_GLANCE = 8  # pairs
 # With many rows, a sample of them gives the start, the Hessian and the path. The steps on all the
 # rows then converge only linearly, so they stop at a few percent of the sampling error.
 _SAMPLED_ABOVE, _SAMPLE_ROWS = 40_000, 20_000
@@ -40,39 +41,63 @@ _SAMPLED_SEARCH_TOLERANCE, _SAMPLED_FINAL_TOLERANCE = 3e-2, 5e-3
 
 
 class Fit:
-    """The unpenalised maximum on some terms, from least squares on the ranks of y."""
+    """The unpenalised maximum on some terms, from a like fit or least squares on the ranks of y."""
 
     def __init__(self, model: "ConcordanceModel", matrix: ModelMatrix) -> None:
-        self.matrix = matrix
+        self.matrix, self.marginal = matrix, model.marginal
         self.is_clumped = all(part.is_coarse for part in matrix.parts)
         self.is_stretched = self.is_clumped and model.is_continuous
+        beta, hessian = self._start(model.nearby_fit(matrix))
+        sample, tolerance = model.sample_loss(matrix, self.is_clumped), _SEARCH_TOLERANCE
         sweep = model.sweeps[self.is_clumped, False]
-        products = matrix.winsorised.dot(model.marginal)
-        self.linear = matrix.precision.dot(products)
-        total = model.marginal.dot(model.marginal)
-        self.linear_rss = max(total - self.linear.dot(products) / matrix.n, 1e-9 * total)
-        beta = self.linear if self.linear.any() else np.eye(len(products))[0]
-        if (index := model.nearby_index(matrix)) is not None:
-            beta = matrix.precision.dot(matrix.winsorised.dot(index))
-        beta, tolerance = beta / math.sqrt(beta.dot(beta)), _SEARCH_TOLERANCE
-        sample = model.sample_loss(matrix, self.is_clumped)
         self.loss = SmoothedLoss(sweep, matrix.values, matrix.gram, sample)
         if sample is not None:
-            self.sample_point = model.solved(matrix, sample, sample(beta), tolerance)
+            self.sample_point, hessian = model.solved(matrix, sample, beta, hessian, tolerance)
             beta, tolerance = self.sample_point.beta, _SAMPLED_SEARCH_TOLERANCE
-        self.point = model.solved(matrix, self.loss, self.loss(beta), tolerance)
-        z, later = self.point.z, model.after_events
-        self.residuals = local_ranks(sweep, z, self.point.weights, stretched=self.is_stretched)
-        self.is_perfect = bool((z[later] > z[later - 1]).all()) and c_index(z, model.pairs) == 1
+        self.point, self.hessian = model.solved(matrix, self.loss, beta, hessian, tolerance)
+        z = self.point.z
+        self.residuals = np.empty(matrix.n)
+        sweep.local_ranks(z, self.point.weights, self.is_stretched, self.residuals)
+        self.is_perfect = model.puts_in_order(z)
+
+    def _start(self, near: "Fit | None") -> tuple[Floats, Floats | None]:
+        """A β of length 1, and a guess at the Hessian there."""
+        matrix, hessian = self.matrix, None
+        if near is None:
+            beta = self.linear if self.linear.any() else np.eye(len(self.linear))[0]
+            return beta / math.sqrt(beta.dot(beta)), None
+        beta = matrix.fitted_to(near.matrix, near.point.beta)
+        beta /= math.sqrt(beta.dot(beta))
+        if near.hessian is not None and len(beta) >= _FEW_COLUMNS:
+            # It is inversely proportional to the variance of the index.
+            old = near.point.beta.dot(near.matrix.gram).dot(near.point.beta)
+            hessian = matrix.inherited(near.matrix, near.hessian)
+            hessian *= old / beta.dot(matrix.gram).dot(beta)
+        return beta, hessian
+
+    @cached_property
+    def linear(self) -> Floats:
+        """The coefficients of least squares on the ranks of y, times n."""
+        return self.matrix.precision.dot(self.matrix.winsorised.dot(self.marginal))
+
+    @property
+    def linear_rss(self) -> float:
+        total, matrix = self.marginal.dot(self.marginal), self.matrix
+        return max(total - self.linear.dot(matrix.gram).dot(self.linear) / matrix.n, 1e-9 * total)
 
     def wald(self, beta: Floats) -> Floats:
         """β'V⁻¹β for each term, where V is its block of the inverse Gram matrix."""
         matrix = self.matrix
         if len(beta) - matrix.n_given == len(matrix.sizes) and all(matrix.sizes):
             return (beta**2 / matrix.precision.diagonal())[matrix.n_given :]
-        precision, slices = matrix.precision, matrix.slices.values()
+        precision, squares = matrix.precision, (beta**2 / matrix.precision.diagonal()).tolist()
         return np.array(
-            [beta[at].dot(np.linalg.solve(precision[at, at], beta[at])) for at in slices]
+            [
+                squares[at.start]
+                if at.stop - at.start == 1
+                else beta[at].dot(np.linalg.solve(precision[at, at], beta[at]))
+                for at in matrix.slices.values()
+            ]
         )
 
 
@@ -92,20 +117,44 @@ class ConcordanceModel(ScoredModel):
         self.after_events = starts[self.pairs.event[starts - 1] > 0]  # each outlives its neighbour
         self._fits: Recent[Fit] = Recent(self.most_columns)
 
+    def puts_in_order(self, z: Floats) -> bool:
+        """Whether every comparable pair is concordant. A few neighbours nearly always show not."""
+        later = self.after_events
+        if any(z[row] <= z[row - 1] for row in later[:_GLANCE].tolist()):
+            return False
+        return bool((z[later] > z[later - 1]).all()) and c_index(z, self.pairs) == 1
+
     def solver(
-        self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, *, final: bool = False
+        self,
+        matrix: ModelMatrix,
+        loss: SmoothedLoss,
+        point: Point,
+        hessian: Floats | None,
+        *,
+        final: bool = False,
     ) -> Solver:
-        least_fall = -math.inf if final else _LEAST_FALL / loss.n
         return Solver(
-            loss, point, self.penalty, matrix.sizes, on_sphere=True, least_fall=least_fall
+            loss,
+            point,
+            self.penalty,
+            matrix.sizes,
+            on_sphere=True,
+            least_fall=-math.inf if final else _LEAST_FALL / loss.n,
+            hessian=None if hessian is None else hessian.copy(),
         )
 
     def solved(
-        self, matrix: ModelMatrix, loss: SmoothedLoss, point: Point, tolerance: float
-    ) -> Point:
-        solver = self.solver(matrix, loss, point)
+        self,
+        matrix: ModelMatrix,
+        loss: SmoothedLoss,
+        beta: Floats,
+        hessian: Floats | None,
+        tolerance: float,
+    ) -> tuple[Point, Floats | None]:
+        """The maximum from `beta`, with the solver's Hessian if it still has one."""
+        solver = self.solver(matrix, loss, loss(beta), hessian)
         solver.solve(0, tolerance / math.sqrt(loss.n))
-        return solver.point
+        return solver.point, solver.hessian
 
     @cached_property
     def _sample(self) -> tuple[slice, Sweeps] | None:
@@ -125,7 +174,9 @@ class ConcordanceModel(ScoredModel):
         positions, sweeps = self._sample
         if np.abs(matrix.winsorised[:, positions].var(axis=1) - 1).max() > _MOST_SAMPLE_ERROR:
             return None
-        return SmoothedLoss(sweeps[is_clumped, False], matrix.values[:, positions], matrix.gram)
+        return SmoothedLoss(
+            sweeps[is_clumped, False], matrix.values[:, positions].copy(), matrix.gram
+        )
 
     def fit(self, support: Support) -> Fit:
         return self._fits.get(support, self._new_fit)
@@ -133,19 +184,18 @@ class ConcordanceModel(ScoredModel):
     def _new_fit(self, support: Support) -> Fit:
         return Fit(self, self.matrix(support))
 
-    def nearby_index(self, matrix: ModelMatrix) -> Floats | None:
-        """That of a fit on nearly the same terms, as a start.
+    def nearby_fit(self, matrix: ModelMatrix) -> Fit | None:
+        """One on nearly the same terms, as a start.
 
         Least squares is as good a start, unless there are many columns or outliers.
         """
-        if len(matrix.gram) < _MANY_COLUMNS and matrix.values is matrix.winsorised:
+        if len(matrix.gram) < _FEW_COLUMNS and matrix.values is matrix.winsorised:
             return None
         terms = frozenset(matrix.support)
         nearest = min(self._fits.kept, key=lambda other: len(terms ^ other), default=frozenset())
         if len(terms ^ nearest) > len(terms) // 4 or not nearest:
             return None
-        fit = self._fits.kept[nearest]
-        return fit.point.beta.dot(fit.matrix.winsorised)
+        return self._fits.kept[nearest]
 
     def gradient(self, support: Support) -> Floats:
         """Of C_s in each row's index, at the fit on `support`."""
@@ -155,11 +205,12 @@ class ConcordanceModel(ScoredModel):
         return self.fit(support).residuals if support or self.n_given else self.marginal
 
     def shifted_residuals(self, support: Support, change: Floats) -> Floats:
-        fit, weights = self.fit(support), np.empty(self.candidates.n)
+        fit, (weights, ranks) = self.fit(support), np.empty((2, self.candidates.n))
         beta, sweep = fit.point.beta, fit.loss.sweep
         z = fit.point.z + beta.dot(change) / math.sqrt(beta.dot(fit.matrix.gram).dot(beta))
         sweep.statistic(z, weights)
-        return local_ranks(sweep, z, weights, stretched=fit.is_stretched)
+        sweep.local_ranks(z, weights, fit.is_stretched, ranks)
+        return ranks
 
     def is_perfect(self, support: Support) -> bool:
         return bool(support or self.n_given) and self.fit(support).is_perfect
@@ -194,7 +245,8 @@ class ConcordanceModel(ScoredModel):
             return
         fit = self.fit(pool)
         loss = fit.loss.sample or fit.loss
-        solver = self.solver(fit.matrix, loss, fit.point if loss is fit.loss else fit.sample_point)
+        point = fit.point if loss is fit.loss else fit.sample_point
+        solver = self.solver(fit.matrix, loss, point, fit.hessian)
         tolerance = (_PATH_TOLERANCE if loss.k < _MANY_COLUMNS else _ROUGH_TOLERANCE) / math.sqrt(
             loss.n
         )
@@ -214,7 +266,7 @@ class ConcordanceModel(ScoredModel):
         if loss.sample is None:
             loss = SmoothedLoss(self.sweeps[fit.is_clumped, True], matrix.values, matrix.gram)
             point, tolerance = loss(point.beta), _FINAL_TOLERANCE
-        solver = self.solver(matrix, loss, point, final=True)
+        solver = self.solver(matrix, loss, point, None, final=True)
         converged = solver.solve(0, tolerance / math.sqrt(matrix.n))
         return Estimate(solver.point.beta, 0.0, converged)
 

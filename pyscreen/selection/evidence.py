@@ -42,7 +42,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(centred: Floats) -> Shape:
-    n, (total, cubes, fourths) = len(centred), power_sums(centred)
+    n, (total, cubes, fourths) = len(centred), power_sums(np.ascontiguousarray(centred))
     if not total * total:
         return Shape(0.0, 0.0, 0.0)
     return Shape(total, math.sqrt(n) * cubes / total**1.5, max(n * fourths / total**2 - 3, 0))

@@ -5,20 +5,36 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from pyscreen._caching import cached_property
-from pyscreen._types import Array, Bools, Floats, Positions
+from pyscreen._kernels.matrices import invert, project_off
+from pyscreen._types import Bools, Floats, Positions
 from pyscreen.selection.candidates import Candidates, Support
+from pyscreen.stats.products import row_products
 from pyscreen.stats.projection import IN_SPAN
+
+_WORTH_SHARING = 1 << 20  # multiplications in a Gram matrix
+_MOST_TERM_DF = 1 << 32
 
 
 class ModelMatrix:
     """Arrays have a row for each column. One that earlier ones imply is left out, as in R's lm."""
 
-    def __init__(self, candidates: Candidates, support: Support, covariates: Floats) -> None:
-        """`covariates` are orthonormal rows that span the covariates and their curves."""
+    def __init__(
+        self,
+        candidates: Candidates,
+        support: Support,
+        covariates: Floats,
+        earlier: "ModelMatrix | None" = None,
+    ) -> None:
+        """`covariates` are orthonormal rows that span the covariates and their curves.
+
+        An `earlier` matrix supplies the products of the columns that it shares with this one.
+        """
         self.n, self.support, self.covariates = candidates.n, tuple(sorted(support)), covariates
-        self.parts = parts = candidates.fetch(candidates.given + self.support)
+        self._terms = candidates.given + self.support
+        self.parts = parts = candidates.fetch(self._terms)
         self.winsorised = self._joined([part.winsorised for part in parts])
-        self.gram = self.winsorised.dot(self.winsorised.T) / self.n
+        self.live: Bools | None = None
+        self.gram = self._gram(earlier)
         self.precision, self.live = _inverse(self.gram)
         sizes = [len(part.values) for part in parts]
         if self.live is not None:
@@ -27,6 +43,54 @@ class ModelMatrix:
             sizes = np.add.reduceat(self.live, [0, *accumulate(sizes[:-1])], dtype=int).tolist()
         self.sizes = sizes[len(candidates.given) :]  # of each term of `support`
         self.n_given = len(self.gram) - sum(self.sizes)
+
+    def _gram(self, earlier: "ModelMatrix | None") -> Floats:
+        columns, k = self.winsorised, len(self.winsorised)
+        if earlier is not None and k * k * self.n > _WORTH_SHARING:
+            own, theirs, new = self._shared(earlier)
+            if len(new) < k / 2:
+                gram = np.empty((k, k))
+                gram[np.ix_(own, own)] = earlier.gram[np.ix_(theirs, theirs)]
+                gram[new] = row_products(columns[new], columns) / self.n
+                gram[:, new] = gram[new].T
+                return gram
+        return row_products(columns, columns) / self.n
+
+    def _keys(self) -> Positions:
+        """For each column, a number that it has in every matrix."""
+        sizes = np.array([len(part.values) for part in self.parts], np.intp)
+        firsts = np.array(self._terms, np.intp) * _MOST_TERM_DF - (sizes.cumsum() - sizes)
+        keys = firsts.repeat(sizes) + np.arange(sizes.sum())
+        return keys if self.live is None else keys[self.live]
+
+    def _shared(self, other: "ModelMatrix") -> tuple[Positions, Positions, Positions]:
+        """Where the columns of both are, here and in `other`; and where the rest are here."""
+        own, theirs = (self._keys()[:, None] == other._keys()).nonzero()
+        is_new = np.ones(len(self.winsorised), bool)
+        is_new[own] = False
+        return own, theirs, is_new.nonzero()[0]
+
+    def fitted_to(self, other: "ModelMatrix", beta: Floats) -> Floats:
+        """The coefficients of least squares on the index that `beta` makes of `other`."""
+        return self.precision.dot(self.winsorised.dot(beta.dot(other.winsorised))) / self.n
+
+    def inherited(self, other: "ModelMatrix", hessian: Floats) -> Floats:
+        """A guess at a loss's Hessian in these columns, from that in `other`'s.
+
+        A new column is a combination B of the shared ones, whose Hessian is H, plus a remainder
+        with the Gram matrix R. That is given their mean curvature c, which makes B'HB + cR.
+        """
+        own, theirs, new = self._shared(other)
+        guess = np.empty_like(self.gram)
+        guess[np.ix_(own, own)] = shared = hessian[np.ix_(theirs, theirs)]
+        if len(new):
+            remainder = np.linalg.inv(self.precision[np.ix_(new, new)])
+            slopes = -remainder.dot(self.precision[np.ix_(new, own)])
+            curvature = abs(np.vdot(hessian, other.precision)) / len(hessian)
+            guess[np.ix_(new, own)] = across = slopes.dot(shared)
+            guess[np.ix_(own, new)] = across.T
+            guess[np.ix_(new, new)] = across.dot(slopes.T) + curvature * remainder
+        return guess
 
     def _joined(self, arrays: list[Floats]) -> Floats:
         return np.concatenate(arrays) if arrays else np.empty((0, self.n))
@@ -65,21 +129,24 @@ class ModelMatrix:
         owners = np.array([-1, *self.support]).repeat([self.n_given, *self.sizes])
         if not len(self.covariates):
             return self.winsorised, self.precision, owners
-        rest = self.winsorised - self.winsorised.dot(self.covariates.T).dot(self.covariates)
+        project_off(rest := self.winsorised.copy(), self.covariates)
         precision, live = _inverse(rest.dot(rest.T) / self.n)
         return (rest, precision, owners) if live is None else (rest[live], precision, owners[live])
 
-    @property
+    @cached_property
     def df(self) -> int:
         """Of the residuals."""
         return self.n - 1 - len(self.covariates) - len(self.beyond_covariates[0])
 
     def residuals(self, vectors: Floats) -> Floats:
         """Of centred rows, after least squares on the columns and the covariates' curves."""
+        vectors = np.array(vectors, order="C")
+        rows = vectors if vectors.ndim > 1 else vectors[None]
         if len(self.covariates):
-            vectors = vectors - vectors.dot(self.covariates.T).dot(self.covariates)
+            project_off(rows, self.covariates)
         columns, precision, _ = self.beyond_covariates
-        return vectors - (vectors.dot(columns.T).dot(precision) / self.n).dot(columns)
+        project_off(rows, columns, precision)
+        return vectors
 
 
 def _inverse(gram: Floats) -> tuple[Floats, Bools | None]:
@@ -87,15 +154,8 @@ def _inverse(gram: Floats) -> tuple[Floats, Bools | None]:
 
     Each column had a mean square of 1 before any projection.
     """
-    try:
-        precision: Array = np.linalg.inv(gram)
-        if all(0 < each < 1 / IN_SPAN for each in precision.diagonal().tolist()):
-            return precision, None
-    except np.linalg.LinAlgError:
-        pass
-    live, lower = np.zeros(len(gram), bool), np.zeros_like(gram)
-    for k in range(len(gram)):  # Cholesky's method, passing over the pivots that vanish
-        column = gram[k:, k] - lower[k:, :k].dot(lower[k, :k])
-        if column[0] > 10 * IN_SPAN:
-            live[k], lower[k:, k] = True, column / np.sqrt(column[0])
-    return np.linalg.inv(gram[np.ix_(live, live)]), live
+    precision = np.empty(gram.shape)
+    if not invert(gram, 10 * IN_SPAN, precision):
+        return precision, None
+    live = precision.diagonal() > 0
+    return precision[np.ix_(live, live)], live

@@ -89,7 +89,7 @@ class Model(ABC):
         return self._matrices.get(support, self._new_matrix)
 
     def _new_matrix(self, support: Support) -> ModelMatrix:
-        return ModelMatrix(self.candidates, support, self.covariates)
+        return ModelMatrix(self.candidates, support, self.covariates, self._matrices.latest)
 
     def support_at(self, pool: Support, knot: Knot) -> Support:
         return self.matrix(pool).nonzero(knot.beta, pool)

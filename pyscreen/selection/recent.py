@@ -16,6 +16,10 @@ class Recent(Generic[Kept]):
         self.most_columns = most_columns
         self.kept: OrderedDict[frozenset[int], Kept] = OrderedDict()
 
+    @property
+    def latest(self) -> Kept | None:
+        return next(reversed(self.kept.values()), None)
+
     def get(self, support: Support, make: Callable[[Support], Kept]) -> Kept:
         key = frozenset(support)
         if key in self.kept:

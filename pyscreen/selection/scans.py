@@ -9,18 +9,18 @@ from functools import partial
 import numpy as np
 
 from pyscreen._kernels.bins import DEGREE, N_BINS, dense_bins, sparse_bins
-from pyscreen._types import Floats, Positions
+from pyscreen._kernels.levels import WIDTH_MULTIPLE, between_levels
+from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.models.terms import LEAST_LEVEL_ROWS
 from pyscreen.selection.candidates import Candidates
 from pyscreen.selection.evidence import on_one_df
-from pyscreen.stats.products import column_products, copied_columns
+from pyscreen.stats.products import column_products
 
 # The df of the curves on offer, and what stands for each in the scan: a degree, or the bins.
 CURVE_DFS = (2, 4, 8, 16)
 _SCANNED = np.array([2, 4, DEGREE, N_BINS - 1])
 _BINNED_SDS = 2.75  # each side of the mean; the outer bins hold the tails
-_BINS_COST = 0.3  # relative to a sort
+_BINS_COST, _LEVELS_COST = 0.3, 0.2  # relative to a sort
 
 
 def curve_deviances(candidates: Candidates, residuals: Floats) -> Floats:
@@ -58,32 +58,16 @@ def _binned(block: Block, positions: Positions, bins: Floats, residuals: Floats)
 
 def factor_chi_squares(candidates: Candidates, residuals: Floats) -> tuple[Floats, Floats]:
     """For each factor, the sum of squares between its levels for each residual, and its df."""
-    problem, residuals = candidates.problem, candidates.by_row(residuals)
-    task = partial(_between_levels, residuals=residuals)
-    factors = problem.candidates[candidates.is_factor]
-    found = problem.features.map(task, candidates.execution, factors, residuals.shape[1])
-    return found[:, :-1], found[:, -1]
+    count = len(residuals) + 1
+    vectors = np.ones((candidates.n, count + -count % WIDTH_MULTIPLE))
+    vectors[:, 1:count] = candidates.by_row(residuals)
+    found = candidates.over_levels(partial(_between_levels, vectors=vectors), _LEVELS_COST * count)
+    return found[:, 1:count], found[:, 0]
 
 
-def _between_levels(block: Block, residuals: Floats) -> Floats:
-    found = np.empty((block.shape[1], residuals.shape[1] + 1))
-    for chosen, part in copied_columns(block, np.arange(block.shape[1]), dense=True):
-        # Each column's slots are for its missing cells, its pooled levels, and then each level.
-        codes = np.nan_to_num(part.values, nan=-2).astype(np.intp) + 2
-        sizes = np.maximum(codes.max(axis=0) + 1, 2)
-        starts = sizes.cumsum() - sizes
-        codes += starts
-        is_rare = np.bincount(codes.ravel(), minlength=sizes.sum()) < LEAST_LEVEL_ROWS
-        is_rare[starts] = False
-        slots = np.where(is_rare[codes], starts + 1, codes).T.ravel()
-        counts = np.bincount(slots, minlength=len(is_rare))
-        counts[starts] = 0
-        for k, vector in enumerate(residuals.T):
-            sums = np.bincount(slots, np.tile(vector, len(chosen)), len(counts)) * (counts > 0)
-            mean = np.add.reduceat(sums, starts) / np.maximum(np.add.reduceat(counts, starts), 1)
-            excess = sums - counts * mean.repeat(sizes)
-            found[chosen, k] = np.add.reduceat(excess * excess / np.maximum(counts, 1), starts)
-        found[chosen, -1] = np.add.reduceat(counts > 0, starts, dtype=np.intp) - 1
+def _between_levels(slots: Array, vectors: Floats) -> Floats:
+    found = np.empty((len(slots), vectors.shape[1]))
+    between_levels(slots, vectors, found)
     return found
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from pyscreen._kernels.matrices import unit_residuals
 from pyscreen._types import Floats
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.stats.projection import IN_SPAN, studentised
@@ -83,11 +84,7 @@ class Span:
 
     def residuals(self, support: Support, vectors: Floats) -> Floats:
         """The rows, projected off the span and of length 1."""
-        basis = self.basis(support)
-        vectors = vectors - vectors.sum(axis=1)[:, None] / self.n
-        vectors -= vectors.dot(basis.T).dot(basis)
-        for vector in vectors:
-            vector /= math.sqrt(vector.dot(vector)) or 1
+        unit_residuals(vectors := np.array(vectors, order="C"), self.basis(support))
         return vectors
 
     def scores(self, support: Support, residuals: Floats) -> Floats:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyscreen._types import Array, Floats, Positions
+from pyscreen._kernels.shapes import median_bounds
+from pyscreen._types import Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.stats.products import column_products, copied_columns
+from pyscreen.stats.products import column_products, columns_as_rows, few_columns
 
 HEAVY_KURTOSIS = 6  # a normal law has 3
 REACH = 4  # in median absolute deviations: 2.7 standard deviations of a normal law
@@ -18,6 +19,8 @@ class Limits(NamedTuple):
     bounds: Floats  # for each, the lowest and highest value that it keeps
 
     def of(self, position: int) -> Floats | None:
+        if not len(self.positions):
+            return None
         slot = self.positions.searchsorted(position)
         found = slot < len(self.positions) and self.positions[slot] == position
         return self.bounds[slot] if found else None
@@ -29,15 +32,21 @@ class Limits(NamedTuple):
         return np.where(is_bounded[:, None], self.bounds[slots], [-np.inf, np.inf])
 
 
+def midpoints(bounds: Floats) -> tuple[Floats, Floats]:
+    """The middle of each pair of bounds, and half of its width."""
+    low, high = bounds.T / 2
+    return low + high, high - low
+
+
 def find_bounds(block: Block) -> Floats:
     """For each column, its median less and plus REACH typical deviations; NaN if that cuts nothing.
 
     Cells at the median do not count towards the typical deviation, so that it is never 0.
     """
-    bounds = np.empty((block.shape[1], 2))
-    for chosen, part in copied_columns(block, np.arange(block.shape[1])):
-        bounds[chosen] = _sparse_bounds(part) if part.is_sparse else _dense_bounds(part.values.T)
-    return bounds
+    if block.is_sparse:
+        return _sparse_bounds(block)
+    parts = few_columns(block, np.arange(block.shape[1]))
+    return np.concatenate([_dense_bounds(columns_as_rows(part)) for _, part in parts])
 
 
 def _sparse_bounds(block: Block) -> Floats:
@@ -47,7 +56,7 @@ def _sparse_bounds(block: Block) -> Floats:
     # One more zero than there are other cells keeps the median at 0.
     lengths = np.minimum(2 * counts + 1, block.shape[0])
     classes = np.frexp(lengths)[1]
-    cells = np.append(block.values.data, 0)
+    cells = np.append(block.values.data, 0).astype(np.float64, copy=False)
     for exponent in np.unique(classes).tolist():
         alike = np.flatnonzero(classes == exponent)
         for some in np.array_split(
@@ -59,18 +68,12 @@ def _sparse_bounds(block: Block) -> Floats:
     return bounds
 
 
-def _dense_bounds(columns: Array) -> Floats:
-    values = np.array(columns, dtype=np.float64, order="C")
-    values.sort()
-    each = np.arange(len(values))
-    observed = values.shape[1] - np.count_nonzero(np.isnan(values), axis=1)
-    median = values[each, (observed - 1) // 2] / 2 + values[each, observed // 2] / 2
-    with np.errstate(over="ignore"):
-        values -= median[:, None]
-        np.abs(values, out=values).sort()
-        reach = REACH * values[each, (observed + np.count_nonzero(values == 0, axis=1) - 1) // 2]
-        reach[values[each, observed - 1] <= reach] = np.nan
-        return np.column_stack([median - reach, median + reach])
+def _dense_bounds(columns: Floats) -> Floats:
+    """`columns` has a row for each, and is overwritten."""
+    columns.sort()
+    bounds = np.empty((len(columns), 2))
+    median_bounds(columns, REACH, bounds)
+    return bounds
 
 
 def winsorised_field(block: Block, field: str, weights: Floats, limits: Limits) -> Floats:

@@ -5,12 +5,14 @@ from functools import cache
 
 import numpy as np
 
+from pyscreen._kernels.matrices import multiply_rows
 from pyscreen._kernels.products import dense_products, sparse_products
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 
 _COPIED_CELLS = 1 << 18
 _TALL_COPIED_CELLS = 1 << 22  # the most, to use the whole of each cache line of a row-major X
+_FEW_VECTORS = 12  # BLAS is the faster for more
 
 
 def column_products(
@@ -50,21 +52,45 @@ def column_products(
     return records
 
 
+def row_products(few: Floats, many: Floats) -> Floats:
+    """few · many', for C-ordered arrays with rows of one length."""
+    if len(few) > _FEW_VECTORS:
+        return few.dot(many.T)
+    products = np.empty((len(few), len(many)))
+    multiply_rows(few, many, products)
+    return products
+
+
+def columns_as_rows(block: Block) -> Floats:
+    """A dense, C-ordered float64 copy of the block's transpose."""
+    if block.is_sparse:
+        return block.values.T.toarray(order="C").astype(np.float64, copy=False)
+    if block.rows is None and block.columns is not None:
+        return np.ascontiguousarray(block.values.T[block.columns], dtype=np.float64)
+    return np.array(block.gathered().T, dtype=np.float64, order="C")
+
+
 def copied_columns(
     block: Block, columns: Positions, *, dense: bool = False
 ) -> Iterator[tuple[Positions, Block]]:
     """Copies of these columns of the block, a few at a time. Sparse ones stay so unless `dense`."""
     if not len(columns):
         return
+    if block.is_sparse and not dense:
+        yield columns, picked_columns(block, columns)
+        return
+    for chosen, part in few_columns(block, columns):
+        values = part.values.toarray() if part.is_sparse else part.gathered()
+        yield chosen, Block(values, part.positions)
+
+
+def few_columns(block: Block, columns: Positions) -> Iterator[tuple[Positions, Block]]:
+    """These columns of the block, in parts that are small enough to copy."""
     n = block.shape[0]
     width = max(_COPIED_CELLS // n + 1, min(16, _TALL_COPIED_CELLS // n))
-    if block.is_sparse and not dense:
-        width = len(columns)
     for start in range(0, len(columns), width):
         chosen = columns[start : start + width]
-        part = picked_columns(block, chosen)
-        values = part.values.toarray() if dense and part.is_sparse else part.gathered()
-        yield chosen, Block(values, part.positions)
+        yield chosen, picked_columns(block, chosen)
 
 
 def picked_columns(block: Block, columns: Positions) -> Block:
