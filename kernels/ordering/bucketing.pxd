@@ -223,7 +223,17 @@ cdef inline Py_ssize_t finish_bucket(
             collided[i] = (keys[order[i]] ^ keys[order[i - 1]]) <= mask
             collisions += collided[i]
         first = next_run(collided, &stop, count)
-    for i in range(count):
-        keep_scalar()
-        order[i] = <uint32_t>keys[order[i]] & mask
+    for i in range(count // HAND):
+        label_hand(keys, order + i * HAND, HAND, mask)
+    label_hand(keys, order + count - count % HAND, count % HAND, mask)
     return collisions
+
+
+cdef inline inlined label_hand(
+    const uint64_t* keys, int32_t* order, int count, uint32_t mask
+) noexcept nogil:
+    """From indices in the bucket to labels."""
+    cdef int k
+    for k in range(count):
+        keep_scalar()
+        order[k] = <uint32_t>keys[<uint32_t>order[k]] & mask

@@ -152,7 +152,7 @@ cdef inline Py_ssize_t count_cells(
     cdef int32_t* counts = counter.counts
     cdef int32_t* block_of = counter.block_of
     cdef Py_ssize_t i, count = column.count
-    cdef int32_t cell, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
+    cdef int32_t cell, size, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
     cdef double scale = cells_per_unit(column, n_cells)
     cdef int32_t most = <int32_t>min(2 * count, MOST_CELLS)
     cdef int32_t numbers = whole_cells(counter, column, most)
@@ -167,13 +167,12 @@ cdef inline Py_ssize_t count_cells(
     for i in range(count // HAND):
         count_hand(cells + i * HAND, HAND, counts)
     count_hand(cells + count - count % HAND, count % HAND, counts)
-    for cell in range(n_cells):
-        block_of[cell] = blocks
-        blocks += counts[cell] > 0
+    for cell in range(n_cells):  # an empty cell's size is overwritten by the next
+        size = counts[cell]
+        block_of[cell], out.sizes[blocks] = blocks, size
+        blocks += size > 0
     if blocks > count // 2:
         return 0
-    for cell in range(n_cells):  # an empty cell's entry is overwritten by the next
-        out.sizes[block_of[cell]] = counts[cell]
     for cell in range(n_cells if out.levels != NULL else 0):
         out.levels[block_of[cell]] = counter.levels[cell]
     for i in range(count // HAND):

@@ -49,28 +49,33 @@ cdef inline inlined interleave(vector* first, vector* second) noexcept nogil:
         first[0], second[0] = wide_zip_low(a, b), wide_zip_high(a, b)
 
 
+cdef inline int first_of_pair(int pair, int distance) noexcept nogil:
+    """Loops count pairs: with a test in its body, GCC would not unroll one into registers."""
+    return pair + (pair & -distance)
+
+
 cdef inline inlined interleave_apart(vector* v, int count, int distance) noexcept nogil:
-    cdef int i
-    for i in range(count):
-        if not i & distance:
-            interleave(v + i, v + i + distance)
+    cdef int pair, i
+    for pair in range(count // 2):
+        i = first_of_pair(pair, distance)
+        interleave(v + i, v + i + distance)
 
 
 cdef inline inlined exchange_apart(vector* v, int count, int distance) noexcept nogil:
-    cdef int i
-    for i in range(count):
-        if not i & distance:
-            exchange(v + i, v + i + distance)
+    cdef int pair, i
+    for pair in range(count // 2):
+        i = first_of_pair(pair, distance)
+        exchange(v + i, v + i + distance)
 
 
 cdef inline inlined mirror_runs(vector* v, int count, int length, bint across) noexcept nogil:
     """The first stage in merging neighbouring runs of `length` vectors."""
-    cdef int i
-    for i in range(count):
-        if not i & length:
-            if across:  # it stays reversed: the stages that follow sort it either way
-                reverse(v + (i ^ (2 * length - 1)))
-            exchange(v + i, v + (i ^ (2 * length - 1)))
+    cdef int pair, i
+    for pair in range(count // 2):
+        i = first_of_pair(pair, length)
+        if across:  # it stays reversed: the stages that follow sort it either way
+            reverse(v + (i ^ (2 * length - 1)))
+        exchange(v + i, v + (i ^ (2 * length - 1)))
 
 
 cdef inline inlined copy_eight(
@@ -150,22 +155,38 @@ cdef inline void merge_tile(vector* keys, Py_ssize_t run) noexcept nogil:
     copy_tile(v, keys)
 
 
-cdef inline void clean_parts(
-    vector* keys, Py_ssize_t part, Py_ssize_t used, bint across, Prefetcher* ahead
+cdef inline inlined clean_tiles(
+    vector* keys, int part, Py_ssize_t used, bint across, Prefetcher* ahead
 ) noexcept nogil:
-    """Sort each bitonic sequence of `part` vectors, up to the padding at `used`."""
     cdef vector tile[16]
     cdef vector* v = &tile[0]
-    cdef Py_ssize_t i, start = 0, step = part // 8
-    while start < used and part <= 16:
+    cdef Py_ssize_t start
+    for start in range(0, used, 16):
         prefetch(ahead)
         copy_tile(keys + start, v)
         if part == 16:
             exchange_apart(v, 16, 8)
         finish_tile(v, 8, across)
         copy_tile(v, keys + start)
-        start += 16
-    while start < used:
+
+
+cdef inline void clean_parts(
+    vector* keys, Py_ssize_t part, Py_ssize_t used, bint across, Prefetcher* ahead
+) noexcept nogil:
+    """Sort each bitonic sequence of `part` vectors, up to the padding at `used`."""
+    cdef vector tile[8]
+    cdef vector* v = &tile[0]
+    cdef Py_ssize_t i, start = 0, step = part // 8
+    # Constant arguments keep a tile in registers.
+    if part == 16 and across:
+        clean_tiles(keys, 16, used, True, ahead)
+    elif part == 16:
+        clean_tiles(keys, 16, used, False, ahead)
+    elif part < 16 and across:
+        clean_tiles(keys, 8, used, True, ahead)
+    elif part < 16:
+        clean_tiles(keys, 8, used, False, ahead)
+    while start < used and part > 16:
         for i in range(start, start + step):  # up to three stages for each trip to memory
             copy_eight(keys + i, step, v, 1)
             exchange_apart(v, 8, 4)
@@ -283,12 +304,12 @@ cdef inline void sort_each_lane(narrow* keys, Py_ssize_t used, Prefetcher* ahead
 
 cdef inline inlined transpose_stage(narrow* v, int distance) noexcept nogil:
     cdef narrow a, b
-    cdef int i, width = keys_per_vector(v)
-    for i in range(width if distance < width else 0):
-        if not i & distance:
-            a, b = v[i], v[i + distance]
-            v[i] = narrow_stage_low(a, b, distance)
-            v[i + distance] = narrow_stage_high(a, b, distance)
+    cdef int pair, i, width = keys_per_vector(v)
+    for pair in range(width // 2 if distance < width else 0):
+        i = first_of_pair(pair, distance)
+        a, b = v[i], v[i + distance]
+        v[i] = narrow_stage_low(a, b, distance)
+        v[i + distance] = narrow_stage_high(a, b, distance)
 
 
 cdef inline inlined transpose_square(

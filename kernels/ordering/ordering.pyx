@@ -60,6 +60,17 @@ cdef inline bint is_mostly_zero(Py_ssize_t zeros, Py_ssize_t n) noexcept nogil:
     return zeros >= MOSTLY * n
 
 
+cdef inline bint has_mostly_zeros(const double* values, Py_ssize_t n) noexcept nogil:
+    """Most columns show in their first quarter that they have not."""
+    cdef Py_ssize_t i, quarter, zeros = n
+    for quarter in range(4):
+        for i in range(n * quarter // 4, n * (quarter + 1) // 4):
+            zeros -= values[i] != 0
+        if not is_mostly_zero(zeros, n):
+            return False
+    return True
+
+
 def rank(const double[::1] values):
     """For values without NaN: (rows, positions, ranks, tied), as in `pyscreen.data.ranking`."""
     cdef Py_ssize_t i, n = values.shape[0]
@@ -67,7 +78,7 @@ def rank(const double[::1] values):
     cdef Sorter sorter = new_sorter(owner, n)
     arrays = np.empty(n, np.int32), np.arange(n, dtype=np.int32), np.empty(n, np.int32)
     cdef int32_t[::1] rows = arrays[0], positions = arrays[1], ranks = arrays[2]
-    cdef Values column = Values(&values[0], &positions[0], &positions[0], n, 0, 0, 0)
+    cdef Values column = Values(&values[0], &positions[0], &positions[0], n, 0, 0)
     cdef bint tied
     with nogil:
         find_range(&column)
@@ -228,7 +239,7 @@ cdef class Orderer:
         cdef Batch* batch = &self.batch
         cdef Py_ssize_t i, k, collisions, failures = 0, n = self.n
         cdef int label_bits = label_bits_for(n)
-        cdef Values column = Values(NULL, NULL, batch.slots, n, 0, 0, 0)
+        cdef Values column = Values(NULL, NULL, batch.slots, n, 0, 0)
         cdef int64_t* header
         cdef int32_t* order
         find_ranges(batch, n, 1 << (32 - label_bits))
@@ -260,13 +271,13 @@ cdef class Orderer:
         return True
 
     cdef void order_dense(self, const double* values, int64_t* header) noexcept nogil:
-        cdef Values column = Values(values, &self.position_of[0], &self.row_at[0], self.n, 0, 0, 0)
+        cdef Values column = Values(values, &self.position_of[0], &self.row_at[0], self.n, 0, 0)
         find_range(&column)
         if column.highest > INFINITE or column.lowest < -INFINITE:
             self.order_listed(self.list_rows(values, header, False), header, self.runs)
         elif self.count_simply(&column, header):
             pass
-        elif self.unlist_zeros and is_mostly_zero(column.zeros, self.n):
+        elif self.unlist_zeros and has_mostly_zeros(values, self.n):
             self.order_nonzero(self.list_rows(values, header, True), header)
         else:
             self.order_column(&column, header, self.runs)
@@ -329,7 +340,7 @@ cdef class Orderer:
     cdef void order_listed(self, Py_ssize_t listed, int64_t* header, bint runs) noexcept nogil:
         """Order `listed_values`, which are in the order of their positions."""
         cdef int32_t* identity = self.identity
-        cdef Values column = Values(self.listed_values, identity, identity, listed, 0, 0, 0)
+        cdef Values column = Values(self.listed_values, identity, identity, listed, 0, 0)
         while self.identity_size < listed:
             identity[self.identity_size] = <int32_t>self.identity_size
             self.identity_size += 1

@@ -186,8 +186,10 @@ cdef inline Prefetcher plan_prefetch(
         ):
             return Prefetcher(start, width * source.n * source.itemsize + lead, 0, 1, NULL, 0, 0)
         if is_one_stretch(source, offsets, width):
+            # Each row's last lines: a first one that it shares came with the columns before.
+            start += (width * source.itemsize - 1) % 64
             return Prefetcher(
-                start, width * source.itemsize + lead, source.row_stride, source.n, NULL, 0, 0
+                start, width * source.itemsize, source.row_stride, source.n, NULL, 0, 0
             )
     if source.rows != NULL and width == 1 and 64 * source.n <= PREFETCH_BYTES:
         return Prefetcher(start, 0, source.row_stride, source.n, source.rows, 0, 0)

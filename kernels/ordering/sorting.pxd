@@ -106,7 +106,7 @@ cdef inline void settle_run(
     cdef double* values = sorter.gathered + start
     cdef int32_t* labels = order + start
     cdef uint8_t* tied = sorter.tied + start
-    cdef Values run = Values(values, labels, NULL, count, 0, 0, 0)
+    cdef Values run = Values(values, labels, NULL, count, 0, 0)
     cdef Py_ssize_t i, j
     cdef int32_t label
     cdef double value

@@ -1,6 +1,9 @@
 # A column's values before they are ordered, and their range.
+from libc.math cimport isnan
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
+
+from kernels.simd.vectors cimport LANES, across, lane_of, lanes, lanes_max, lanes_min
 
 
 cdef extern from *:
@@ -10,6 +13,7 @@ cdef enum:
     # Values whose addresses are all loaded before any is stored to. One at a time, each load would
     # wait on the store before it, which takes up to three times as long.
     HAND = 8
+    CHAINS = 2  # of running minima, so that one need not wait for another
 
 
 cdef struct Values:
@@ -19,7 +23,6 @@ cdef struct Values:
     Py_ssize_t count
     int64_t lowest  # as `ordinal`s
     int64_t highest
-    int64_t zeros
 
 
 cdef inline int64_t bits_of(double value) noexcept nogil:
@@ -52,15 +55,35 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
 
 
 cdef inline void find_range(Values* column) noexcept nogil:
+    """A NaN takes the range beyond ±INFINITE."""
     cdef const double* values = column.values
-    cdef int64_t key, lowest = INT64_MAX, highest = -INT64_MAX, zeros = 0
-    cdef Py_ssize_t i
-    for i in range(column.count):
+    cdef const lanes* vectors = <const lanes*>values
+    cdef lanes least[CHAINS]
+    cdef lanes most[CHAINS]
+    cdef lanes sizes[CHAINS]  # only to find NaN, which the other two may pass over
+    cdef int64_t key, lowest = INT64_MAX, highest = -INT64_MAX
+    cdef Py_ssize_t i, k, rounds = column.count // (CHAINS * LANES)
+    if rounds:
+        for k in range(CHAINS):
+            least[k] = most[k] = vectors[k]
+            sizes[k] = vectors[k] * vectors[k]
+        for i in range(1, rounds):
+            for k in range(CHAINS):
+                least[k] = lanes_min(least[k], vectors[i * CHAINS + k])
+                most[k] = lanes_max(most[k], vectors[i * CHAINS + k])
+                sizes[k] += vectors[i * CHAINS + k] * vectors[i * CHAINS + k]
+        for k in range(1, CHAINS):
+            least[0], most[0] = lanes_min(least[0], least[k]), lanes_max(most[0], most[k])
+            sizes[0] += sizes[k]
+        for k in range(LANES):
+            lowest = min(lowest, ordinal(lane_of(least, k)))
+            highest = max(highest, ordinal(lane_of(most, k)))
+        if isnan(across(sizes)):
+            lowest, highest = -INT64_MAX, INT64_MAX
+    for i in range(rounds * CHAINS * LANES, column.count):
         key = ordinal(values[i])
-        lowest = min(lowest, key)
-        highest = max(highest, key)
-        zeros += key == 0
-    column.lowest, column.highest, column.zeros = lowest, highest, zeros
+        lowest, highest = min(lowest, key), max(highest, key)
+    column.lowest, column.highest = lowest, highest
 
 
 cdef inline double scale_for(double span, double cells) noexcept nogil:

@@ -1,6 +1,6 @@
 # pyscreen: vectorised
 """The neighbour sum S = Σ|r[i + 1] - r[i]| behind ξ and ω̂, and its permutation null."""
-from libc.math cimport INFINITY, NAN, sqrt
+from libc.math cimport INFINITY, NAN, isnan, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from kernels.nulls.mantel cimport MatrixSummary, mantel_third_cumulant, mantel_variance
@@ -17,7 +17,7 @@ from kernels.rank_tests.neighbour_sums cimport (
 import numpy as np
 
 cdef enum:
-    KNOWN_TAILS = 2048
+    KNOWN_TAILS = 4096
     EXACT_ROWS = 1 << 21  # up to here, n³ / 2 fits in 64 bits
 
 # With few tie blocks the tail is heavier than three moments say. Set by simulation;
@@ -87,10 +87,11 @@ cdef class Neighbours:
         """Write each column's ξ or ω̂; and under permutation its z, log p, skewness and sd."""
         cdef Chunk opened = open_chunk(chunk)
         cdef Py_ssize_t j
-        cdef bint wants_p = log_p is not None, wants_skew = skew is not None
-        cdef bint wants_sd = sd is not None
+        cdef bint wants_p = log_p is not None, wants_sd = sd is not None
         cdef Column column
         cdef Null null
+        cdef double[::1] corrected = np.empty(opened.columns)
+        cdef double[:] skewness = np.empty(opened.columns) if skew is None else skew
         if self.rank_sums is None and chunk.header[:, ZERO_BLOCK].max() >= 0:
             self.rank_sums = np.cumsum(np.pad(self.ranks, (1, 0)), dtype=np.int64)
         with nogil:
@@ -98,14 +99,12 @@ cdef class Neighbours:
                 column = column_at(&opened, j)
                 score[j], z[j] = 0, -INFINITY
                 null = self.score_column(&column, &score[j], &z[j])
-                if wants_skew:
-                    skew[j] = null.skewness
                 if wants_sd:
                     sd[j] = null.sd
-                if wants_p:
-                    log_p[j] = 0
-                    if null.variance:
-                        log_p[j] = self.log_tail(z[j] - null.slack, null.skewness)
+                corrected[j], skewness[j] = z[j] - null.slack, null.skewness
+            # In a loop of their own, the tails of several columns are worked on at once.
+            for j in range(opened.columns if wants_p else 0):
+                log_p[j] = 0 if isnan(skewness[j]) else self.log_tail(corrected[j], skewness[j])
 
     cdef inline double log_tail(self, double z, double skewness) noexcept nogil:
         """Short columns' sums repeat often, and their tails would cost a sixth of the time."""
