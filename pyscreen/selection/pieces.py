@@ -44,12 +44,17 @@ class Piece(NamedTuple):
         sums = (self.values.T @ vectors.T).T
         return (sums - np.outer(vectors.sum(axis=1), self.shifts)) * self.scales
 
-    def columns(self, slots: Positions | slice, rows: Positions | slice = slice(None)) -> Floats:
+    def copy_to(self, out: Floats, slots: Positions, rows: Positions | None) -> None:
+        """These columns, as the rows of `out`."""
+        if not len(slots):
+            return
         values = self.values.T[slots]
-        values = (values if isinstance(values, np.ndarray) else values.toarray())[:, rows]
-        values = values - (0 if self.shifts is None else self.shifts[slots, None])
-        values *= self.scales[slots, None]
-        return values
+        values = values if isinstance(values, np.ndarray) else values.toarray()
+        if rows is not None:
+            values = values.take(rows, axis=1, out=out, mode="clip")  # which needs no buffer
+        if self.shifts is not None:
+            values -= self.shifts[slots, None]
+        np.multiply(values, self.scales[slots, None], out=out)
 
 
 def prepared(block: Block, tables: Tables) -> Piece:

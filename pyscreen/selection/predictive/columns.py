@@ -5,7 +5,7 @@ indicators of the factors. Vectors are rows here, and have the rows of X along t
 """
 
 import operator
-from functools import partial
+from functools import partial, reduce
 from typing import Any, cast
 
 import numpy as np
@@ -59,14 +59,18 @@ class Columns:
             return None
         from scipy import sparse
 
-        parts = []
-        for position in positions.tolist():
+        # Each row picks, for each factor, one row of a table of its distinct codes' columns.
+        tables, picks, top = [], np.empty((len(positions), self.n), np.int32), 0
+        for position, own in zip(positions.tolist(), picks, strict=True):
             codes = self.features.take(np.array([position]))[:, 0]
             self.factors.append(Factor.of(position, codes, self.features.classes[position]))
             distinct, rows = np.unique(codes, return_inverse=True)
-            parts.append(sparse.csr_array(self.factors[-1].columns({position: distinct}))[rows])
+            tables.append(sparse.coo_array(self.factors[-1].columns({position: distinct})))
+            own[:], top = top + rows, top + len(distinct)
+        starts = np.arange(self.n + 1) * len(positions)
+        picked = sparse.csr_array((np.ones(picks.size), picks.T.ravel(), starts), (self.n, top))
         means = np.concatenate([factor.means for factor in self.factors])
-        values = sparse.hstack(parts, format="csr").tocsc()
+        values = (picked @ sparse.block_diag(tables, format="csr")).tocsc()
         return Piece(values, means, _inverse(means * (1 - means)) ** 0.5)
 
     def _hold(self) -> Piece | None:
@@ -118,32 +122,28 @@ class Columns:
             return products
         return np.hstack([products, self.indicators.products(vectors)])
 
-    def fetch(self, slots: Positions, rows: Positions | slice = slice(None)) -> Floats:
+    def fetch(self, slots: Positions, rows: Positions | None = None) -> Floats:
         """These columns, given in ascending order, as rows."""
-        lines, rest = np.split(slots, [slots.searchsorted(self.n_lines)])
-        parts = [np.empty((0, self.n))[:, rows]]
-        if self._held is not None:
-            parts.append(self._held.columns(lines, rows))
-        elif len(lines):
-            block = self.features.read(self.tables.positions[lines])
-            parts.append(prepared(block, self.tables).columns(slice(None), rows))
+        values = np.empty((len(slots), self.n if rows is None else len(rows)))
+        for part in self._few_at_a_time(count := int(slots.searchsorted(self.n_lines))):
+            piece, lines = self._held, slots[:count][part]
+            if piece is None:
+                piece = prepared(self.features.read(self.tables.positions[lines]), self.tables)
+                lines = np.arange(len(lines))
+            piece.copy_to(values[:count][part], lines, rows)
         if self.indicators is not None:
-            parts.append(self.indicators.columns(rest - self.n_lines, rows))
-        return np.vstack(parts)
+            self.indicators.copy_to(values[count:], slots[count:] - self.n_lines, rows)
+        return values
 
     def _few_at_a_time(self, count: int) -> list[slice]:
         width = max(int(_HELD_SHARE * self.execution.memory) // (16 * self.n), 1)
-        return [slice(start, start + width) for start in range(0, count or 1, width)]
-
-    def fetch_rows(self, slots: Positions, rows: Positions) -> Floats:
-        parts = self._few_at_a_time(len(slots))
-        return np.vstack([self.fetch(slots[part], rows) for part in parts])
+        return [slice(start, start + width) for start in range(0, count, width)]
 
     def times_some(self, slots: Positions, coef: Floats) -> Floats:
         """As `times`, for coefficients of these columns alone."""
         if 4 * len(slots) < self.p:
-            parts = self._few_at_a_time(len(slots))
-            return np.sum([coef[:, part] @ self.fetch(slots[part]) for part in parts], axis=0)
+            parts = (coef[:, k] @ self.fetch(slots[k]) for k in self._few_at_a_time(len(slots)))
+            return reduce(operator.iadd, parts, np.zeros((len(coef), self.n)))
         whole = np.zeros((len(coef), self.p))
         whole[:, slots] = coef
         return self.times(whole)

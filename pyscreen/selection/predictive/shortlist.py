@@ -40,7 +40,7 @@ class Shortlists:
         rows = np.flatnonzero(training.masks[which])
         rows = rows[:: -(-len(rows) * len(index) // max(_MOST_CELLS, 200 * len(index)))]
         parts = np.zeros((len(self.features) + 1, len(index), len(rows)))
-        values = columns.fetch_rows(whole.slots[used], rows)
+        values = columns.fetch(whole.slots[used], rows)
         shares = np.zeros((len(self.contenders), len(index), len(used)))
         shares[self.entries, :, np.arange(len(used))] = whole.coef[:, used].T
         parts[: len(shares)] = np.tensordot(shares, values, 1)
