@@ -224,6 +224,15 @@ def test_cross_validate_repeats_the_predictor(data):
     assert result.concordance > 0.72
 
 
+def test_frequencies_need_a_short_list(data):
+    X, _, index, _ = data
+    with pytest.raises(ValueError, match="add max_features"):
+        ps.stability(X, index[:500], goal="predict")
+    stable = ps.stability(X, index[:500], goal="predict", max_features=2, subsamples=3)
+    assert sorted(stable.selected) == [0, 1]
+    assert "frequency" not in repr(ps.cross_validate(X, index[:500], goal="predict", folds=2))
+
+
 def test_the_link_takes_the_index_of_curves_factors_and_covariates(table):
     frame, y = table
     fit = ps.select(frame[:400], y[:400], given=["age"])

@@ -66,7 +66,10 @@ def predictor_notes(fit: Any, more: int) -> list[str]:
         notes.append("The features show no sign of predicting y.")
     if len(fit.selected) > _LONG_LIST:
         notes.append(Text("New rows need all these columns; {max_features} gives a short list."))
-    return [*notes, claim, *_direction(fit)]
+    units = Text(
+        "coef is in the index for a unit of {X}, not in the units of {y}; estimate is for one sd."
+    )
+    return [*notes, units, claim, *_direction(fit)]
 
 
 def _inference_notes(fit: Any, level: float) -> list[str]:

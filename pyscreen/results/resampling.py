@@ -61,7 +61,10 @@ class ResamplingResult(FeatureRecord):
         heading = self._data_lines(action)
         if self.n_groups is not None:
             heading[0] += f", in {self.n_groups:,} groups"
-        sizes = f"Models had {self.sizes.min()} to {self.sizes.max()} features"
+        ends = dict.fromkeys(f"{size:,}" for size in (self.sizes.min(), self.sizes.max()))
+        sizes = f"Models had {' to '.join(ends)} features"
+        if self.settings.get("goal") == "predict" and self.settings["max_features"] is None:
+            return Report([*heading, *findings, sizes], {}, [*notes, *self.notes])
         more = len(self.ranking) - top
         notes = [f"... and {more:,} more"] * (more > 0) + notes
         return Report([*heading, *findings, sizes], table, [*notes, *self.notes])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyscreen._messages import InputError
 from pyscreen._options import number, whole_number
 from pyscreen._types import Floats, Positions
 from pyscreen.data.copies import without_copies
@@ -178,7 +179,7 @@ def stability(
     serial : bool
         The rows are in time order. Without groups, stretches of time are then drawn.
     **options
-        Those of `select`.
+        Those of `select`. goal="predict" needs `max_features`.
 
     Returns
     -------
@@ -201,7 +202,11 @@ def stability(
     if not 0 < number("min_frequency", min_frequency) <= 1:
         raise ValueError(f"min_frequency must be above 0 and at most 1, not {min_frequency!r}")
     resampler = _Resampler(X, y, method, groups, serial, options)
-    problem = resampler.problem
+    problem, settings = resampler.problem, resampler.settings
+    if settings.goal == "predict" and settings.max_features is None:
+        raise InputError(
+            '{goal}="predict" uses every feature, so all would be stable; add {max_features}'
+        )
     selections = [
         resampler.fit(problem.design.subsample(problem.response, fraction, resampler.rng))[0]
         for _ in resampler.rounds(subsamples)
