@@ -3,6 +3,7 @@
 cimport cython
 from libc.math cimport INFINITY, fabs, hypot, sqrt
 from libc.stdlib cimport free, malloc
+from libc.string cimport memset
 
 from kernels.solver.algebra cimport cholesky_row, dot
 
@@ -48,13 +49,18 @@ cdef inline double raised(double diagonal, double ridge) noexcept nogil:
     return max(fabs(diagonal), 1e-10) * (1 + ridge)
 
 
-cdef bint factorise(const double[:, ::1] matrix, double ridge, double* lower) noexcept nogil:
-    """Cholesky's factor of `matrix` with its diagonal raised, if that is positive definite."""
+cdef bint factorise(
+    const double[:, ::1] matrix, const char* idle, double ridge, double* lower
+) noexcept nogil:
+    """Cholesky's factor of `matrix` with its diagonal raised, if that is positive definite apart
+    from the `idle` rows and columns."""
     cdef Py_ssize_t k = matrix.shape[0], a
     cdef double diagonal
     for a in range(k):
         diagonal = matrix[a, a]
-        if not cholesky_row(
+        if idle[a]:
+            memset(lower + a * k, 0, (a + 1) * sizeof(double))
+        elif not cholesky_row(
             &matrix[a, 0], raised(diagonal, ridge), 1e-13 * fabs(diagonal), lower, k, a
         ):
             return False
@@ -170,9 +176,21 @@ cdef class Descent:
             worst = max(breach if length else breach - held, worst)
         return worst
 
+    cdef void mark_idle(
+        self, double lam, const double* beta, const double* gradient, char* idle
+    ) noexcept nogil:
+        """On the sphere, terms that are rightly 0 sit out a step. The loss is far from convex in
+        them, and the ridge that made up for that would shorten the others' steps to a crawl."""
+        cdef Py_ssize_t term
+        cdef bint rests
+        for term in range(self.terms):
+            rests = self.on_sphere and self.length(beta, term) == 0
+            rests = rests and self.length(gradient, term) < self.shape(lam, term).lam
+            memset(idle + self.starts[term], rests, self.size(term))
+
     cdef double sweep(
-        self, double lam, const double* beta, const double[:, ::1] hessian, double ridge,
-        double stiffness, double* force, double* pull, double* out
+        self, double lam, const double* beta, const double[:, ::1] hessian, const char* idle,
+        double ridge, double stiffness, double* force, double* pull, double* out
     ) noexcept nogil:
         """Minimise over each term in turn, and return the largest change in its `force`.
 
@@ -182,6 +200,8 @@ cdef class Descent:
         cdef double largest = 0, curvature, row, strength, along, kept, change
         for term in range(self.terms):
             start, stop = self.starts[term], self.starts[term + 1]
+            if idle[start]:
+                continue
             curvature = along = 0
             for j in range(start, stop):
                 row = raised(hessian[j, j], ridge)
@@ -220,8 +240,9 @@ cdef class Descent:
         and then gains `damping` times its diagonal. Returns False if that is no point of the
         sphere."""
         cdef Py_ssize_t k = beta.shape[0], j, _sweep
-        cdef double* force = <double*>malloc((k + 1) * k * sizeof(double))
+        cdef double* force = <double*>malloc((k + 1) * k * sizeof(double) + k)
         cdef double* lower = force + k
+        cdef char* idle = <char*>(lower + k * k)
         cdef double ridge = 0, radial, largest, length = 0
         # Outweighs the penalty's concavity along β, or steps would go there and gain nothing.
         cdef double stiffness = 0
@@ -230,23 +251,24 @@ cdef class Descent:
         if force == NULL:
             raise MemoryError()
         with nogil:
-            if not factorise(hessian, 0, lower):
+            self.mark_idle(lam, &beta[0], &gradient[0], idle)
+            if not factorise(hessian, idle, 0, lower):
                 ridge = 0.05 if self.on_sphere else 1e-10  # elsewhere it is convex
-                while ridge < INFINITY and not factorise(hessian, ridge / 2, lower):
+                while ridge < INFINITY and not factorise(hessian, idle, ridge / 2, lower):
                     ridge *= 4
             ridge += damping
             radial = self.multiplier(lam, beta)
             for j in range(k):
                 out[j], force[j] = beta[j], gradient[j] - radial * beta[j]
             if lam == 0:
-                if ridge == 0 or factorise(hessian, ridge, lower):
+                if ridge == 0 or factorise(hessian, idle, ridge, lower):
                     substitute(lower, force, k)
                     for j in range(k):
                         out[j] -= force[j]
             else:
                 for _sweep in range(MAX_SWEEPS):
                     largest = self.sweep(
-                        lam, &beta[0], hessian, ridge, stiffness, force, lower, &out[0]
+                        lam, &beta[0], hessian, idle, ridge, stiffness, force, lower, &out[0]
                     )
                     if largest <= tolerance:
                         break
