@@ -171,10 +171,13 @@ class Factor(Term):
         common = order[: max(min(np.count_nonzero(counts >= LEAST_LEVEL_ROWS), _MOST_LEVELS), 1)]
         slots = np.where(counts > 0, len(common), -1)
         slots[common] = np.arange(len(common))
-        factor = cls(
-            features=(feature,), means=(), levels=tuple(levels), slots=tuple(slots.tolist())
+        means = np.bincount(slots[seen], minlength=max(slots.max() + 1, 2))[1:] / max(len(seen), 1)
+        return cls(
+            features=(feature,),
+            means=tuple(means.tolist()),
+            levels=tuple(levels),
+            slots=tuple(slots.tolist()),
         )
-        return factor._with_means({feature: codes})
 
     def derive(self, sources: Sources) -> Floats:
         codes = np.nan_to_num(sources[self.features[0]], nan=-1).astype(np.intp)
