@@ -17,9 +17,10 @@ from distributed import Client, LocalCluster
 from scipy import sparse
 
 import pyscreen as ps
-from pyscreen.data.execution import Execution, stop_if_abandoned
-from pyscreen.data.problem import as_features
+from pyscreen.data.execution import Execution, as_execution, stop_if_abandoned
+from pyscreen.data.problem import as_features, as_problem
 from pyscreen.screening.methods import METHODS
+from pyscreen.selection.compacting import compacted
 from tests.kinds import KINDS
 
 SELECTIONS = ["gc-ss", "pc-ss", "psc", "isis"]
@@ -256,3 +257,16 @@ def test_a_job_survives_the_loss_of_a_worker(cluster, tmp_path):
     with Client(cluster):
         assert_same_screen(ps.screen(data, Y, "xi"), reference(ps.screen, "xi"))
     assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_an_array_of_zeros_is_held_sparse_and_selects_the_same(rng, order):
+    X = np.array(rng.poisson(0.02, (2100, 1000)), np.float32, order=order)
+    y = 2 * X[:, 3] - 2 * X[:, 700] + X[:, 9] + rng.normal(size=2100)
+    X[5, 3] = y[8] = np.nan
+    problem = as_problem(X, y, [9])
+    assert compacted(problem, as_execution()).features.read(np.arange(2)).is_sparse
+    assert compacted(problem, as_execution(memory="1MB")) is problem
+    held, plain = (ps.select(X, y, "gc-ss", given=[9], memory=each) for each in (None, "1MB"))
+    assert held.selected.tolist() == plain.selected.tolist() == [3, 700]
+    assert np.allclose(held.predict(X), plain.predict(X))

@@ -15,6 +15,7 @@ from pyscreen.data.description import described
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import MIN_ROWS, as_problem
 from pyscreen.results.resampling import CrossValidationResult, StabilityResult
+from pyscreen.selection.compacting import compacted
 from pyscreen.selection.fitting import fit_rows, in_level_order
 from pyscreen.selection.performance import Judge, comparable, cross_validated_error, out_of_fold
 from pyscreen.selection.select import DEFAULTS
@@ -33,6 +34,7 @@ class _Resampler:
             raise TypeError(f"{unknown[0]!r} is not an option of this function or of select")
         self.execution = as_execution(**running)
         problem = as_problem(X, y, given, response, groups=groups, serial=serial)
+        problem = compacted(problem, self.execution)
         self.problem = in_level_order(without_copies(problem, self.execution))
         self.settings = as_settings(self.problem, method, DEFAULTS | options)
         self.rng = np.random.default_rng(self.settings.seed)

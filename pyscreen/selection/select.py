@@ -8,6 +8,7 @@ from pyscreen.data.cores import serial_blas
 from pyscreen.data.execution import as_execution
 from pyscreen.data.problem import as_problem
 from pyscreen.results.selection import SelectResult
+from pyscreen.selection.compacting import compacted
 from pyscreen.selection.fitting import fit_problem
 from pyscreen.selection.settings import as_settings
 
@@ -145,7 +146,7 @@ def select(
     options = {name: value for name, value in locals().items() if name in DEFAULTS}
     execution = as_execution(n_jobs, memory, progress)
     problem = as_problem(X, y, given, response, groups=groups, serial=serial)
-    problem = without_copies(problem, execution)
+    problem = without_copies(compacted(problem, execution), execution)
     return fit_problem(problem, as_settings(problem, method, options), execution)
 
 
