@@ -11,8 +11,7 @@ KERNEL_TESTS := $(PYTEST) -m kernel $(shell grep -l mark.kernel tests/*.py)
 NARROWER = $(shell $(PY) -c "from pyscreen._kernels import cpu; print(*cpu.runnable_targets()[1:-1])")
 # A checkout needs only its own CPU's kernels.
 NATIVE := PYSCREEN_TARGETS=$(or $(PYSCREEN_TARGETS),native)
-INSTALL_LISTED = $(PY) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' \
-  | $(PY) -m pip install -q --no-compile -r /dev/stdin
+INSTALL := $(PY) -m pip install -q --no-compile
 export PIP_DISABLE_PIP_VERSION_CHECK = 1
 CONDA ?= $(shell command -v micromamba || command -v conda || true)
 WITH_R := PATH="$(CURDIR)/.r-env/bin:$$PATH" RETICULATE_PYTHON="$(CURDIR)/.r-env/bin/python" R_LIBS_USER=NULL
@@ -81,8 +80,8 @@ docs: .venv/built .venv/group-docs
 bench: .venv/built .venv/group-test .venv/group-bench
 	for file in benchmarks/bench_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done
 
-study: .venv/built .venv/group-test .venv/group-bench
-	for file in benchmarks/study_*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py) || exit; done
+study: .venv/built .venv/group-test .venv/group-bench .r-env/created
+	for file in benchmarks/study_*.py; do $(WITH_R) $(PY) -m benchmarks.$$(basename $$file .py) || exit; done
 
 test-r: .r-env/built .r-env/pyscreenr
 	$(WITH_R) bash r_bridge/check.sh
@@ -97,26 +96,28 @@ bench-r: .r-env/built .r-env/pyscreenr
 clean:
 	rm -rf .venv .r-env build dist *.egg-info pyscreen/_kernels/*/*.so
 
+# A pip that is already there installs the new one in half the time that ensurepip takes.
 .venv/created:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --without-pip .venv
+	$(PYTHON) -m pip --python $(PY) install -q --no-compile "pip>=25.1" 2>/dev/null \
+	  || { $(PYTHON) -m venv .venv && $(INSTALL) "pip>=25.1"; }
 	touch $@
 
-# The build tools live in .venv, so that later builds are incremental. The dependencies are
-# installed while the kernels compile.
+# The build tools live in .venv, so that later builds are incremental. The package and its
+# dependencies are installed while the kernels compile.
 .venv/built: .venv/build-tools $(SOURCES)
 	@echo "Installing pyscreen and compiling its kernels for this CPU"
-	$(call INSTALL_LISTED,["project"]["dependencies"]) & installing=$$!; \
+	PYSCREEN_TARGETS=none $(INSTALL) --no-build-isolation -e . & installing=$$!; \
 	  $(NATIVE) $(BUILD); status=$$?; wait $$installing && exit $$status
-	$(NATIVE) $(PY) -m pip install -q --no-build-isolation --no-deps -e .
 	touch $@
 
 .venv/build-tools: .venv/created pyproject.toml
-	$(call INSTALL_LISTED,["build-system"]["requires"])
+	$(PY) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")' \
+	  | $(INSTALL) -r /dev/stdin
 	touch $@
 
 .venv/group-%: .venv/created pyproject.toml
-	$(PY) -m pip install -q "pip>=25.1"
-	$(PY) -m pip install -q --no-compile --group $*
+	$(INSTALL) --group $*
 	touch $@
 
 .r-env/created: r_bridge/environment.yml

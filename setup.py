@@ -4,6 +4,7 @@ Any kernels/FOLDER/NAME.pyx becomes pyscreen._kernels.NAME. It is built for each
 it has the line "# pyscreen: vectorised", and otherwise only once.
 
 PYSCREEN_TARGETS=avx2,portable builds only those instruction sets; "native" is this CPU's widest.
+PYSCREEN_TARGETS=none is for an editable install whose kernels are built apart.
 PYSCREEN_BUILD=checked turns on bounds checks, and PYSCREEN_BUILD=sanitized adds ASan and UBSan.
 """
 
@@ -102,6 +103,8 @@ def compiled_for(target: str, kernel: Extension) -> Extension:
 
 
 def extensions() -> list[Extension]:
+    if os.environ.get("PYSCREEN_TARGETS") == "none":
+        return []
     sources = {f"pyscreen._kernels.{path.stem}": path for path in Path("kernels").rglob("*.pyx")}
     vectorised = {name for name in sources if VECTORISED_MARK in sources[name].read_text("utf-8")}
     targets = wanted_targets()

@@ -1,4 +1,4 @@
-# R and Python side by side, for `make test-r`, `make validate` and `make bench-r`.
+# R and Python side by side, for `make test-r`, `make validate`, `make bench-r` and `make study`.
 # SIS and ncvreg are on CRAN only: install.packages("SIS") adds both.
 channels:
   - conda-forge
@@ -11,6 +11,7 @@ dependencies:
   - r-data.table
   - r-energy
   - r-generics
+  - r-glmnet
   - r-matrix
   - r-reticulate
   - r-rmarkdown
