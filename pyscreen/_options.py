@@ -52,5 +52,8 @@ def flag(name: str, value: Any) -> bool:
 
 
 def _named(name: str, value: Any) -> dict[str, Any]:
-    is_constant = value is None or isinstance(value, bool)
-    return {"argument": name, "value": Text(f"{{{value}}}") if is_constant else repr(value)}
+    if value is None or isinstance(value, bool):
+        return {"argument": name, "value": Text(f"{{{value}}}")}
+    # R sends 2 as 2.0.
+    spelt = str(value).removesuffix(".0") if isinstance(value, Real) else repr(value)
+    return {"argument": name, "value": spelt}

@@ -11,7 +11,7 @@ resolve_formula <- function(x, y, data) {
       skipped <- which(variable_names(x) == y)
       y <- x[[y]]
     }
-    return(list(x = x, y = y, skipped = skipped))
+    return(list(x = x, y = y, outcome = skipped, skipped = skipped))
   }
   if (!is.null(data) && !is.null(y)) refuse("y must be left out: the formula names the response")
   if (is.null(data)) data <- y
@@ -24,7 +24,7 @@ resolve_formula <- function(x, y, data) {
   if (!length(features)) refuse("the formula leaves no features; write y ~ . for all columns")
   scope <- sapply(unique(variables[outcome]), column_of, data = data, simplify = FALSE)
   y <- eval(x[[2]], scope, environment(x))
-  list(x = data, y = y, skipped = setdiff(seq_along(variables), features))
+  list(x = data, y = y, outcome = outcome, skipped = setdiff(seq_along(variables), features))
 }
 
 # The positions among `names` that a right-hand side picks.

@@ -39,6 +39,10 @@ term_table <- function(fit, level, standardised) {
 # A fit of format 1 did not keep its features' sds, so its intervals can only be standardised.
 confint.pyscreen_fit <- function(object, parm, level = 0.95,
                                  standardised = object$format_version == 1, ...) {
+  if (!is.null(object$performance)) {
+    refuse("a fit for prediction has no intervals for its weights; use goal = \"explain\" for those, ",
+           "or predict(type = \"interval\") for a new y")
+  }
   table <- term_table(upgraded(object), level, standardised)
   bounds <- cbind(table$lower, table$upper)
   dimnames(bounds) <- list(table$feature, paste(signif(100 * c(1 - level, 1 + level) / 2, 4), "%"))
@@ -105,6 +109,7 @@ updated_formula <- function(old, new) {
 
 as_tidy <- function(table) {
   rownames(table) <- NULL
+  for (at in which(vapply(table, is.double, NA))) table[[at]][is.nan(table[[at]])] <- NA
   if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(table) else table
 }
 

@@ -131,6 +131,11 @@ send_candidates <- function(x, skipped, options) {
 # The arguments of screen_features() and its kin, by name, as Python's.
 send_problem <- function(problem, options) {
   x <- problem$x
+  given <- options[["given"]]
+  twice <- if (names_columns(given, x)) intersect(find_columns(given, x, "given"), problem$outcome)
+  if (length(twice)) {
+    refuse("column '", variable_names(x)[twice[1]], "' is the response, so it cannot be in given")
+  }
   c(list(X = send_candidates(x, problem$skipped, options), y = send_by_row(problem$y, x, "y")),
     send_options(options, x))
 }

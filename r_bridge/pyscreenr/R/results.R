@@ -82,7 +82,9 @@ print.pyscreen_summary <- function(x, digits = 4, ...) {
   writeLines(encodeString(x$heading))
   if (nrow(x$table)) {
     cat("\n")
-    print(x$table, digits = digits, row.names = FALSE)
+    cells <- format(x$table, digits = digits)
+    for (at in which(vapply(x$table, is.double, NA))) cells[[at]][is.na(x$table[[at]])] <- ""
+    print(cells, row.names = FALSE)
   }
   if (length(x$notes)) writeLines(c("", strwrap(encodeString(x$notes), exdent = 2)))
   invisible(x)

@@ -10,7 +10,7 @@
 \code{coef}, \code{confint} and \code{vcov} are on one scale: the change, for one unit of a feature,
 in the response's normal scores, in Cox's model if it is censored, or in the linear predictor of
 \code{"isis"}. A positive coefficient goes with a longer life. The intervals allow for the search,
-and \code{vcov} does not.
+and \code{vcov} does not. A fit with \code{goal = "predict"} has neither.
 }
 \usage{
 \method{coef}{pyscreen_fit}(object, standardised = FALSE, ...)

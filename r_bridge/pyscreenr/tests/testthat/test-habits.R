@@ -64,6 +64,21 @@ test_that("update changes options and the formula, in which a dot stays a dot", 
   expect_lt(object.size(do.call(screen_features, list(d$x, d$y))), object.size(d$x))
 })
 
+test_that("a term without one weight prints a blank for it", {
+  d <- simulate()
+  printed <- capture.output(select_features(d$x, d$y + 2 * d$x[, 9]^2))
+  expect_match(printed, "gene9: curved", all = FALSE)
+  expect_no_match(printed, "NaN|NA")
+})
+
+test_that("mistakes are reported in R's terms", {
+  d <- simulate()
+  frame <- data.frame(d$x, y = d$y)
+  expect_error(screen_features(d$x, d$y, n_jobs = 0), "not 0$")
+  expect_error(screen_features(frame, "y", given = "y"), "'y' is the response")
+  expect_error(select_features(y ~ ., frame, given = ncol(frame)), "'y' is the response")
+})
+
 test_that("broom's verbs give its columns", {
   d <- simulate()
   frame <- data.frame(d$x, y = d$y)
@@ -82,6 +97,9 @@ test_that("a fit for prediction has its held-out performance, intervals and plot
   d <- simulate()
   fit <- select_features(d$x, d$y, goal = "predict")
   expect_output(print(fit), "Out-of-fold C-index 0.9.*and 30 more")
+  expect_error(confint(fit), "no intervals for its weights", class = "pyscreen_error")
+  errors <- generics::tidy(fit)$std.error
+  expect_true(all(is.na(errors) & !is.nan(errors)))
   expect_identical(generics::glance(fit)$cv.concordance, fit$performance$concordance)
   bounds <- predict(fit, d$x, type = "interval", level = 0.8)
   expect_gt(mean(bounds[, "lower"] < d$y & d$y < bounds[, "upper"]), 0.7)
