@@ -62,7 +62,15 @@ typedef __m512i wide;
 #define wide_reverse(a) _mm512_permutexvar_epi64(_mm512_set_epi64(0, 1, 2, 3, 4, 5, 6, 7), a)
 
 #elif LANES == 4
+#if !defined(__clang__) && __GNUC__ <= 15 /* GCC takes 0.3 s a file to read the AVX-512 headers */
+#define _IMMINTRIN_H_INCLUDED
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <fmaintrin.h>
+#else
 #include <immintrin.h>
+#endif
 #define IN_REGISTERS 8
 #define ZIP_64(a, b, half) \
     _mm256_permute2f128_pd(_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), half)
