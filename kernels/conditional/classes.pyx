@@ -6,11 +6,14 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from kernels.conditional.least_squares cimport (
-    Factor, Table, add_square, factorise, keep_listed, multiply_centred, open_table, set_gram,
-    solve, solve_back, subtract_fit
+    Factor, add_square, allocate_factor, factorise, keep_listed, set_gram, solve, solve_back,
+    subtract_fit
 )
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
+)
+from kernels.conditional.table cimport (
+    Group, Table, allocate_group, begin_batch, multiply_centred, open_table
 )
 from kernels.nulls.linear_tail cimport Scores, describe_scores, log_linear_tail
 from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
@@ -28,13 +31,14 @@ cdef class ClassProjector:
     a score keeps the plain F test, but the first is corrected unless all the gates are -inf.
     """
 
-    cdef object arrays
+    cdef object arrays, memory
     cdef Table table
+    cdef Group group
     cdef Factor factor, within  # of the basis, and of what the classes leave of it
     cdef Scored x
     cdef const int32_t[::1] labels
     cdef const double[::1] doubts, gates
-    cdef double[:, ::1] products, gram, within_gram
+    cdef double[:, ::1] products
     cdef double[:, ::1] totals  # of the basis in each class, over the observed rows
     cdef double[::1] sizes, sums, ones, scratch, cells, weights, class_variances
     cdef double[::1] indicator, counts
@@ -50,8 +54,10 @@ cdef class ClassProjector:
         self.is_plain = np.isinf(gates).all()
         classes, width = np.max(labels) + 1, self.table.width
         self.products, self.totals = np.empty((MOST_SCORES, width)), np.empty((classes, width))
-        self.gram, self.within_gram = np.empty((2, self.table.size, width))
-        self.factor.cells, self.within.cells = &self.gram[0, 0], &self.within_gram[0, 0]
+        self.memory = (
+            allocate_group(&self.group, &self.table), allocate_factor(&self.factor, &self.table),
+            allocate_factor(&self.within, &self.table),
+        )
         self.sizes, self.sums, self.weights, self.class_variances = np.empty((4, classes))
         self.class_squares = np.empty(classes)
         self.ones, self.scratch = np.ones((2, width))
@@ -70,6 +76,7 @@ cdef class ClassProjector:
         cdef Py_ssize_t j, a
         cdef double rest, share, joint
         with nogil:
+            begin_batch(&self.group)
             for j in range(columns.columns):
                 self.x = scored_at(&columns, j)
                 if not self.x.count:
@@ -77,7 +84,7 @@ cdef class ClassProjector:
                 if not (self.is_complete and self.x.observed == table.n):
                     self.fit_observed()
                 df[j], class_df[j] = self.df, self.class_df
-                multiply_centred(table, &self.x, &self.products[0, 0])
+                multiply_centred(table, &columns, j, &self.group, &self.products[0, 0])
                 for a in range(self.x.count if 0 < self.class_df < self.df else 0):
                     joint = self.joint_squares(a)
                     share = solve(table, &self.factor, &self.products[a, 0], table.size)

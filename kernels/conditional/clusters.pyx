@@ -8,9 +8,11 @@ cimport cython
 from libc.math cimport M_LN2, NAN, expm1, log1p, sqrt
 from libc.stdint cimport int32_t, uint8_t
 
-from kernels.conditional.least_squares cimport Table, multiply, open_table
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at
+)
+from kernels.conditional.table cimport (
+    Group, Table, allocate_group, begin_batch, multiply, open_table
 )
 from kernels.nulls.linear_tail cimport Scores, condense_scores, describe_scores, log_linear_tail
 from kernels.nulls.special cimport log_normal_tail
@@ -30,8 +32,9 @@ cdef class ClusterProjector:
     continuous and both sides have less than `light_kurtosis`.
     """
 
-    cdef object arrays
+    cdef object arrays, memory
     cdef Table table
+    cdef Group group
     cdef Scored x
     cdef const int32_t[::1] ends
     cdef const double[::1] row_weights, sizes, shared, between, df, information, squares, totals
@@ -50,6 +53,7 @@ cdef class ClusterProjector:
     def __init__(self, model, double ordinary, double gate, double light_kurtosis):
         self.ordinary = ordinary
         self.arrays, self.table = model, open_table(model.table)
+        self.memory = allocate_group(&self.group, &self.table)
         self.row_weights, self.sizes = model.row_weights, model.sizes
         ends = np.cumsum(model.sizes).astype(np.int32)
         self.ends, self.constants = ends, model.table.vectors[0, ends - 1]
@@ -84,12 +88,13 @@ cdef class ClusterProjector:
         cdef Py_ssize_t j, a, b
         cdef double u, square, independent, floor
         with nogil:
+            begin_batch(&self.group)
             for j in range(columns.columns):
                 self.x = scored_at(&columns, j)
                 if not self.x.count:
                     continue
                 if self.table.size > 1:
-                    multiply(&self.table, &self.x, &self.products[0, 0])
+                    multiply(&self.table, &columns, j, &self.group, &self.products[0, 0])
                 if self.x.count > 2:  # a constant count keeps the sums in registers
                     self.sum_groups(MOST_SCORES)
                 elif self.x.count == 2:

@@ -2,11 +2,12 @@
 #
 # With B the basis's missing rows, the Gram matrix is G = I − B'B, and by Woodbury's identity
 # G⁻¹ = I + B'(I − BB')⁻¹B. So only a matrix with a row for each gap need be factorised.
-from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
-from kernels.conditional.least_squares cimport RIDGE, Table
+from kernels.conditional.least_squares cimport cholesky
 from kernels.conditional.scored cimport Scored, dot
+from kernels.conditional.table cimport Table
+from kernels.simd.dot_products cimport add_gram
 
 
 cdef struct Gaps:
@@ -17,10 +18,8 @@ cdef struct Gaps:
 
 
 cdef inline void set_gaps(const Table* table, Gaps* gaps, const Scored* x) noexcept nogil:
-    cdef Py_ssize_t i, j, k = 0
-    cdef double* row
-    cdef const double* above
-    gaps.count, gaps.rank = 0, table.size
+    cdef Py_ssize_t i, k = 0
+    gaps.count = 0
     for i in range(table.n):
         if k < x.listed and x.positions[k] == i:
             k += 1
@@ -28,13 +27,10 @@ cdef inline void set_gaps(const Table* table, Gaps* gaps, const Scored* x) noexc
             gaps.rows[gaps.count] = table.rows + i * table.width
             gaps.count += 1
     for i in range(gaps.count):
-        row = gaps.factor + i * table.width
-        for j in range(i):
-            above = gaps.factor + j * table.width
-            row[j] = -(dot(gaps.rows[i], gaps.rows[j], table.size) + dot(row, above, j)) * above[j]
-        row[i] = 1 - dot(gaps.rows[i], gaps.rows[i], table.size) - dot(row, row, i)
-        gaps.rank -= row[i] <= table.in_span
-        row[i] = 1 / sqrt(max(row[i], 0) + RIDGE)
+        memset(gaps.factor + i * table.width, 0, gaps.count * sizeof(double))
+        gaps.factor[i * table.width + i] = 1
+    add_gram(gaps.rows, gaps.count, table.size, -1, gaps.factor, table.width)
+    gaps.rank = table.size - gaps.count + cholesky(table, gaps.factor, gaps.count, gaps.count)
 
 
 cdef inline double to_coefficients(const Table* table, Gaps* gaps, double* products) noexcept nogil:

@@ -1,12 +1,11 @@
 # Least squares on a basis, over all rows or over those in which a column is observed.
-#
-# The table has a row for each position: the orthonormal basis, which starts with the constant, and
-# then y's residuals, padded with zeros to whole pairs of vectors.
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from kernels.conditional.scored cimport MOST_SCORES, Scored, dot
+from kernels.conditional.scored cimport Scored, dot
+from kernels.conditional.table cimport Table
+from kernels.simd.dot_products cimport TILE_COLUMNS, TILE_ROWS, add_gram, dot_tile
 from kernels.simd.vectors cimport LANES, lanes
 
 
@@ -16,16 +15,7 @@ cdef extern from *:
     const double RIDGE "1e-12"
 
 cdef enum:
-    STRIP = 256  # rows of the table that stay in the cache while each of its parts is read
-
-
-cdef struct Table:
-    const double* rows
-    const double* vectors  # the transpose, without padding
-    Py_ssize_t n, width
-    Py_ssize_t size  # of the basis
-    Py_ssize_t count  # with the residuals
-    double in_span  # the share of a sum of squares below which nothing is left
+    HELD_ROWS = 128  # that are added to a Gram matrix at once
 
 
 cdef struct Factor:
@@ -35,60 +25,18 @@ cdef struct Factor:
     double* cells
     Py_ssize_t rank
     bint is_identity
+    double* held  # HELD_ROWS entries of each of the table's vectors
+    const double** vectors  # room for a pointer to each
 
 
-cdef inline Table open_table(table) except *:
-    """Valid as long as the arrays of `table`, a `pyscreen.stats.conditional.Table`, live."""
-    cdef const double[:, ::1] rows = table.rows, vectors = table.vectors
-    return Table(
-        &rows[0, 0], &vectors[0, 0], rows.shape[0], rows.shape[1], table.size, vectors.shape[0],
-        table.in_span,
-    )
-
-
-cdef inline void multiply_strip(
-    const Table* table, const Scored* x, Py_ssize_t count, Py_ssize_t first, double* products
-) noexcept nogil:
-    cdef lanes sums[MOST_SCORES][2]
-    cdef const lanes* cells
-    cdef double score
-    cdef Py_ssize_t i, a, part, width = table.width
-    for part in range(width // (2 * LANES)):
-        for a in range(count):
-            sums[a][0] = (<lanes*>(products + a * width))[2 * part]
-            sums[a][1] = (<lanes*>(products + a * width))[2 * part + 1]
-        for i in range(first, min(first + STRIP, x.listed)):
-            cells = <const lanes*>(table.rows + x.positions[i] * width) + 2 * part
-            for a in range(count):
-                score = x.values[a * x.stride + i]
-                sums[a][0] += cells[0] * score
-                sums[a][1] += cells[1] * score
-        for a in range(count):
-            (<lanes*>(products + a * width))[2 * part] = sums[a][0]
-            (<lanes*>(products + a * width))[2 * part + 1] = sums[a][1]
-
-
-cdef inline void multiply(const Table* table, const Scored* x, double* products) noexcept nogil:
-    """Each score's listed values times each of the table's vectors, in a row of `products`."""
-    cdef Py_ssize_t strip
-    memset(products, 0, MOST_SCORES * table.width * sizeof(double))
-    for strip in range((x.listed + STRIP - 1) // STRIP):
-        if x.count == 1:  # a constant count lets the compiler keep the sums in registers
-            multiply_strip(table, x, 1, strip * STRIP, products)
-        elif x.count == 2:
-            multiply_strip(table, x, 2, strip * STRIP, products)
-        else:
-            multiply_strip(table, x, MOST_SCORES, strip * STRIP, products)
-
-
-cdef inline void multiply_centred(
-    const Table* table, const Scored* x, double* products
-) noexcept nogil:
-    """The same for the scores themselves, which differ from the listed values by a constant."""
-    cdef Py_ssize_t a
-    multiply(table, x, products)
-    for a in range(x.count if x.listed < x.observed else 0):
-        products[a * table.width] = 0
+cdef inline object allocate_factor(Factor* factor, const Table* table):
+    """The caller keeps the returned object for as long as it uses the factor."""
+    import numpy as np
+    cdef double[::1] cells = np.empty(table.count * (table.width + HELD_ROWS))
+    cdef size_t[::1] vectors = np.empty(table.count, np.uintp)
+    factor.cells, factor.held = &cells[0], &cells[table.count * table.width]
+    factor.vectors = <const double**>&vectors[0]
+    return cells, vectors
 
 
 cdef inline void add_square(
@@ -107,30 +55,74 @@ cdef inline void set_gram(
     const Table* table, Factor* gram, const Scored* x, const double* totals
 ) noexcept nogil:
     """Over x's observed rows. `totals` has each vector's sum of squares over all rows."""
-    cdef Py_ssize_t i, k = 0
-    cdef bint subtract = 2 * x.observed > table.n
+    cdef Py_ssize_t i, j, k = 0, held = 0
+    cdef bint is_listed, subtract = 2 * x.observed > table.n
     memset(gram.cells, 0, table.count * table.width * sizeof(double))
+    for j in range(table.count):
+        gram.vectors[j] = gram.held + j * HELD_ROWS
     for i in range(table.n if x.observed < table.n else 0):
-        if k < x.listed and x.positions[k] == i:
-            k += 1
-            if not subtract:
-                add_square(table, gram, table.rows + i * table.width, 1)
-        elif subtract:
-            add_square(table, gram, table.rows + i * table.width, -1)
+        is_listed = k < x.listed and x.positions[k] == i
+        k += is_listed
+        if is_listed != subtract:
+            for j in range(table.count):
+                gram.held[j * HELD_ROWS + held] = table.rows[i * table.width + j]
+            held += 1
+        if held == HELD_ROWS or held and i == table.n - 1:
+            add_gram(gram.vectors, table.count, held, 1 - 2 * subtract, gram.cells, table.width)
+            held = 0
     for i in range(table.count if subtract else 0):
         gram.cells[i * table.width + i] += totals[i]
 
 
 cdef inline void factorise(const Table* table, Factor* factor) noexcept nogil:
-    cdef Py_ssize_t i
+    factor.rank = cholesky(table, factor.cells, table.count, table.size)
+    factor.is_identity = False
+
+
+cdef inline Py_ssize_t cholesky(
+    const Table* table, double* cells, Py_ssize_t count, Py_ssize_t size
+) noexcept nogil:
+    """Of the first `size` of `count` rows, laid out as in a Factor. Returns the rank."""
+    cdef Py_ssize_t i, j, top, rank = 0
     cdef double* row
-    factor.rank, factor.is_identity = 0, False
-    for i in range(table.count):
-        row = factor.cells + i * table.width
-        row[i] -= solve(table, factor, row, min(i, table.size))
-        if i < table.size:
-            factor.rank += row[i] > table.in_span
+    cdef const double* above
+    for i in range(count):
+        row, top = cells + i * table.width, i - i % TILE_ROWS
+        if i == top:
+            solve_rows(cells, table.width, row, min(count - i, <Py_ssize_t>TILE_ROWS), min(i, size))
+        for j in range(top, min(i, size)):
+            above = cells + j * table.width
+            row[j] = (row[j] - dot(row, above, j)) * above[j]
+        row[i] -= dot(row, row, min(i, size))
+        if i < size:
+            rank += row[i] > table.in_span
             row[i] = 1 / sqrt(max(row[i], 0) + RIDGE)
+    return rank
+
+
+cdef inline void solve_rows(
+    const double* factor, Py_ssize_t width, double* rows, Py_ssize_t height, Py_ssize_t size
+) noexcept nogil:
+    """`solve` for a tile's worth of rows, which then share each pass over the factor."""
+    cdef const double* left[TILE_ROWS]
+    cdef const double* above[TILE_COLUMNS]
+    cdef double tile[TILE_ROWS * TILE_COLUMNS]
+    cdef Py_ssize_t a, b, k, count, first = 0
+    cdef double value
+    for a in range(height):
+        left[a] = rows + a * width
+    while first < size:
+        count = min(size - first, <Py_ssize_t>TILE_COLUMNS)
+        for b in range(count):
+            above[b] = factor + (first + b) * width
+        dot_tile(left, height, above, count, first, tile)
+        for b in range(count):
+            for a in range(height):
+                value = left[a][first + b] - tile[a * TILE_COLUMNS + b]
+                for k in range(first, first + b):
+                    value -= left[a][k] * above[b][k]
+                rows[a * width + first + b] = value * above[b][first + b]
+        first += count
 
 
 cdef inline double solve(

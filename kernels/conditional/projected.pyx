@@ -7,11 +7,13 @@ from libc.string cimport memcpy
 
 from kernels.conditional.few_gaps cimport Gaps, refit_residual, set_gaps, to_coefficients
 from kernels.conditional.least_squares cimport (
-    Factor, Table, factorise, keep_listed, multiply_centred, open_table, set_gram, solve,
-    solve_back, subtract_fit
+    Factor, allocate_factor, factorise, keep_listed, set_gram, solve, solve_back, subtract_fit
 )
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
+)
+from kernels.conditional.table cimport (
+    GROUP, Group, Table, allocate_group, begin_batch, multiply_centred, open_table
 )
 from kernels.nulls.linear_tail cimport (
     Scores, condense_scores, describe_scores, log_linear_tail, log_moment_tail
@@ -21,6 +23,7 @@ from kernels.simd.vectors cimport LANES
 
 import numpy as np
 
+GROUP_COLUMNS = GROUP
 ROW_MULTIPLE = max(2 * LANES, 8)  # of a table's width
 
 
@@ -36,15 +39,15 @@ cdef class Projector:
     stand out.
     """
 
-    cdef object arrays
+    cdef object arrays, memory
     cdef Table table
+    cdef Group group
     cdef Factor factor
     cdef Gaps gaps  # if they are few, they take the factor's place
-    cdef size_t[::1] gap_rows
     cdef Scored x
     cdef const double[:, ::1] variances, gates
     cdef double negligible, light_kurtosis, df
-    cdef double[:, ::1] products, gram
+    cdef double[:, ::1] products
     cdef double[::1] totals, coefficients, x_residuals, y_residuals, excess, counts
     cdef uint8_t[:, ::1] shapes
     cdef Py_ssize_t read, size  # which score's residuals are at hand, and how many stand alone
@@ -60,12 +63,12 @@ cdef class Projector:
         self.variances, self.gates, self.negligible = variances, gates, negligible
         cdef Py_ssize_t b, n = self.table.n, size = self.table.size, count = self.table.count
         self.products = np.empty((MOST_SCORES, self.table.width))
-        self.gram = np.empty((count, self.table.width))
-        self.factor.cells = &self.gram[0, 0]
+        self.memory = (
+            allocate_group(&self.group, &self.table), allocate_factor(&self.factor, &self.table)
+        )
         self.totals = np.append(np.ones(size), (table.vectors[size:] ** 2).sum(axis=1))
         self.coefficients, self.counts = np.empty(2 * size), np.ones(n + 1)
-        self.gap_rows = np.empty(size, np.uintp)
-        self.gaps.rows, self.gaps.factor = <const double**>&self.gap_rows[0], self.factor.cells
+        self.gaps.rows, self.gaps.factor = self.factor.vectors, self.factor.cells
         self.gaps.scratch = &self.coefficients[size]
         self.x_residuals, self.y_residuals, self.excess = np.empty((3, n + 1))
         self.shapes = np.zeros((2 * (count - size), sizeof(Scores)), np.uint8)
@@ -80,6 +83,9 @@ cdef class Projector:
 
     cdef inline Scores* shape_of(self, Py_ssize_t b) noexcept nogil:
         return <Scores*>&self.shapes[b, 0]
+
+    cdef inline double* gram_row(self, Py_ssize_t at) noexcept nogil:
+        return self.factor.cells + at * self.table.width
 
     def test(
         self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df,
@@ -96,13 +102,14 @@ cdef class Projector:
         cdef double* products
         cdef double rest, product, squares
         with nogil:
+            begin_batch(&self.group)
             for j in range(columns.columns):
                 self.x, self.read = scored_at(&columns, j), -1
                 if not self.x.count:
                     continue
                 self.fit_observed()
                 df[j] = self.df = self.x.observed - self.factor.rank - self.absorbed
-                multiply_centred(table, &self.x, &self.products[0, 0])
+                multiply_centred(table, &columns, j, &self.group, &self.products[0, 0])
                 for a in range(self.x.count if self.df >= 2 else 0):
                     products = &self.products[a, 0]
                     rest = self.x.observed - (
@@ -116,8 +123,8 @@ cdef class Projector:
                         at = table.size + b
                         product, squares = products[at], self.totals[at]
                         if self.x.observed < table.n:
-                            product -= dot(products, &self.gram[at, 0], table.size)
-                            squares = self.gram[at, at]
+                            product -= dot(products, self.gram_row(at), table.size)
+                            squares = self.gram_row(at)[at]
                         if squares > table.in_span * self.totals[at]:
                             if a + b == 0:
                                 sd_ratio[j] = sqrt(squares / rest)
@@ -126,7 +133,7 @@ cdef class Projector:
                             log_p[j, a, b] = self.log_tail(a, b, product, left[j, a], squares)
 
     cdef void fit_observed(self) noexcept nogil:
-        """Below the basis's rows, `gram` gets what a score's coordinates are multiplied by."""
+        """Below the basis's rows, the factor gets what a score's coordinates are multiplied by."""
         cdef Table* table = &self.table
         cdef Py_ssize_t at, missing = table.n - self.x.observed
         self.factor.is_identity, self.factor.rank, self.gaps.count = True, table.size, 0
@@ -137,8 +144,8 @@ cdef class Projector:
             set_gaps(table, &self.gaps, &self.x)
             self.factor.rank = self.gaps.rank
             for at in range(table.size, table.count):
-                self.gram[at, at] = self.totals[at] - refit_residual(
-                    table, &self.gaps, at, &self.gram[at, 0], &self.coefficients[0]
+                self.gram_row(at)[at] = self.totals[at] - refit_residual(
+                    table, &self.gaps, at, self.gram_row(at), &self.coefficients[0]
                 )
 
     cdef inline bint is_uneven(self, Py_ssize_t b) noexcept nogil:
@@ -250,7 +257,7 @@ cdef class Projector:
         cdef Table* table = &self.table
         cdef double* cells = &self.y_residuals[0]
         memcpy(cells, table.vectors + (table.size + b) * table.n, table.n * sizeof(double))
-        solve_back(table, &self.factor, &self.gram[table.size + b, 0], &self.coefficients[0])
+        solve_back(table, &self.factor, self.gram_row(table.size + b), &self.coefficients[0])
         if self.gaps.count:
             to_coefficients(table, &self.gaps, &self.coefficients[0])
         subtract_fit(table, &self.coefficients[0], cells)

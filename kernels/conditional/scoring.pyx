@@ -13,8 +13,8 @@ from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, is_tie_free, open_chunk
 )
 from kernels.rank_tests.oriented_column cimport OrientedColumn, allocate_column, orient
-from kernels.rank_tests.scores cimport Side, scores_at, set_scores
-from kernels.simd.vectors cimport PADDING, lanes, padded
+from kernels.rank_tests.scores cimport Polynomials, Side, scores_at, set_scores
+from kernels.simd.vectors cimport LANES, PADDING, keep_scalar, lanes, lanes_at, padded
 
 import numpy as np
 
@@ -51,6 +51,7 @@ cdef class RankScorer:
         cdef Column column
         cdef Scored x
         cdef Py_ssize_t j = 0, cells = 0
+        cdef bint is_plain
         with nogil:
             while j < out.columns and first + j < columns.columns:
                 column = column_at(&columns, first + j)
@@ -59,12 +60,15 @@ cdef class RankScorer:
                     break
                 x = begun(&out, j)
                 x.observed = column.header[OBSERVED]
-                if is_tie_free(column.header) and x.observed == self.x.rows == self.tie_free_rows:
-                    self.look_up_tie_free(column.index, &x)
-                elif column.header[BLOCKS] > 1:
-                    orient(&self.x, &column)
-                    self.tabulate(out.degree)
-                    self.look_up(&x)
+                if column.header[BLOCKS] > 1:
+                    is_plain = is_tie_free(column.header) and x.observed == self.x.rows
+                    if not (is_plain and self.tie_free_rows == self.x.rows):
+                        orient(&self.x, &column)
+                        self.tabulate(out.degree)
+                    if is_plain:
+                        self.look_up_tie_free(column.index, &x)
+                    else:
+                        self.look_up(&x)
                 finish(&out, j, &x)
                 j += 1
         return j
@@ -121,7 +125,8 @@ cdef class RankScorer:
             for a in range(x.count):
                 gather(scores + a * width, ranks, x.values + a * x.stride, n)
         else:
-            gather_all(scores, width, ranks, x.values, x.stride, n)
+            evaluate(self.x.side.scores, ranks, x.values, x.stride, n)
+            gather(scores, ranks, x.values, n)
 
     cdef void look_up(self, Scored* x) noexcept nogil:
         cdef const int32_t* blocks = self.x.blocks
@@ -146,18 +151,20 @@ cdef inline void gather(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
+        keep_scalar()
         values[i] = scores[blocks[i]]
 
 
-cdef inline void gather_all(
-    const double* scores, Py_ssize_t width, const int32_t* blocks, double* values,
-    Py_ssize_t stride, Py_ssize_t n
+cdef inline void evaluate(
+    Polynomials scores, const int32_t* ranks, double* values, Py_ssize_t stride, Py_ssize_t n
 ) noexcept nogil:
-    cdef Py_ssize_t i, a, block
-    for i in range(n):
-        block = blocks[i]
-        for a in range(MOST_SCORES):
-            values[a * stride + i] = scores[a * width + block]
+    """The scores after the first, at tie-free ranks. That is quicker than to look them up."""
+    cdef lanes vectors[MOST_SCORES]
+    cdef Py_ssize_t i, a
+    for i in range((n + LANES - 1) // LANES):
+        scores_at(&scores, lanes_at(ranks + i * LANES) * 2 - <double>(n - 1), vectors)
+        for a in range(1, MOST_SCORES):
+            (<lanes*>(values + a * stride))[i] = vectors[a]
 
 
 cdef inline void list_observed(Scored* x, Py_ssize_t n) noexcept nogil:

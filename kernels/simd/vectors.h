@@ -229,11 +229,12 @@ static const totals NO_TOTALS = {0};
 #define twos_products(a, b) (LOW_HALF(a) * LOW_HALF(b) + ((a) >> 16) * ((b) >> 16))
 #endif
 #if LANES == 4 && !defined(__clang__)
-/* Left to itself, GCC puts off the additions and runs out of registers. */
-#define add_totals(sum, a) do { *(sum) += (a); __asm__("" : "+x"(*(sum))); } while (0)
+#define keep_in_register(a) __asm__("" : "+x"(a))
 #else
-#define add_totals(sum, a) (*(sum) += (a))
+#define keep_in_register(a)
 #endif
+/* Left to itself, GCC puts off the additions and runs out of registers. */
+#define add_totals(sum, a) do { *(sum) += (a); keep_in_register(*(sum)); } while (0)
 
 /* The same with unsigned bytes times signed ones, which come in fours. x86 sums them in 16 bits. */
 #if LANES > 1

@@ -58,6 +58,7 @@ cdef extern from "kernels/simd/vectors.h" nogil:
     ctypedef void inlined "INLINED_VOID"
 
     void keep_scalar()  # in a loop of look-ups, which a compiler would make slower with shuffles
+    void keep_in_register(lanes a)  # or GCC would load it again for each use
 
     enum: TO_L1
     enum: TO_L2

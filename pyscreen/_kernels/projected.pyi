@@ -2,6 +2,7 @@ from typing import Any
 
 from pyscreen._types import Floats
 
+GROUP_COLUMNS: int
 ROW_MULTIPLE: int
 
 class Projector:

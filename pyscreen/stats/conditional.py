@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pyscreen._kernels.classes import ClassProjector
-from pyscreen._kernels.projected import ROW_MULTIPLE, Projector
+from pyscreen._kernels.projected import GROUP_COLUMNS, ROW_MULTIPLE, Projector
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.stats.outcome import Outcome
 from pyscreen.stats.projection import IN_SPAN, Projection
-from pyscreen.stats.scores import MOST_SCORES, Batch
+from pyscreen.stats.scores import MOST_SCORES, Batch, aligned_zeros
 
 Tester = Callable[[Batch, Array], None]  # fills in a record of evidence for each column
 
@@ -118,12 +118,18 @@ class Table(NamedTuple):
         n, size = len(basis), 1 + basis.shape[1]
         count = size + residuals.shape[1]
         width = -(-count // ROW_MULTIPLE) * ROW_MULTIPLE
-        room = np.zeros(n * width + 8)
-        rows = room[-room.ctypes.data % 64 // 8 :][: n * width].reshape(n, width)  # on cache lines
+        rows, vectors = aligned_zeros(n, width), aligned_zeros(count, n)
         rows[:, 0], rows[:, 1:size], rows[:, size:count] = n**-0.5, basis, residuals
         if first is not None:
             rows[:, 0] = first
-        return cls(rows, rows[:, :count].T.copy(), size)
+        vectors[0], vectors[1:size], vectors[size:] = rows[:, 0], basis.T, residuals.T
+        return cls(rows, vectors, size)
+
+    @property
+    def batch_cells(self) -> int:
+        """Columns share a pass over the table, which matters once it outweighs their scores."""
+        count, n = self.vectors.shape
+        return max(ScoreTest.batch_cells, n * min(count // (2 * MOST_SCORES), GROUP_COLUMNS))
 
 
 def independent_test(outcome: Outcome, *, plain: bool = False) -> ScoreTest:
@@ -140,6 +146,7 @@ class ResidualTest(ScoreTest):
         self.weights = self.residuals
         table = Table.of(outcome.projection.basis, self.residuals)
         self.table = table._replace(absorbed=outcome.absorbed)
+        self.batch_cells = table.batch_cells
         self.variances = None if plain or shuffled else _variances(outcome, self.residuals)
         self.gates = np.full((MOST_SCORES, self.count), np.inf if plain else LATER_GATE)
         self.gates[0, 0] = np.inf if plain else FIRST_GATE
@@ -195,6 +202,7 @@ class ClassTest(ScoreTest):
         self.outcome, projection, self.plain = outcome, outcome.projection, plain
         self.residuals, self.count = projection.residuals(outcome.scores), 1 if plain else 2
         self.weights, self.table = self.residuals, Table.of(projection.basis, self.residuals[:, :0])
+        self.batch_cells = self.table.batch_cells
         flat = plain or shuffled or not projection.rank
         self.doubts = None if flat else _doubts(projection, outcome.labels)
 

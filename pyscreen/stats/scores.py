@@ -13,6 +13,12 @@ MOST_SCORES = 4
 _PADDING = 16
 
 
+def aligned_zeros(height: int, width: int) -> Floats:
+    """A matrix that starts on a cache line, so that fewer vectors straddle two."""
+    room = np.zeros(height * width + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: height * width].reshape(height, width)
+
+
 class Batch(NamedTuple):
     header: Array
     positions: Array
@@ -25,7 +31,7 @@ class Batch(NamedTuple):
         return cls(
             np.empty((columns, CONTINUOUS + 1), np.int64),
             np.empty(cells + _PADDING, np.int32),
-            np.zeros((degree, cells + _PADDING)),
+            aligned_zeros(degree, cells + _PADDING),
             np.empty((columns, MOST_SCORES)),
         )
 
