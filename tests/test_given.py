@@ -129,6 +129,16 @@ def test_martingale_residuals_solve_the_cox_score_equation(rng):
     assert_allclose(residuals + shares * event, expected_events(beta, shares), rtol=0.03)
 
 
+def test_a_wide_cox_model_solves_its_score_equation(rng):
+    basis = np.linalg.qr(stats.zscore(rng.normal(size=(500, 150))))[0]
+    life = rng.exponential(size=500) * np.exp(basis[:, :3].sum(axis=1) * 15)
+    basis, time, event = basis[np.argsort(life)], np.sort(life), rng.random(500) < 0.7
+    index = PartialLikelihood(time, event).fitted_index(basis)
+    at_risk, hazard = time >= time[:, None], np.exp(-index)
+    expected = hazard * ((event / (at_risk @ hazard)) @ at_risk)
+    assert_allclose((expected - event) @ basis, 0.5 / 500 * index @ basis, atol=1e-6)
+
+
 def test_omnibus_finds_curves_spread_and_classes(rng):
     u, curved, spread, noise = rng.normal(size=(4, 500))
     kind = rng.integers(0, 7, 500)
@@ -198,3 +208,30 @@ def test_fewer_gaps_than_covariates_give_the_same_fit(rng):
         )
         df = seen.sum() - len(set(site[seen])) - 1
         assert_allclose(slope / error, r * np.sqrt(df / (1 - r * r)))
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_many_covariates_on_many_rows(rng, method):
+    """Past the sizes at which products, Gram matrices and their factors are cut into parts."""
+    n, given = 1103, rng.normal(size=(1103, 130))
+    y = given[:, 0] + rng.normal(size=n)
+    X = rng.normal(size=(n, 21)) + y[:, None] / 4
+    X[:, 14:] *= rng.random((n, 7)) < 0.1
+    X[:, :10][rng.random((n, 10)) < np.linspace(0, 0.7, 10)] = np.nan
+    scored = (lambda x: x) if method == "pearson" else stats.rankdata
+    basis = basis_of(as_problem(X, y, given)).explaining(scored(y)[:, None]).basis
+    design = np.column_stack([np.ones(n), basis])
+    assert_allclose(design @ np.linalg.lstsq(design, given, rcond=None)[0], given, atol=1e-10)
+    expected = [
+        partial_correlation(scored(x[seen]), scored(y)[seen], design[seen])
+        for x, seen in zip(X.T, ~np.isnan(X.T), strict=True)
+    ]
+    assert_allclose(ps.screen(X, y, method, given=given).effects, expected, atol=1e-7)
+
+
+def test_a_column_has_the_same_bits_wherever_it_stands_in_a_block(rng):
+    given = rng.normal(size=(601, 3))
+    y = given.sum(axis=1) + rng.normal(size=601)
+    X = np.tile(awkward_features(rng, given[:, 0], y)[:, :23], 5)
+    log_p = ps.screen(X, y, given=given).log_pvalues.reshape(5, 23)
+    assert_array_equal(log_p, np.tile(log_p[0], (5, 1)))

@@ -1,6 +1,7 @@
 """Covariates to condition on: found, encoded as numbers, and rid of redundancy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from numbers import Real
@@ -121,7 +122,7 @@ def as_given(
         _require_digits(parts[-1], name)
         source = {"name": name, "in_x": in_x, "position": position}
         encoding.append(source | {"levels": levels, "unit": column.unit})
-    values = np.hstack(parts)
+    values = np.vstack([part.T for part in parts]).T  # each column in one piece
     kept = _independent(values)
     start = 0
     for entry, part in zip(encoding, parts, strict=True):
@@ -133,7 +134,7 @@ def as_given(
     idle += [c.name for c, part in zip(covariates, parts, strict=True) if not part.shape[1]]
     notes = (f"Left out of given, as constant or implied by the rest: {listing(idle)}.",)
     kept_names = tuple(compress(names, kept))
-    given = Given(np.ascontiguousarray(values[:, kept]), kept_names, tuple(encoding))
+    given = Given(values if kept.all() else values[:, kept], kept_names, tuple(encoding))
     return given if kept_names else None, notes if idle else ()
 
 
@@ -179,12 +180,20 @@ def _require_few(count: int, most: int, name: str | None = None) -> None:
 
 def _independent(values: Floats) -> Bools:
     """Which columns are neither constant nor linear in those before them."""
-    kept = values.min(axis=0) < values.max(axis=0)
+    lowest, highest = values.min(axis=0), values.max(axis=0)
+    kept = lowest < highest
     varying = np.flatnonzero(kept)
-    columns = values[:, varying] / np.abs(values[:, varying]).max(axis=0)
+    columns = values[:, varying]
+    columns /= np.maximum(highest, -lowest)[varying]
     columns -= columns.mean(axis=0)
+    columns /= np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    # Cholesky's way is thrice as quick but keeps half the digits, so it settles only plain cases:
+    # it succeeds if the least eigenvalue is above the shift, and no column leaves less than that.
+    with suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(columns.T @ columns - _COLLINEAR * np.eye(len(varying)))
+        return kept
     # The triangle has the columns' inner products in fewer rows.
-    triangle = np.asarray(np.linalg.qr(columns / np.linalg.norm(columns, axis=0), mode="r"))
+    triangle = np.asarray(np.linalg.qr(columns, mode="r"))
     if (np.abs(triangle.diagonal()) > _COLLINEAR).all():
         return kept
     basis, size = np.empty(triangle.shape[::-1]), 0

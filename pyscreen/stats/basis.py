@@ -13,9 +13,9 @@ from itertools import islice
 import numpy as np
 
 from pyscreen._types import Array, Floats
-from pyscreen.stats.curves import Variable
+from pyscreen.stats.curves import Variable, unit_rows
 from pyscreen.stats.growth import LEAST_DEGREE, grown
-from pyscreen.stats.projection import Projection, unit_columns
+from pyscreen.stats.projection import IN_SPAN, Projection, orthonormal, unit_columns
 
 # These were set by benchmarks/study_given.py.
 _ROWS_PER_TERM = 5
@@ -45,7 +45,8 @@ class Basis:
                 (strata[:, None] == np.arange(1, strata.max() + 1)) * 1.0
             )
             return
-        linear, self.inputs = Projection.linear(covariates), unit_columns(covariates)
+        self.inputs = unit_columns(np.asfortranarray(covariates))
+        linear = Projection(orthonormal(self.inputs, IN_SPAN))
         self.limit, degree = linear.rank + budget, max(_FIRST_CURVES // m, LEAST_DEGREE)
         self.variables = [Variable(column, degree) for column in self.inputs.T]
         self.common = _with_common_bends(linear, self.variables)
@@ -68,7 +69,7 @@ class Basis:
 
     def _relevant(self, targets: Floats) -> list[Variable]:
         """Copies of the covariates whose lines or squares explain the most."""
-        squares = unit_columns(self.inputs**2).T @ unit_columns(self.common.residuals(targets))
+        squares = unit_rows(self.inputs.T**2) @ unit_columns(self.common.residuals(targets))
         relevance = ((self.inputs.T @ targets) ** 2 + squares**2).sum(axis=1).round(12)
         return [
             copy.copy(self.variables[k])

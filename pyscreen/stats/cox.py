@@ -6,6 +6,8 @@ from pyscreen._types import Bools, Floats
 
 _LARGEST_EXPONENT = 300
 _RIDGE = 0.5  # keeps the hazard finite where the covariates separate the events
+_WIDEST_HESSIAN = 128  # beyond this many columns, it costs more than to iterate
+_STEP_TOLERANCE = 0.05  # the share of the gradient that such a step may leave
 
 
 class PartialLikelihood:
@@ -59,10 +61,14 @@ class PartialLikelihood:
         coefficients, index, inverse, last = np.zeros(size), np.zeros(self.n), None, np.inf
         for _ in range(100 if size else 0):
             _, residual, expected = self.evaluate(index)
-            if inverse is None:
-                hessian = self.hessian(design, index, expected)
-                inverse = np.linalg.inv(hessian + _RIDGE * np.eye(size))
-            step = inverse @ (residual @ design - _RIDGE * coefficients)
+            gradient = residual @ design - _RIDGE * coefficients
+            if size > _WIDEST_HESSIAN:
+                step = self._conjugate_step(design, index, expected, gradient)
+            else:
+                if inverse is None:
+                    hessian = self.hessian(design, index, expected)
+                    inverse = np.linalg.inv(hessian + _RIDGE * np.eye(size))
+                step = inverse @ gradient
             move = design @ step
             change = np.abs(move).max()
             coefficients += step / max(change, 1)
@@ -73,6 +79,26 @@ class PartialLikelihood:
                 inverse, change = None, np.inf
             last = change
         return index
+
+    def _conjugate_step(
+        self, design: Floats, index: Floats, curvature: Floats, gradient: Floats
+    ) -> Floats:
+        """Newton's step by conjugate gradients, which need only products with the Hessian."""
+        _, hazard, totals = self._risk(index)
+        step, left, direction = np.zeros(len(gradient)), gradient, gradient
+        first = squares = left @ left
+        for _ in gradient:
+            if squares <= _STEP_TOLERANCE**2 * first:
+                break
+            move = design @ direction
+            means = self._at_risk(hazard * move) / totals
+            bend = curvature * move - hazard * self._accrued(means / totals)
+            product = bend @ design + _RIDGE * direction
+            length = squares / (direction @ product)
+            step, left = step + length * direction, left - length * product
+            squares, before = left @ left, squares
+            direction = left + squares / before * direction
+        return step
 
     def martingale_residuals(
         self, index: Floats, *, by_follow_up: bool, power: float = 1

@@ -77,7 +77,7 @@ class Variable:
         rows[0], rows[1], rows[2] = self.scores, self.values**2, self.scores**2
         rows[3], rows[4] = rows[1] * self.values, rows[2] * self.scores
         _fill_legendre(rows[5:], self.ranks)
-        return _unit_rows(rows), np.array([0, 0, 0, 3, 3, *range(1, degree + 1)])
+        return unit_rows(rows), np.array([0, 0, 0, 3, 3, *range(1, degree + 1)])
 
     def factors(self) -> Floats:
         """The few curves that may be multiplied by another variable's; the values come first."""
@@ -86,7 +86,7 @@ class Variable:
         rows = np.empty((3 + min(self.degree // 2 + 1, self.levels - 1, 6), len(self.values)))
         rows[0], rows[1], rows[2] = self.values, self.values**2, self.scores
         _fill_legendre(rows[3:], self.ranks)
-        return _unit_rows(rows)
+        return unit_rows(rows)
 
 
 def best_step(variable: Variable, residuals: Floats) -> Floats:
@@ -95,7 +95,7 @@ def best_step(variable: Variable, residuals: Floats) -> Floats:
     below, n = counts.cumsum()[:-1], len(residuals)
     sums = np.bincount(codes, residuals).cumsum()[:-1]
     cut = np.argmax((sums**2 / (below * (1 - below / n))).round(12))
-    return _unit_rows((codes > cut)[None].astype(np.float64))[0]
+    return unit_rows((codes > cut)[None].astype(np.float64))[0]
 
 
 def _fill_legendre(rows: Floats, t: Floats) -> None:
@@ -106,8 +106,8 @@ def _fill_legendre(rows: Floats, t: Floats) -> None:
         rows[k] += k / (k + 1) * (rows[k] - (rows[k - 2] if k > 1 else 1))
 
 
-def _unit_rows(rows: Floats) -> Floats:
-    """`rows` is overwritten."""
+def unit_rows(rows: Floats) -> Floats:
+    """Centred and of length 1, in place. For rows of ordinary magnitude."""
     rows -= rows.mean(axis=1, keepdims=True)
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     rows *= 1 / np.where(lengths > 1e-14, lengths, np.inf)[:, None]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyscreen._types import Array, Floats
-from pyscreen.stats.curves import Variable, best_step
+from pyscreen.stats.curves import Variable, best_step, unit_rows
 from pyscreen.stats.projection import IN_SPAN, Projection, unit_columns
 
 # These were set by benchmarks/study_given.py.
@@ -177,7 +177,7 @@ def _product_offers(
     merits = (gains / (np.maximum(lengths, 1e-300) * penalty)).round(7)
     for k in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
         if merits[k] > 1 / 4:
-            product = unit_columns(factors[first[k]] * factors[second[k]])
+            product = unit_rows((factors[first[k]] * factors[second[k]])[None])[0]
             yield Offer(merits[k], penalty, product, ranked[owners[second[k]]])
 
 

@@ -12,6 +12,9 @@ from pyscreen.stats.products import column_products
 # A vector lies in a span if less than this share of its sum of squares is left outside.
 IN_SPAN = 1e-10
 _WELL_CONDITIONED = 20
+_LARGEST_EXPONENT = 1023
+_SMALL_TRIANGLE = 64
+_FEW_VECTORS, _LARGE_BASIS = 4, 1 << 17
 
 
 def as_doubles(values: Array) -> Floats:
@@ -23,28 +26,30 @@ def as_doubles(values: Array) -> Floats:
 
 def unit_columns(values: Floats) -> Floats:
     """The columns centred and of length 1, whatever their magnitude; constant ones become 0."""
-    scaled = np.ldexp(values, -np.frexp(np.abs(values).max(axis=0))[1])
+    exponents = np.frexp(np.maximum(values.max(axis=0), -values.min(axis=0)))[1]
+    scaled = values * np.ldexp(1.0, np.minimum(-exponents, _LARGEST_EXPONENT))
     scaled -= scaled[0].copy()
     scaled -= scaled.mean(axis=0)
-    lengths = np.linalg.norm(scaled, axis=0)
-    return scaled / np.where(lengths > 0, lengths, 1)
+    lengths = np.sqrt(np.einsum("i...,i...->...", scaled, scaled))
+    scaled /= np.where(lengths > 0, lengths, 1)
+    return scaled
 
 
 def orthonormal_basis(covariates: Floats) -> Floats:
     """Orthonormal columns that span the centred covariates."""
     if not covariates.size:
         return covariates
-    return _orthonormal(unit_columns(covariates), IN_SPAN)
+    return orthonormal(unit_columns(covariates), IN_SPAN)
 
 
-def _orthonormal(columns: Floats, shortest: float) -> Floats:
+def orthonormal(columns: Floats, shortest: float) -> Floats:
     """A basis of centred columns, without the directions in which they are under `shortest`."""
     gram = columns.T @ columns
     with suppress(np.linalg.LinAlgError):
         # Cholesky's way is thrice as quick as Householder's, but squares the condition number.
-        inverse = np.linalg.inv(np.linalg.cholesky(gram))
+        inverse = _inverse_of_lower(np.linalg.cholesky(gram))
         if np.abs(inverse).max(initial=0) < _WELL_CONDITIONED:
-            return columns @ inverse.T
+            return (inverse @ columns.T).T
     vectors, triangle = np.linalg.qr(columns)
     if (np.abs(triangle.diagonal()) <= shortest).any():
         rotation, lengths, _ = np.linalg.svd(triangle, full_matrices=False)
@@ -52,9 +57,23 @@ def _orthonormal(columns: Floats, shortest: float) -> Floats:
     return vectors - vectors.mean(axis=0)  # the weakest have drifted towards the constant
 
 
+def _inverse_of_lower(triangle: Array) -> Array:
+    """By halves, since NumPy would take the triangle for a full matrix."""
+    if len(triangle) <= _SMALL_TRIANGLE:
+        return np.linalg.inv(triangle)
+    half, inverse = len(triangle) // 2, np.zeros_like(triangle)
+    inverse[:half, :half] = first = _inverse_of_lower(triangle[:half, :half])
+    inverse[half:, half:] = second = _inverse_of_lower(triangle[half:, half:])
+    inverse[half:, :half] = -second @ (triangle[half:, :half] @ first)
+    return inverse
+
+
 def project_off(basis: Floats, values: Floats) -> Floats:
     """What is left of `values` after least squares on a constant and an orthonormal basis."""
     centred = values - values.mean(axis=0)
+    if values.ndim == 2 and 0 < values.shape[1] <= _FEW_VECTORS and basis.size > _LARGE_BASIS:
+        # For a product of two matrices, BLAS would first copy the basis.
+        return np.array([each - basis @ (each @ basis) for each in centred.T.copy()]).T
     return centred - basis @ (basis.T @ centred)
 
 
@@ -97,9 +116,9 @@ class Projection:
 
     def extended(self, columns: Floats) -> "Projection":
         """On these columns too, less any that add nothing. The present basis stays in front."""
-        new = _orthonormal(project_off(self.basis, unit_columns(columns)), IN_SPAN**0.5)
+        new = orthonormal(project_off(self.basis, unit_columns(columns)), IN_SPAN**0.5)
         # Once more, as normalising has magnified what rounding left of the basis.
-        return Projection(np.hstack([self.basis, project_off(self.basis, new)]))
+        return Projection(np.vstack([self.basis.T, project_off(self.basis, new).T]).T)
 
 
 def equivalent_z(z: Floats, df: float | Floats) -> Floats:
