@@ -15,6 +15,7 @@ import pytest
 import pyscreen as ps
 from pyscreen.cli import main, make_parser
 from pyscreen.cli.commands import COMMANDS
+from pyscreen.files import output
 from pyscreen.results.record import Record
 
 
@@ -305,3 +306,25 @@ def test_interactions(rng, tmp_path, capsys):
         ["g2", "g7"]
     ]
     assert saved(tmp_path, *words).pair_names == [("g2", "g7")]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_long_table_reads_back_as_a_short_one_does(tmp_path, monkeypatch, rng, suffix):
+    table = {
+        "name": ["a", "=b", 'c,"d"', "", "e\nf", "g\th", "é", None] * 3,
+        "count": np.arange(24, dtype=np.int32),
+        "value": np.r_[
+            rng.normal(size=20) * np.logspace(-300, 300, 20), np.nan, np.inf, -np.inf, 0
+        ],
+        "single": rng.random(24, np.float32),
+        "kept": np.arange(24) % 3 == 0,
+    }
+
+    def written(bulk_rows):
+        monkeypatch.setattr(output, "_BULK_ROWS", bulk_rows)
+        output.write_table(file := tmp_path / f"out{suffix}", table, {"seed": 3})
+        with file.open(encoding="utf-8", newline="") as stream:
+            header, *rows = csv.reader(stream, delimiter="," if suffix == ".csv" else "\t")
+        return header, [[*row[:2], *(repr(float(x)) for x in row[2:4]), *row[4:]] for row in rows]
+
+    assert written(5) == written(100)

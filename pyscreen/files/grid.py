@@ -9,7 +9,7 @@ import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.files.header import Row
-from pyscreen.files.notation import Notation, tidied
+from pyscreen.files.notation import Notation, all_tidied, tidied
 from pyscreen.files.request import Request
 
 Numbered = tuple[int, Row]  # with its line in the file, from 1
@@ -115,7 +115,7 @@ class GridBuilder:
         for k, text in batch.words.items():
             self.words.setdefault(k, []).append((self.count, text))
         for k, column in batch.exact.items():
-            self.exact[k] += map({cell: tidied(cell) for cell in set(column)}.__getitem__, column)
+            self.exact[k] += all_tidied(column)
         self.count += len(lines)
 
     def _fitted(self, line: int, row: Row) -> Row:

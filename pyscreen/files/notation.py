@@ -36,6 +36,15 @@ def tidied(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip().replace("\n", " "))
 
 
+def all_tidied(cells: list[str]) -> list[str]:
+    """Equal cells come to share one string."""
+    distinct = set(cells)
+    joined = "".join(distinct)
+    is_tidy = joined.isascii() and joined.isprintable() and " " not in joined
+    meanings = dict(zip(distinct, distinct if is_tidy else map(tidied, distinct), strict=True))
+    return list(map(meanings.__getitem__, cells))
+
+
 @dataclass(frozen=True)
 class Notation:
     missing: Collection[str] = MISSING

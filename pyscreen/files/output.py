@@ -10,7 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pyscreen import _forks
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_BULK_ROWS = 1 << 15  # so many are written in the time that Polars takes to import
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -53,17 +56,42 @@ def write_table(path: Path, table: Mapping[str, Any], run: Mapping[str, Any]) ->
 
 
 def write_rows(stream: Any, dialect: Any, table: Mapping[str, Any], run: Mapping[str, Any]) -> None:
-    columns = [_cells(values) for values in table.values()]
     about = [json.dumps(v, ensure_ascii=False) if isinstance(v, dict) else v for v in run.values()]
     blank = [""] * len(about)
     writer = csv.writer(stream, dialect)
     writer.writerow(_cells([*table, *run]))
-    rows = enumerate(zip(*columns, strict=True))
-    writer.writerows([*row, *(blank if k else about)] for k, row in rows)
+    for start in range(0, max(map(len, table.values()), default=0), _BULK_ROWS):
+        columns = [values[start : start + _BULK_ROWS] for values in table.values()]
+        if start and not _forks.polars_is_stranded:
+            stream.write(_in_bulk(columns, len(about), writer.dialect))
+        else:
+            rows = enumerate(zip(*map(_cells, columns), strict=True), start)
+            writer.writerows([*row, *(blank if k else about)] for k, row in rows)
+
+
+def _in_bulk(columns: list[Any], blanks: int, dialect: Any) -> str:
+    """These rows as text. Polars spells a float ten times as fast as Python, and as exactly."""
+    import polars as pl
+
+    def series(values: Any) -> pl.Series:
+        if _holds(values, "iuf"):
+            return pl.Series(values.astype(float) if _holds(values, "f") else values)
+        cells = [None if cell is None else str(cell) or None for cell in _cells(values)]
+        return pl.Series(cells, dtype=pl.String)
+
+    filled = list(map(series, columns))
+    filled += [pl.repeat(None, len(filled[0]), dtype=pl.String, eager=True)] * blanks
+    return pl.DataFrame({str(k): column for k, column in enumerate(filled)}).write_csv(
+        include_header=False, separator=dialect.delimiter, line_terminator=dialect.lineterminator
+    )
+
+
+def _holds(values: Any, kinds: str) -> bool:
+    return hasattr(values, "tolist") and values.dtype.kind in kinds
 
 
 def _cells(values: Any) -> list[Any]:
-    if hasattr(values, "tolist") and values.dtype.kind in "biuf":
+    if _holds(values, "biuf"):
         return values.tolist()
     # A leading apostrophe tells a spreadsheet that this is text, and no formula.
     return [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in values]
