@@ -8,7 +8,8 @@ A template is for `str.format`, and is never an f-string: the user's text goes i
 - A value may itself be a `Text`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from string import Formatter
 from typing import Any, ClassVar, Self
 
@@ -109,6 +110,20 @@ class _Refusal(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ("{text}",), {**vars(self), "args": self.args}
+
+
+@contextmanager
+def about_argument(argument: str) -> Iterator[None]:
+    """What is refused within, as if it were X, is refused as `argument`."""
+
+    def reworded(text: Text) -> Text:
+        values = {k: reworded(v) if isinstance(v, Text) else v for k, v in text.values.items()}
+        return Text(text.template.replace("{X}", f"{{{argument}}}"), **values)
+
+    try:
+        yield
+    except _Refusal as error:
+        raise type(error)("{text}", text=reworded(error.args[0])) from None
 
 
 class InputError(_Refusal, ValueError):

@@ -48,3 +48,10 @@ def test_no_template_is_an_f_string():
         and isinstance(node.args[0], ast.JoinedStr)
     ]
     assert not found
+
+
+def test_a_fault_in_given_names_the_argument_and_spares_the_columns_name():
+    X = np.eye(6)
+    with pytest.raises(ps.InputError, match="column 'X2' of given has 5 rows") as caught:
+        ps.screen(X, X[0], given={"X1": X[1], "X2": X[2, :5]})
+    assert (caught.value.argument, caught.value.column) == ("given", "X2")

@@ -166,7 +166,7 @@ def as_kinship(kinship: Any, n: int, samples: Any, rows: Positions | None) -> Ar
         raise InputError(
             "{kinship} has the shape {shape}, but needs a row and a column for each of the {n:,} "
             "rows of {X}",
-            shape=matrix.shape,
+            shape=" × ".join(map(str, matrix.shape)) or "of one number",
             n=n,
         )
     order = (

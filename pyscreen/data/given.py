@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyscreen._caching import cached_property
-from pyscreen._messages import InputError, InputTypeError, Text
+from pyscreen._messages import InputError, InputTypeError, Text, about_argument
 from pyscreen._options import whole_number
 from pyscreen._types import Bools, Floats, Positions
 from pyscreen.data.column import Column, listing, recoded
@@ -56,14 +56,12 @@ def find_covariates(given: Any, matcher: Matcher) -> list[Covariate]:
         given = list(map(str, given))
     if isinstance(given, list | tuple | range) and _are_keys(given, n):
         return [_in_features(key, matcher) for key in given]
-    try:
+    with about_argument("given"):
         table = as_features(given)
-    except (TypeError, ValueError) as error:
-        raise type(error)(str(error).replace("X", "given", 1)) from None
     if table.n_rows != n:
         raise InputError(
             "{given} has {rows:,} rows, but {X} has {n:,}; pass values with a row for each sample, "
-            "or a list of names or positions of columns of {X}",
+            "or the names or positions of columns of {X}",
             rows=table.n_rows,
             n=n,
         )
