@@ -224,6 +224,17 @@ def test_cross_validate_repeats_the_predictor(data):
     assert result.concordance > 0.72
 
 
+@pytest.mark.parametrize("far_values", ["signal", "outliers"])
+def test_columns_are_winsorised_only_if_that_predicts_better(far_values, rng):
+    X = rng.lognormal(size=(1300, 100))
+    truth = X[:, :8].sum(axis=1) if far_values == "signal" else X[:, :8].clip(max=3).sum(axis=1)
+    if far_values == "outliers":
+        X = np.where(X > 3, 10 * X, X)
+    fit = predictor(X[:300], truth[:300] + rng.standard_normal(300), interactions="none")
+    assert ps.concordance(fit.predict(X[300:]), truth[300:]) > 0.9
+    assert (fit.bounds is not None and np.isfinite(fit.bounds).any()) == (far_values == "outliers")
+
+
 def test_frequencies_need_a_short_list(data):
     X, _, index, _ = data
     with pytest.raises(ValueError, match="add max_features"):

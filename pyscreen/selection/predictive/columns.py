@@ -16,7 +16,7 @@ from pyscreen.data.features import in_column_order
 from pyscreen.models.terms import Factor, Term
 from pyscreen.selection.candidates import PASS_COST, Candidates
 from pyscreen.selection.pieces import Piece, Tables, block_index, block_products, prepared
-from pyscreen.selection.winsorising import winsorised_field
+from pyscreen.selection.winsorising import Limits, winsorised_field
 
 _HELD_SHARE = 1 / 8  # of the memory budget, within which X is prepared once and kept
 _SPARSE_SHARE = 0.2  # of non-zero cells, below which products are quicker without the zeros
@@ -24,6 +24,11 @@ _SPARSE_SHARE = 0.2  # of non-zero cells, below which products are quicker witho
 
 def _products(block: Block, tables: Tables, vectors: Floats) -> list[tuple[Positions, Floats]]:
     return [(block.positions, block_products(block, tables, vectors).T)]
+
+
+def _cut_off(block: Block, tables: Tables, coef: Floats) -> Floats:
+    whole = tables._replace(bounds=np.broadcast_to([-np.inf, np.inf], tables.bounds.shape))
+    return block_index(block, whole, coef) - block_index(block, tables, coef)
 
 
 def _nonzeros(block: Block) -> Array:
@@ -39,12 +44,13 @@ def _compressed(block: Block) -> list[tuple[Positions, Any]]:
 
 
 class Columns:
-    def __init__(self, candidates: Candidates) -> None:
+    def __init__(self, candidates: Candidates, *, winsorised: bool = True) -> None:
         problem = candidates.problem
         self.features, self.execution, self.n = problem.features, candidates.execution, candidates.n
         self.positions = problem.candidates
         is_factor = np.isin(problem.candidates, list(self.features.classes))
-        self.tables = _tables(candidates, ~is_factor)
+        limits = candidates.limits if winsorised else candidates.no_limits
+        self.tables = _tables(candidates, limits, ~is_factor)
         self.n_lines = len(self.tables.positions)
         self.factors: list[Factor] = []
         self.indicators = self._indicators(problem.candidates[is_factor])
@@ -110,6 +116,15 @@ class Columns:
             index += self.indicators.times(coef[:, self.n_lines :])
         return index
 
+    def cut_off(self, coef: Floats) -> Floats:
+        """What winsorising takes from the index of each row of `coef`."""
+        tables, own = self.tables, coef[:, : self.n_lines]
+        used = tables.positions[np.isfinite(tables.bounds[:, 0]) & own.any(axis=0)]
+        if not len(used):
+            return np.zeros((len(coef), self.n))
+        task = partial(_cut_off, tables=tables, coef=own)
+        return self.features.map(task, self.execution, used, PASS_COST, reduce=operator.iadd)
+
     def products(self, vectors: Floats) -> Floats:
         """Of each row of `vectors` with every column."""
         if self._held is None:
@@ -170,8 +185,8 @@ class Columns:
         return np.sqrt(np.bincount(owners, (coef * coef).sum(axis=0), len(self.positions)))
 
 
-def _tables(candidates: Candidates, is_numeric: Array) -> Tables:
-    positions, limits = candidates.problem.candidates, candidates.limits
+def _tables(candidates: Candidates, limits: Limits, is_numeric: Array) -> Tables:
+    positions = candidates.problem.candidates
     means, sds = candidates.moments["mean"].copy(), candidates.moments["spread"].copy()
     bounds = np.tile([-np.inf, np.inf], (len(positions), 1))
     if len(limits.positions):

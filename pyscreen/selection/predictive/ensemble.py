@@ -101,6 +101,13 @@ class Ensemble:
                 index += term_coef @ self.columns.of_term(term)
         return indices
 
+    def cut_off(self, predictors: Sequence[Predictor]) -> Floats:
+        """What winsorising takes from their `indices`."""
+        coef = np.zeros((len(predictors), len(self.targets), self.columns.p))
+        for own, each in zip(coef, predictors, strict=True):
+            own[:, each.slots] = each.coef
+        return self.columns.cut_off(np.vstack(coef)).reshape(*coef.shape[:2], -1)
+
     def completed(self, indices: Floats) -> Floats:
         """With the constant and the covariates fitted to what each set's index leaves."""
         return self.targets - self.training.residuals(self.targets - indices)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyscreen._messages import InputError
-from pyscreen._types import Floats
+from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import MIN_ROWS, Problem
 from pyscreen.models.terms import Term, features_of
@@ -14,7 +14,7 @@ from pyscreen.results.calibration import Performance
 from pyscreen.selection.calibrating import calibrated
 from pyscreen.selection.candidates import Candidates
 from pyscreen.selection.index import Index
-from pyscreen.selection.performance import Judge, cross_validated_error
+from pyscreen.selection.performance import Concordance, Judge, cross_validated_error
 from pyscreen.selection.predictive.checks import binned
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
@@ -27,6 +27,7 @@ from pyscreen.stats.projection import unit_columns
 
 _SIZES = (1, 2, 5, 10, 20, 50)  # of the lists whose performance is reported
 _LEAST_ROWS = 2 * MIN_ROWS
+_LEAST_GAIN = 0.001  # of the C-index
 
 
 class Stack:
@@ -45,10 +46,9 @@ class Stack:
         rng = np.random.default_rng(settings.seed)
         folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
         self.candidates = Candidates(problem, execution, robust=True)
-        self.columns = Columns(self.candidates)
-        self.ensemble = Ensemble(problem, self.columns, folds, self.n_folds)
-        self.whole = self.ensemble.predictors()
-        self.indices = self.ensemble.indices(self.whole)
+        self.judge = Judge(problem)
+        self.ensemble, self.whole, self.indices = self._linear(folds)
+        self.columns = self.ensemble.columns
         if (terms := self._terms())[-1]:
             self._blend(self.ensemble.predictors(terms))
         self.discriminants = None
@@ -56,6 +56,29 @@ class Stack:
             training, completed = self.ensemble.training, self.ensemble.completed(self.indices)
             held_out = training.held_out(completed)
             self.discriminants = discriminants(held_out, self.ensemble.targets, training.masks)
+
+    def _linear(self, folds: Positions) -> tuple[Ensemble, list[Predictor], Floats]:
+        """On winsorised columns, unless their far values are signal rather than outliers."""
+
+        def fitted(*, winsorised: bool) -> tuple[Ensemble, list[Predictor], Floats]:
+            columns = Columns(self.candidates, winsorised=winsorised)
+            ensemble = Ensemble(self.problem, columns, folds, self.n_folds)
+            return ensemble, (whole := ensemble.predictors()), ensemble.indices(whole)
+
+        ensemble, whole, indices = first = fitted(winsorised=True)
+        if not len(self.candidates.limits.positions):
+            return first
+
+        def judged(indices: Floats) -> Concordance:
+            return self.judge(_by_row(ensemble.training.held_out(ensemble.completed(indices))))
+
+        # The same coefficients on the whole values show whether a second fit is worth its time.
+        cut, uncut = judged(indices), judged(indices + ensemble.cut_off(whole))
+        std_error = float(np.linalg.norm(uncut.influence - cut.influence))
+        if uncut.value - cut.value < max(std_error, _LEAST_GAIN):
+            return first
+        second = fitted(winsorised=False)
+        return second if judged(second[2]).value > cut.value else first
 
     def _terms(self) -> list[tuple[Term, ...]]:
         """For each set, those that improve on the linear stack."""
@@ -102,7 +125,7 @@ class Stack:
 
     def assessed(self) -> tuple[Index, dict[str, Any]]:
         """The final index, and the record's `calibration` and `performance`."""
-        ensemble, limit, judge = self.ensemble, self._limit(), Judge(self.problem)
+        ensemble, limit, judge = self.ensemble, self._limit(), self.judge
         sizes = [size for size in _SIZES if size < (limit or self.size(self.whole[-1]))]
         longest, sets = limit or max(sizes, default=1), self.n_folds + (limit is not None)
         lists = [self.shortlists(k, longest) for k in range(sets)]
