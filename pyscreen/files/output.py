@@ -60,13 +60,13 @@ def write_rows(stream: Any, dialect: Any, table: Mapping[str, Any], run: Mapping
     blank = [""] * len(about)
     writer = csv.writer(stream, dialect)
     writer.writerow(_cells([*table, *run]))
-    for start in range(0, max(map(len, table.values()), default=0), _BULK_ROWS):
+    count = max(map(len, table.values()), default=0)
+    singly = count if count <= _BULK_ROWS or _forks.polars_is_stranded else 1
+    rows = enumerate(zip(*(_cells(values[:singly]) for values in table.values()), strict=True))
+    writer.writerows([*row, *(blank if k else about)] for k, row in rows)
+    for start in range(singly, count, _BULK_ROWS):
         columns = [values[start : start + _BULK_ROWS] for values in table.values()]
-        if start and not _forks.polars_is_stranded:
-            stream.write(_in_bulk(columns, len(about), writer.dialect))
-        else:
-            rows = enumerate(zip(*map(_cells, columns), strict=True), start)
-            writer.writerows([*row, *(blank if k else about)] for k, row in rows)
+        stream.write(_in_bulk(columns, len(about), writer.dialect))
 
 
 def _in_bulk(columns: list[Any], blanks: int, dialect: Any) -> str:
