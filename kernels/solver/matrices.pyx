@@ -2,6 +2,7 @@
 """Least squares on a model's columns. Arrays have a row for each column or vector."""
 from libc.math cimport sqrt
 from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
 
 from kernels.solver.algebra cimport add_combinations, cholesky_row, dot, multiply
 
@@ -75,6 +76,29 @@ def unit_residuals(double[:, ::1] vectors, const double[:, ::1] basis):
             for i in range(n if length else 0):
                 vector[i] /= length
     free(products)
+
+
+def extend_basis(double[:, ::1] basis, Py_ssize_t size, const double[::1] column):
+    """Write in row `size` the direction in which `column` leaves the orthonormal rows before it.
+
+    Returns its squared distance from them.
+    """
+    cdef Py_ssize_t n = column.shape[0], i
+    cdef double* products = scratch(size)
+    cdef double* rest = &basis[size, 0]
+    cdef double square, unit
+    with nogil:
+        memcpy(rest, &column[0], n * sizeof(double))
+        take_off(rest, 1, &basis[0, 0], size, n, NULL, products)
+        square = dot(rest, rest, n)
+        if square < 1e-3 * n:  # of a standardised column: so much cancelled that once is not exact
+            take_off(rest, 1, &basis[0, 0], size, n, NULL, products)
+            square = dot(rest, rest, n)
+        unit = 1 / sqrt(square) if square else 0
+        for i in range(n):
+            rest[i] *= unit
+    free(products)
+    return square
 
 
 def invert(const double[:, ::1] gram, double least, double[:, ::1] out):

@@ -237,8 +237,8 @@ def term_from_dict(content: Mapping[str, Any]) -> Term:
 
 
 def design_of(terms: Iterable[Term], sources: Sources, n_rows: int) -> Floats:
-    """The terms' columns, side by side."""
-    return np.hstack([np.empty((n_rows, 0)), *(term.columns(sources) for term in terms)])
+    """The terms' columns, side by side and column-major."""
+    return np.concatenate([np.empty((0, n_rows)), *(term.columns(sources).T for term in terms)]).T
 
 
 def features_of(terms: Iterable[Term]) -> list[int]:

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from pyscreen._kernels.shapes import standardise, winsorise
 from pyscreen._types import Floats, Positions
-from pyscreen.data.block import Block
 from pyscreen.data.problem import Problem
 from pyscreen.selection.sandwich import Effects, Sandwich
 from pyscreen.selection.targets import targets_of
 from pyscreen.selection.units import units_of
-from pyscreen.selection.winsorising import find_bounds
+from pyscreen.selection.winsorising import dense_bounds, midpoints
 from pyscreen.selection.working import Refit, working_model
 from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.outcome import Outcome
@@ -52,21 +53,20 @@ class Inference:
     def _standardise(self) -> None:
         """Sets `design`, each part's `blocks` of columns in it, and the `sds` of single columns."""
         parts, n = self.parts, len(self.rows)
-        firsts = np.array([part.columns[:, 0] for part in parts]).reshape(-1, n).T
-        lines = np.flatnonzero([part.is_line and self.by_ranks for part in parts])
-        if len(lines):  # or one outlier would set the slope
-            sample = firsts[:: n // _ROWS_FOR_BOUNDS + 1, lines]
-            low, high = find_bounds(Block(sample, lines)).T
-            firsts[:, lines] = np.fmin(np.fmax(firsts[:, lines], low), high)
-        units = unit_columns(firsts)
-        self.sds = np.einsum("ij,ij->j", units / n**0.5, firsts - firsts[0])
-        pieces = list(units.T[:, :, None])
+        firsts = np.array([part.columns[:, 0] for part in parts], np.float64).reshape(-1, n)
+        if self.by_ranks:  # or one outlier would set a slope
+            bounds = dense_bounds(firsts[:, :: n // _ROWS_FOR_BOUNDS + 1].copy())
+            bounds[[not part.is_line for part in parts]] = np.nan
+            winsorise(firsts, bounds)
+        means, self.sds = midpoints(np.array([firsts.min(axis=1), firsts.max(axis=1)]).T)
+        standardise(firsts, means, self.sds, np.full(len(parts), float(n)))
+        pieces = list(firsts[:, None])
         for k, part in enumerate(parts):
             if part.columns.shape[1] > 1:
-                pieces[k], self.sds[k] = orthonormal_basis(part.columns), np.nan
-        ends = np.cumsum([piece.shape[1] for piece in pieces]).tolist()
-        self.blocks = list(map(range, [0, *ends], ends))
-        self.design = np.hstack([firsts[:, :0], *pieces])[self.rows] * n**0.5
+                pieces[k], self.sds[k] = orthonormal_basis(part.columns).T * n**0.5, np.nan
+        self.blocks = list(starmap(range, pairwise(accumulate(map(len, pieces), initial=0))))
+        # Column-major, or NumPy would loop over a few columns for each row.
+        self.design = np.concatenate([firsts[:0], *pieces]).take(self.rows, axis=1).T
 
     def test_terms(self, wanted: range, basis: Floats) -> None:
         """Fill in their `effects`, given all the other parts and the covariates' curves."""

@@ -22,9 +22,9 @@ from pyscreen.selection.related import RelatedRows
 from pyscreen.selection.scans import factor_chi_squares
 from pyscreen.selection.settings import Settings
 from pyscreen.selection.span import Span
+from pyscreen.selection.targets import ordered_scores
 from pyscreen.selection.variances import VarianceRatio
 from pyscreen.stats.cox import PartialLikelihood
-from pyscreen.stats.curves import normal_scores
 from pyscreen.stats.pairs import c_index, comparable_pairs
 from pyscreen.stats.projection import project_off
 from pyscreen.stats.related import outcome_for
@@ -81,7 +81,7 @@ class Model(ABC):
     def _response_scores(self) -> Floats:
         response, rows = self.problem.response, self.candidates.rows
         if response.event is None:
-            return normal_scores(response.values[rows])[None]
+            return ordered_scores(response)[None]
         cox = PartialLikelihood(response.values[rows], response.event[rows])
         return cox.martingale_residuals(np.zeros(len(rows)), by_follow_up=False)[0][None]
 

@@ -65,15 +65,16 @@ class Rivals:
         if not self.has_correlates:
             return [(positions[[k]], np.ones(1)) for k in self.features]
         uses = {term: model.criterion.features((term,)) for term in self.support}
-        slopes = self.with_columns.dot(self.precision)
+        slopes = self.precision.dot(self.with_columns.T).T  # column-major, as the products are
         left = np.maximum(1 - np.einsum("ij,ij->i", slopes, self.with_columns), IN_SPAN)
         beta = self.scores.dot(self.columns.T).dot(self.precision) / self.candidates.n
         alone = self._unrivalled(slopes, left, beta)
         for feature, correlations in zip(self.features, self.correlations, strict=True):
             own = [term for term, used in uses.items() if feature in used]
             if own == [feature] and feature in alone:
-                rivals, deviances = np.array([feature]), np.zeros(1)
-            elif own == [feature]:
+                found.append((positions[[feature]], np.ones(1)))
+                continue
+            if own == [feature]:
                 rivals, deviances = self._for_own_term(feature, slopes, left, beta)
             else:
                 rivals, deviances = self._for_derived(feature, own, _closest(correlations))

@@ -39,9 +39,13 @@ class Sandwich:
         # A unit's leverage is that of its weighted mean, which for one row is the usual one.
         weights = refit.weights
         masses = np.maximum(self.pooled(weights), _TINY)
-        sums = self.pooled(refit.design * weights[:, None])
-        along = self.pooled(refit.directions * weights[:, None])
-        leverages = np.einsum("ij,ij->i", sums, along) / masses + masses / weights.sum()
+        if units is None:
+            leverages = np.einsum("ij,ij->i", refit.design, refit.directions) * weights
+        else:
+            sums = self.pooled(refit.design * weights[:, None])
+            along = self.pooled(refit.directions * weights[:, None])
+            leverages = np.einsum("ij,ij->i", sums, along) / masses
+        leverages += masses / weights.sum()
         self.left = 1 - np.minimum(leverages, _MOST_LEVERAGE)
 
     def pooled(self, values: Floats) -> Floats:
@@ -59,7 +63,7 @@ class Sandwich:
             refit.inverse[blocks[:, :, None], blocks[:, None]],
             refit.design[:, blocks],
         )
-        error_df = self._error_df(blocks)
+        error_df = self._error_df(directions, refit.inverse.diagonal()[blocks])
         if blocks.shape[1] > 1:  # in an orthonormal basis of what the other columns leave of them
             mass = refit.weights.sum()
             roots = np.linalg.cholesky(np.linalg.inv(inverse) / mass)
@@ -76,7 +80,7 @@ class Sandwich:
         z, pvalues = _wald(coef, own, robust, error_df)
 
         lengths = estimates = coef[:, 0]
-        axes = np.ones_like(coef)
+        axes = np.ones(coef.shape)
         if coef.shape[1] > 1:  # E‖θ̂‖² = ‖θ‖² + the trace of its covariance
             lengths = np.linalg.norm(coef, axis=1)
             axes = coef / np.maximum(lengths, _TINY)[:, None]
@@ -86,24 +90,26 @@ class Sandwich:
         if standardised:
             axes = axes.reshape(*blocks.shape, -1)
             # ∂ sd = (contribution² − sd²)/(2 n sd), for the sd of a block's contribution.
-            squares = (np.einsum("nbi,bir->nbr", columns, axes) ** 2).sum(axis=2)
-            extra = (squares - squares.mean(axis=0)) * (lengths / (2 * n))
+            contributions = np.einsum("nbi,bir->nbr", columns, axes)
+            extra = np.einsum("nbr,nbr->nb", contributions, contributions)
+            extra -= extra.sum(axis=0) / n
+            extra *= lengths / (2 * n)
             directions = np.einsum("nbi,bi->nb", directions, axes[:, :, 0])
-            influence += self.pooled(extra + self.model.rank_influence(directions)).T
+            extra += self.model.rank_influence(directions)
+            influence += self.pooled(extra).T
         std_errors = np.sqrt(np.einsum("bn,bn->b", influence, influence) + shortfall)
         return Effects(
             estimates, std_errors, np.copysign(z, estimates), pvalues, error_df, influence
         )
 
-    def _error_df(self, blocks: Positions) -> Floats:
+    def _error_df(self, directions: Floats, variances: Floats) -> Floats:
         """(Σa)²/Σa² over the units' shares a of the variance, less what the fit has used."""
-        refit = self.refit
-        whitened = refit.directions[:, blocks] / np.sqrt(refit.inverse.diagonal()[blocks])
+        whitened = directions * variances**-0.5
         shares = self.pooled(np.einsum("nbi,nbi->nb", whitened, whitened))
         if self.starts is not None:  # and those of an error that a unit's rows have in common
             shares += (self.pooled(whitened) ** 2).sum(axis=2)
         df = shares.sum(axis=0) ** 2 / np.einsum("nb,nb->b", shares, shares)
-        return np.maximum(df * self.left.mean(), 1)
+        return np.maximum(df * (self.left.sum() / len(self.left)), 1)
 
 
 def _wald(coef: Floats, own: Floats, robust: Floats, error_df: Floats) -> tuple[Floats, Floats]:
@@ -113,6 +119,9 @@ def _wald(coef: Floats, own: Floats, robust: Floats, error_df: Floats) -> tuple[
     from scipy.special import fdtrc
 
     df = coef.shape[1]
+    if df == 1:
+        z = np.abs(coef[:, 0]) / np.sqrt(np.maximum(own, robust).ravel() + _TINY)
+        return z, fdtrc(1, error_df, z * z)
     values, vectors = np.linalg.eigh(own)
     whitening = vectors / np.sqrt(np.maximum(values, 1e-15 * values[:, -1:] + _TINY))[:, None]
     statistics = (np.einsum("bi,bij->bj", coef, whitening) ** 2).sum(axis=1)

@@ -1,18 +1,16 @@
 """The span of the covariates and a growing model, and every candidate's score given it."""
 
-import math
 from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 
-from pyscreen._kernels.matrices import unit_residuals
+from pyscreen._kernels.matrices import extend_basis, unit_residuals
 from pyscreen._types import Floats
 from pyscreen.selection.candidates import Candidates, Support
 from pyscreen.stats.projection import IN_SPAN, studentised
 
 APART = 100 * IN_SPAN  # the share of its variance that a new term must have outside the model
-_REPEAT_BELOW = 1e-3  # of a column's squares: so much cancelled that one projection is not exact
 
 
 class Span:
@@ -69,17 +67,9 @@ class Span:
         """Write what is new in the term after the basis, by Gram–Schmidt; return where it ends."""
         size = self._ends[-1]
         for column in self.candidates.fetch((term,))[0].winsorised:
-            basis = self._room[:size]
-            rest = column - basis.dot(column).dot(basis)
-            square = rest.dot(rest)
-            if square < _REPEAT_BELOW * self.n:
-                rest -= basis.dot(rest).dot(basis)
-                square = rest.dot(rest)
-            if square > apart * self.n:
-                if size == len(self._room):
-                    self._room = np.concatenate([self._room, np.empty_like(self._room)])
-                self._room[size] = rest / math.sqrt(square)
-                size += 1
+            if size == len(self._room):
+                self._room = np.concatenate([self._room, np.empty_like(self._room)])
+            size += extend_basis(self._room, size, column) > apart * self.n
         return size
 
     def residuals(self, support: Support, vectors: Floats) -> Floats:

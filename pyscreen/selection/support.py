@@ -122,8 +122,9 @@ class Selection:
         beta = np.concatenate(
             [estimate.beta[:0], *(matrix.parts[k].unrotated(pieces[k]) for k in order)]
         )
-        centres = np.hstack([[], *(part.centre for part in parts)])
-        scales = np.repeat([part.scale for part in parts], [np.size(part.centre) for part in parts])
+        own = [np.asarray(part.centre).ravel() for part in parts]
+        centres = np.concatenate([[], *own])
+        scales = np.array([part.scale for part in parts]).repeat(list(map(len, own)))
         with np.errstate(over="ignore", invalid="ignore"):
             coef = model.in_units(beta, scales, n_given)
         if not np.isfinite(coef).all():

@@ -12,16 +12,20 @@ def targets_of(response: Response) -> Floats:
     if response.kind == "classes":
         return (response.values == np.arange(len(response.labels or ()))[:, None]) * 1.0
     if response.event is None:
-        edges = np.concatenate([run_starts(response), [len(response)]])
-        densities, sizes = normal_density_at(edges / edges[-1]), edges[1:] - edges[:-1]
-        scores = (densities[:-1] - densities[1:]) * edges[-1] / sizes
-        return scores.repeat(sizes)[None, response.ranking.positions]
+        return ordered_scores(response)[None, response.ranking.positions]
     # Kaplan and Meier's curve gives an event a range of quantiles, and a censored time all beyond.
     times, alive = kaplan_meier(response.values, response.event)
     runs = times.searchsorted(response.values)
     upper = np.where(response.event, alive[runs], alive[runs + 1])
     lower = np.where(response.event, alive[runs + 1], 0)
     return ((normal_density_at(upper) - normal_density_at(lower)) / (upper - lower))[None]
+
+
+def ordered_scores(response: Response) -> Floats:
+    """The normal scores of y, in its order."""
+    edges = np.concatenate([run_starts(response), [len(response)]])
+    densities, sizes = normal_density_at(edges / edges[-1]), edges[1:] - edges[:-1]
+    return ((densities[:-1] - densities[1:]) * edges[-1] / sizes).repeat(sizes)
 
 
 def run_starts(response: Response) -> Positions:

@@ -46,7 +46,7 @@ def find_bounds(block: Block) -> Floats:
     if block.is_sparse:
         return _sparse_bounds(block)
     parts = few_columns(block, np.arange(block.shape[1]))
-    return np.concatenate([_dense_bounds(columns_as_rows(part)) for _, part in parts])
+    return np.concatenate([dense_bounds(columns_as_rows(part)) for _, part in parts])
 
 
 def _sparse_bounds(block: Block) -> Floats:
@@ -64,11 +64,11 @@ def _sparse_bounds(block: Block) -> Floats:
         ):
             places = np.arange(lengths[some].max())
             values = cells[np.where(places < counts[some, None], starts[some, None] + places, -1)]
-            bounds[some] = _dense_bounds(np.where(places < lengths[some, None], values, np.nan))
+            bounds[some] = dense_bounds(np.where(places < lengths[some, None], values, np.nan))
     return bounds
 
 
-def _dense_bounds(columns: Floats) -> Floats:
+def dense_bounds(columns: Floats) -> Floats:
     """`columns` has a row for each, and is overwritten."""
     columns.sort()
     bounds = np.empty((len(columns), 2))

@@ -47,14 +47,14 @@ class WorkingModel(ABC):
 
 class LeastSquares(WorkingModel):
     def __init__(self, targets: Floats, scale: str) -> None:
-        self.targets, self.scale = targets - targets.mean(axis=0), scale
+        self.targets, self.scale = targets - targets.sum(axis=0) / len(targets), scale
 
     def fit(self, columns: Floats) -> Refit | None:
         n, k = columns.shape
-        design = columns - columns.mean(axis=0)
+        design = columns - columns.sum(axis=0) / n
         if (inverse := _inverse(design.T @ design)) is None:
             return None
-        directions = design @ inverse
+        directions = (inverse @ design.T).T  # column-major too
         coef = directions.T @ self.targets
         residuals = self.targets - design @ coef
         return Refit(
@@ -83,15 +83,16 @@ class NormalScores(LeastSquares):
         from scipy.special import ndtri
 
         n, starts = len(directions), self.starts
-        scores, cuts, means = self.scores[starts, None], ndtri(starts[1:, None] / n), directions
+        scores, cuts, means = self.scores[starts], ndtri(starts[1:] / n), directions.T
         if is_tied := len(starts) < n:
-            sizes = np.diff(starts, append=n)
-            means = np.add.reduceat(directions, starts) / sizes[:, None]
-        influence = np.zeros_like(means)
-        slopes = means[:-1] * (scores[:-1] - cuts) + means[1:] * (cuts - scores[1:])
-        slopes.cumsum(axis=0, out=influence[1:])
-        influence = influence.repeat(sizes, axis=0) if is_tied else influence
-        return influence - influence.sum(axis=0) / n
+            sizes = np.concatenate([starts[1:], [n]]) - starts
+            means = np.add.reduceat(means, starts, axis=1) / sizes
+        influence, slopes = np.zeros(means.shape), means[:, :-1] * (scores[:-1] - cuts)
+        slopes += means[:, 1:] * (cuts - scores[1:])
+        slopes.cumsum(axis=1, out=influence[:, 1:])
+        influence = influence.repeat(sizes, axis=1) if is_tied else influence
+        influence -= influence.sum(axis=1, keepdims=True) / n
+        return influence.T
 
 
 class MaximumLikelihood(WorkingModel):
