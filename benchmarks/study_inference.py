@@ -4,12 +4,12 @@ Usage: python -m benchmarks.study_inference [covariates] [weak] [strong] [noise]
     [related] [--runs N]
 """
 
-import argparse
 import warnings
 
 import numpy as np
 
 import pyscreen as ps
+from benchmarks.parts import run_parts
 from benchmarks.related_designs import DESIGNS
 from benchmarks.timing import print_table
 
@@ -94,8 +94,10 @@ def coverage(response, effects, p, runs):
             low, high, estimate, error = (
                 table[name][row] for name in ("lower", "upper", "estimate", "std_error")
             )
-            plain = abs(estimate - targets[j]) < 1.96 * error
-            outcomes.append((low <= targets[j] <= high, plain, table["pvalue"][row] < 0.05))
+            # A likelihood's estimate is its coefficient times the sd of this sample.
+            target = targets[j] * (X[:, j].std() if fit.method == "isis" else 1)
+            plain = abs(estimate - target) < 1.96 * error
+            outcomes.append((low <= target <= high, plain, table["pvalue"][row] < 0.05))
     return [len(outcomes) / (k * runs), *np.mean(outcomes, axis=0).tolist()]
 
 
@@ -174,10 +176,5 @@ def related(runs):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (covariates, weak, strong, noise, folds, related)}
-    parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=400)
-    arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "The solver did not converge")
-    for name in arguments.parts:
-        parts[name](arguments.runs)
+    run_parts(parts, __doc__, runs=400)

@@ -3,12 +3,12 @@
 Usage: python -m benchmarks.study_selection [--runs 100] [recovery] [variants_200] [variants_400]
 """
 
-import argparse
 from functools import partial
 
 import numpy as np
 
 import pyscreen as ps
+from benchmarks.parts import run_parts
 from benchmarks.selection_designs import VARIANTS, abess_coef, oracle_coef, unit, variant
 from benchmarks.timing import print_table
 from pyscreen.datasets import SELECTION_DESIGNS, selection_design
@@ -54,9 +54,4 @@ def variants(runs, n):
 
 if __name__ == "__main__":
     parts = {"recovery": recovery} | {f"variants_{n}": partial(variants, n=n) for n in (200, 400)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=100)
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        parts[name](arguments.runs)
+    run_parts(parts, __doc__, runs=100)

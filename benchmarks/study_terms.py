@@ -4,7 +4,6 @@ Usage: python -m benchmarks.study_terms [--runs 100] [nonlinear] [noise] [many] 
 [covariates] [related] [hypercube] [ames]
 """
 
-import argparse
 import warnings
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 import pyscreen as ps
 from benchmarks import term_designs as designs
+from benchmarks.parts import run_parts
 from benchmarks.related_designs import DESIGNS
 from benchmarks.selection_designs import abess_coef
 from benchmarks.timing import print_table
@@ -159,9 +159,4 @@ def ames(runs):
 if __name__ == "__main__":
     every = nonlinear, noise, many, stand_ins, gaps, covariates, related, hypercube, ames
     parts = {part.__name__: part for part in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=100)
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        parts[name](arguments.runs)
+    run_parts(parts, __doc__, runs=100)
