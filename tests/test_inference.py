@@ -1,6 +1,7 @@
 """The tests and intervals of a fit, against least squares, the jackknife and simulation."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -63,6 +64,25 @@ def test_a_covariate_that_tracks_the_bend_of_a_skewed_feature_is_not_significant
         X = np.column_stack([np.exp(log_x), log_x + other])
         pvalues.append(ps.select(X, X[:, 0] + 0.3 * noise, "gc-ss", given=[1]).table()["pvalue"][1])
     assert np.count_nonzero(np.array(pvalues) < 0.05) <= 4
+
+
+@pytest.mark.parametrize("method", ["adaptive", "isis"])
+@pytest.mark.parametrize("is_factor", [False, True])
+def test_a_covariate_does_not_take_the_credit_of_a_feature_that_was_missed(method, is_factor):
+    pvalues, missed = [], 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        X, cause = pd.DataFrame(rng.standard_normal((200, 20))), rng.integers(3, size=200)
+        X["cause"] = pd.Categorical.from_codes(cause, list("abc")) if is_factor else cause
+        X["null"], X["real"] = cause + 0.7 * rng.normal(size=200), rng.normal(size=200)
+        y = 0.4 * cause + X["real"] + rng.normal(size=200)
+        fit = ps.select(X.rename(columns=str), y, method, given=["null", "real"])
+        pvalues.append(fit.table()["pvalue"][-2:])
+        missed += "cause" not in fit.selected_names
+    null, real = np.transpose(pvalues) < 0.05
+    assert missed >= 10
+    assert null.mean() <= 0.2
+    assert real.all()
 
 
 def test_intervals_of_weak_features_cover_although_they_were_selected():

@@ -11,6 +11,7 @@ from pyscreen.models.terms import Line
 from pyscreen.results.calibration import Calibration, Chances, Quantiles
 from pyscreen.results.terms import Tests
 from pyscreen.selection.calibrating import calibrated, classes_of, errors_of, hazards_of
+from pyscreen.selection.confounders import suspects
 from pyscreen.selection.index import Index
 from pyscreen.selection.inference import Inference, Part
 from pyscreen.selection.search import REPEATED
@@ -59,7 +60,7 @@ class Explanation:
             parts += [Part(values[:, None], np.array([coef]), True) for values, coef in pairs]
         inference = Inference(self.problem, found.model.link, parts)
         inference.test_terms(range(count), found.basis())
-        inference.test_covariates(range(count, len(parts)))
+        inference.test_covariates(range(count, len(parts)), suspects(found.model, found.support))
         tests = self._tests(inference)
         # As `predict` gives it, in the units of X: the search's own is standardised.
         index = design @ fitted.coef + fitted.intercept

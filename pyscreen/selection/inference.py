@@ -10,6 +10,8 @@ import numpy as np
 from pyscreen._kernels.shapes import standardise, winsorise
 from pyscreen._types import Floats, Positions
 from pyscreen.data.problem import Problem
+from pyscreen.selection.confounders import Suspects
+from pyscreen.selection.evidence import on_one_df
 from pyscreen.selection.sandwich import Effects, Sandwich
 from pyscreen.selection.targets import targets_of
 from pyscreen.selection.units import units_of
@@ -75,23 +77,48 @@ class Inference:
             self._fill(self.model.fit(design), wanted)
             self._test_by_design(design, wanted)
 
-    def test_covariates(self, wanted: range) -> None:
-        """Fill in their `effects`, given all the other parts.
-
-        If y's scores are curved in the index, a covariate that tracks the curve would seem to
-        matter. So each is tested beside a curve in the index of the others, which is right under
-        its null. The search has asked as much of the terms.
+    def test_covariates(self, wanted: range, suspects: Suspects) -> None:
+        """Fill in their `effects`, given all the other parts; and given the confounders among the
+        `suspects` too, where that gives the larger p-value.
         """
         if not wanted:
             return
-        self._fill(self.model.fit(self.design), wanted)
-        if self._link_is_curved():
+        self._test_covariates(self.design, wanted)
+        if (wider := self._with_confounders(suspects)) is not self.design:
+            before = Effects._make(field.copy() for field in self.effects)
+            self._test_covariates(wider, wanted)
+            stands = before.pvalues >= self.effects.pvalues
+            for field, values in zip(self.effects, before, strict=True):
+                field[stands] = values[stands]
+
+    def _with_confounders(self, suspects: Suspects) -> Floats:
+        design = self.design
+        for columns in suspects.columns:
+            statistic, df = self._wald_beyond(wider := _extended(design, columns), design.shape[1])
+            if on_one_df(statistic, df) > suspects.critical:
+                design = wider
+        return design
+
+    def _wald_beyond(self, design: Floats, k: int) -> tuple[float, int]:
+        """The working model's own χ² for the columns after the first k, and its df."""
+        if design.shape[1] == k or (refit := self.model.fit(design)) is None:
+            return 0.0, 1
+        coef = refit.coef[k:] / np.sqrt(np.maximum(refit.dispersion.diagonal(), 1e-100))
+        return float(np.vdot(coef, np.linalg.solve(refit.inverse[k:, k:], coef))), coef.size
+
+    def _test_covariates(self, design: Floats, wanted: range) -> None:
+        """If y's scores are curved in the index, a covariate that tracks the curve would seem to
+        matter. So each is tested beside a curve in the index of the others, which is right under
+        its null. The search has asked as much of the terms.
+        """
+        self._fill(self.model.fit(design), wanted)
+        if self._link_is_curved(design):
             weakest = sorted(wanted, key=lambda k: abs(self.effects.z[k]))
             shared = max(len(weakest) - _MOST_REFITS, 0) + 1
             for batch in [weakest[:shared], *([k] for k in weakest[shared:])]:
-                self._fill(self.model.fit(self._with_link(batch)), batch)
+                self._fill(self.model.fit(self._with_link(design, batch)), batch)
         by_sandwich = self.effects.pvalues.copy()
-        self._test_by_design(self.design, wanted)
+        self._test_by_design(design, wanted)
         # A covariate may belong to whole groups, which the sandwich's df allow for.
         np.fmax(self.effects.pvalues, by_sandwich, out=self.effects.pvalues)
 
@@ -123,24 +150,20 @@ class Inference:
             for field, values in zip(self.effects, found, strict=True):
                 field[alike] = values
 
-    def _link_is_curved(self) -> bool:
+    def _link_is_curved(self, design: Floats) -> bool:
         from scipy.special import chdtrc
 
-        n, k = self.design.shape
+        n, k = design.shape
         if not self.has_free_link or len(self.parts) < 2 or n - k < _LINK_ROWS:
             return False
-        extended = self._with_link(())
-        if extended.shape[1] == k or (bent := self.model.fit(extended)) is None:
-            return False
-        curve, dispersion = bent.coef[k:, 0], max(bent.dispersion.item(), 1e-100)
-        statistic = curve @ np.linalg.solve(bent.inverse[k:, k:], curve) / dispersion
-        return bool(chdtrc(len(curve), statistic) < _LINK_LEVEL)
+        statistic, df = self._wald_beyond(self._with_link(design, ()), k)
+        return bool(chdtrc(df, statistic) < _LINK_LEVEL)
 
-    def _with_link(self, without: Sequence[int]) -> Floats:
+    def _with_link(self, design: Floats, without: Sequence[int]) -> Floats:
         """The design, and a cubic in the normal scores of the index of the other parts."""
         others = [part.columns @ part.coef for k, part in enumerate(self.parts) if k not in without]
         scores = normal_scores(sum(others, np.zeros(len(self.rows)))[self.rows])
-        return _extended(self.design, np.array([scores, scores**2, scores * scores**2]).T)
+        return _extended(design, np.array([scores, scores**2, scores * scores**2]).T)
 
 
 def _extended(design: Floats, extra: Floats) -> Floats:
