@@ -30,6 +30,16 @@ def test_products_and_residuals(rng, m, k, n):
     assert np.allclose(vectors, expected / np.linalg.norm(expected, axis=1, keepdims=True))
 
 
+def test_a_basis_stays_orthonormal_beside_a_near_copy(rng):
+    columns, basis = rng.normal(size=(6, 37)), np.empty((6, 37))
+    columns[4] = columns[1] + 1e-6 * columns[4]
+    squares = [matrices.extend_basis(basis, k, column) for k, column in enumerate(columns)]
+    q, r = np.linalg.qr(columns.T)
+    assert squares == pytest.approx(r.diagonal() ** 2, rel=1e-6, abs=0)
+    assert np.allclose(basis, (q * np.sign(r.diagonal())).T)
+    assert np.allclose(basis @ basis.T, np.eye(6), rtol=0, atol=1e-13)
+
+
 @pytest.mark.parametrize("implied", [[], [3], [3, 20]])
 def test_the_inverse_leaves_out_implied_columns(rng, implied):
     columns = rng.normal(size=(21, 60))

@@ -4,6 +4,7 @@ The index must be honest: each row's from a fit that left the row out. In-sample
 overconfident. The index is first bent, to make y's normal scores straight in it.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -57,10 +58,11 @@ def calibrated(response: Response, index: Floats, scores: Floats) -> Calibration
         return replace(link, hazards=hazards_of(response, eta, None))
     if classes is None:
         return replace(link, quantiles=_quantiles(response, scores[0], eta))
-    _, first, codes = np.unique(response.values, return_index=True, return_inverse=True)
+    first = response.ranking.rows[run_starts(response)]
+    codes = response.values[first].searchsorted(response.values)
     # Adjacent-category logits, with the classes' normal scores as their places on the scale.
-    places = scores[0, first] / np.ptp(scores[0])
-    chances = _chances(eta[:, None] * places, codes)
+    places = scores[0, first] / (scores[0, first[-1]] - scores[0, first[0]])
+    chances = _chances((places[:, None] * eta).T, codes)
     return replace(link, chances=replace(chances, slopes=chances.slopes * places))
 
 
@@ -83,13 +85,13 @@ def bend(index: Floats, scores: Floats, pieces: int) -> Calibration:
     edges = ndtri(np.arange(pieces + 1) / pieces)
     columns = np.hstack([columns, ndtri(ranks / (2 * n))[:, None].clip(edges[:-1], edges[1:])])
     design = np.array([np.interp(ordered, knots, column) for column in columns.T])
-    means = design.mean(axis=1)
+    means = design.sum(axis=1) / n
     design -= means[:, None]
     gram = design @ design.T
     gram.flat[:: len(gram) + 1] += 1e-9 * (gram.diagonal() + 1)
     weights = nonnegative(gram, design @ scores[order])
     weights[0] += _LEAST_SLOPE
-    return Calibration(knots, (columns - means) @ weights + scores.mean())
+    return Calibration(knots, (columns - means) @ weights + scores.sum() / n)
 
 
 def errors_of(residuals: Floats) -> Floats:
@@ -121,40 +123,47 @@ def _chances(index: Floats, codes: Array) -> Chances:
     Few rows overstate the slope, so their classes are smoothed, as in Platt (1999).
     """
     classes, counts = index.shape[1], np.bincount(codes, minlength=index.shape[1])
-    order, starts = np.argsort(codes, kind="stable"), counts.cumsum() - counts
-    rows = order[
-        np.hstack([a + _spaced(m, _MOST_ROWS) for a, m in zip(starts, counts, strict=True)])
-    ]
-    weights = (counts / np.clip(counts, 1, _MOST_ROWS))[codes[rows], None]
-    centres = index.mean(axis=0)
-    index, observed = index[rows] - centres, _smoothed(counts)[codes[rows]]
+    index = np.ascontiguousarray(index.T)  # NumPy is slow to sum short rows
+    centres, weights = index.sum(axis=1) / len(codes), np.ones(len(codes))
+    if counts.max() > _MOST_ROWS:
+        order, starts = np.argsort(codes, kind="stable"), counts.cumsum() - counts
+        picks = [a + _spaced(m, _MOST_ROWS) for a, m in zip(starts, counts, strict=True)]
+        rows = order[np.concatenate(picks)]
+        index, codes = index.take(rows, axis=1), codes[rows]
+        weights = np.maximum(counts / _MOST_ROWS, 1)[codes]
+    index, observed = index - centres[:, None], _smoothed(counts).T.take(codes, axis=1) * weights
     size = np.abs(index).max() or 1.0
-    sd = size * float(np.sqrt(np.mean(np.ptp(index / size, axis=1) ** 2))) or 1.0
-    index = index / sd
-    precision = np.r_[_SLOPE_SD**-2, np.full(classes, 1e-3)]
-    start = np.r_[0, np.log(counts + 1e-3)]
+    ranges = index.max(axis=0) / size - index.min(axis=0) / size
+    sd = size * math.sqrt(ranges.dot(ranges) / len(ranges)) or 1.0
+    index /= sd
+    precision = np.array([_SLOPE_SD**-2, *[1e-3] * classes])
+    start = np.concatenate([[0], np.log(counts + 1e-3)])
+    totals = np.concatenate([[np.vdot(observed, index)], observed.sum(axis=1)])
 
     def at(theta: Floats) -> tuple[float, Floats]:
-        chances = links.class_chances(Chances(theta[:1], theta[1:]), index)
-        loss = -np.vdot(weights * observed, np.log(chances + 1e-300))
-        return loss + precision @ (theta - start) ** 2 / 2, chances
+        chances = links.class_chances(Chances(theta[:1], theta[1:]), index.T).T
+        loss = -np.vdot(observed, np.log(chances + 1e-300))
+        return loss + precision.dot((theta - start) ** 2) / 2, chances
 
     theta, (loss, chances) = start, at(start)
+    # Each row's mean of the statistics that θ multiplies, and the sums of their products.
+    means, products = np.empty((classes + 1, len(codes))), np.zeros((classes + 1, classes + 1))
     for _ in range(50):
-        weighted, left = weights * chances, weights * (observed - chances)
-        spread = index - (chances * index).sum(axis=1, keepdims=True)
-        hessian = np.diag(precision + np.r_[np.vdot(weighted, spread**2), weighted.sum(axis=0)])
-        hessian[1:, 1:] -= weighted.T @ chances
-        hessian[0, 1:] = hessian[1:, 0] = (weighted * spread).sum(axis=0)
-        gradient = np.r_[np.vdot(left, index), left.sum(axis=0)] - precision * (theta - start)
-        step = np.linalg.solve(hessian, gradient)
-        while step @ gradient > _CLOSE and (trial := at(theta + step))[0] > loss:
+        tilted = chances * index
+        means[0], means[1:] = tilted.sum(axis=0), chances
+        sums = means.dot(weights)
+        products[0, 1:] = products[1:, 0] = tilted.dot(weights)
+        products.flat[:: classes + 2] = sums + precision
+        products[0, 0] = np.vdot(tilted * weights, index) + precision[0]
+        gradient = totals - sums - precision * (theta - start)
+        step = np.linalg.solve(products - (means * weights).dot(means.T), gradient)
+        while step.dot(gradient) > _CLOSE and (trial := at(theta + step))[0] > loss:
             step /= 2
-        if step @ gradient <= _CLOSE:
+        if step.dot(gradient) <= _CLOSE:
             break
         theta, (loss, chances) = theta + step, trial
     if theta[0] < _LEAST_SLOPE:
-        theta = np.r_[_LEAST_SLOPE, start[1:]]
+        theta = np.concatenate([[_LEAST_SLOPE], start[1:]])
     return Chances(np.full(classes, theta[0] / sd), theta[1:] - theta[0] / sd * centres)
 
 

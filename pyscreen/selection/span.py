@@ -25,6 +25,7 @@ class Span:
         self._ends = [len(covariates)]  # the size of the basis before each term, and after all
         self._explained = np.zeros(candidates.p)  # by the first `_counted` rows of the basis
         self._counted = 0
+        self._observed = candidates.moments["observed"].astype(np.float64)
 
     def basis(self, support: Support) -> Floats:
         """Orthonormal rows that span the covariates and the winsorised columns of `support`."""
@@ -84,5 +85,5 @@ class Span:
         for column in products.T[count:]:
             self._explained += column * column
         self._counted = len(basis)
-        observed, df = self.candidates.moments["observed"], self.n - 1 - len(basis)
-        return np.abs(studentised(products[:, :count], self._explained, observed, df))
+        df = self.n - 1 - len(basis)
+        return np.abs(studentised(products[:, :count], self._explained, self._observed, df))
