@@ -235,6 +235,24 @@ def test_columns_are_winsorised_only_if_that_predicts_better(far_values, rng):
     assert (fit.bounds is not None and np.isfinite(fit.bounds).any()) == (far_values == "outliers")
 
 
+@pytest.mark.parametrize("kind", ["plain", "given and a factor", "censored"])
+def test_a_sum_of_cauchy_features_is_predicted_with_intervals_that_cover(kind, rng):
+    frame = pd.DataFrame(rng.standard_cauchy((2300, 60))).add_prefix("g")
+    frame["site"], is_mixed = rng.choice(list("abc"), 2300), kind == "given and a factor"
+    truth = frame.iloc[:, :4].sum(axis=1).to_numpy() + 4 * is_mixed * (frame.site == "b").to_numpy()
+    y = truth + rng.standard_normal(2300)
+    seen = ps.Survival(y[:300] - y.min(), rng.random(300) < 0.8) if kind == "censored" else y[:300]
+    fit = predictor(frame[:300], seen, given=["g0"] if is_mixed else None)
+    fit, new = ps.SelectResult.from_json(fit.to_json()), frame[300:]
+    found = ps.concordance(fit.predict(new), y[300:])
+    assert found > ps.concordance(truth[300:], y[300:]) - 0.015
+    assert fit.performance.concordance == pytest.approx(found, abs=0.03)
+    assert np.isfinite(fit.table()["estimate"]).all()
+    if kind != "censored":
+        low, high = fit.predict(new, type="interval").T
+        assert 0.84 < np.mean((low <= y[300:]) & (y[300:] <= high)) < 0.95
+
+
 def test_frequencies_need_a_short_list(data):
     X, _, index, _ = data
     with pytest.raises(ValueError, match="add max_features"):

@@ -15,11 +15,17 @@ from pyscreen.stats.pairs import Pairs, comparable_pairs, pair_counts
 # The fits look steadiest just when noise looks like signal, and the C-index of noise has heavier
 # tails than a normal law. So benchmarks/study_inference.py set these above the theory's 1 and 1.
 _MARGIN, _MOST_ADDED = 4, 1.5
+_LEAST_GAIN = 0.001  # of the C-index
 
 
 class Concordance(NamedTuple):
     value: float
     influence: Floats  # of each independent unit: a row, a group or a stretch of time
+
+    def beats(self, other: "Concordance") -> bool:
+        """By more than the standard error of the difference, and by enough to matter."""
+        std_error = float(np.linalg.norm(self.influence - other.influence))
+        return self.value - other.value > max(std_error, _LEAST_GAIN)
 
 
 class Judge:

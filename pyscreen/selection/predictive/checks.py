@@ -1,22 +1,57 @@
-"""Out-of-fold predictions beside what was observed, in the bins that the plots draw."""
+"""Out-of-fold predictions beside what was observed: a predictor's link and its performance."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyscreen._types import Floats, Positions
+from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models import links
-from pyscreen.results.calibration import Calibration
-from pyscreen.selection.targets import kaplan_meier
+from pyscreen.results.calibration import Calibration, Performance
+from pyscreen.selection.calibrating import calibrated
+from pyscreen.selection.index import Index
+from pyscreen.selection.performance import Judge, cross_validated_error
+from pyscreen.selection.targets import kaplan_meier, targets_of
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 15
 _MOST_TIMES = 100
 _RISK_GROUPS = 3
 
 
-def binned(response: Response, calibration: Calibration, index: Floats) -> dict[str, Any]:
-    """The fields of `Performance` that compare predictions with outcomes."""
+class Trial(NamedTuple):
+    """A final index, and what its folds predicted. Arrays have the rows of X."""
+
+    index: Index
+    honest: Floats  # out of fold
+    by_set: Sequence[Floats]  # the index of each fold's complement, and last the final one
+    shorter: dict[int, Floats]  # out of fold, by the length of the list
+
+
+def assessed(problem: Problem, trial: Trial, given_index: Floats | None) -> dict[str, Any]:
+    """The fields of the record. `given_index` is that of the covariates alone, out of fold."""
+    response, judge = problem.response, Judge(problem)
+    calibration = calibrated(response, trial.honest, targets_of(response))
+    by_size = [*map(judge, trial.shorter.values()), whole := judge(trial.honest)]
+    *by_fold, final = map(judge, trial.by_set)
+    std_error = cross_validated_error(whole.influence, np.array([c.influence for c in by_fold]))
+    inflation = max(std_error / (float(np.linalg.norm(whole.influence)) or 1), 1)
+    performance = Performance(
+        concordance=whole.value,
+        std_error=std_error,
+        given_concordance=0.5 if given_index is None else judge(given_index).value,
+        n_folds=len(by_fold),
+        sizes=np.array([*trial.shorter, len(trial.index.selected)]),
+        concordances=np.array([each.value for each in by_size]),
+        std_errors=inflation * np.array([np.linalg.norm(each.influence) for each in by_size]),
+        **_binned(response, calibration, trial.honest),
+    )
+    return {"calibration": calibration, "performance": performance, "concordance": final.value}
+
+
+def _binned(response: Response, calibration: Calibration, index: Floats) -> dict[str, Any]:
+    """The fields of `Performance` that compare predictions with outcomes, for the plots."""
     eta = links.latent(calibration, index)
     fields: dict[str, Any] = {"horizon": np.nan, "times": np.empty(0), "survival": np.empty((0, 0))}
     outcomes = response.values.astype(np.float64)

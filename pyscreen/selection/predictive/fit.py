@@ -10,14 +10,13 @@ from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import MIN_ROWS, Problem
 from pyscreen.models.terms import Term, features_of
-from pyscreen.results.calibration import Performance
-from pyscreen.selection.calibrating import calibrated
 from pyscreen.selection.candidates import Candidates
 from pyscreen.selection.index import Index
-from pyscreen.selection.performance import Concordance, Judge, cross_validated_error
-from pyscreen.selection.predictive.checks import binned
+from pyscreen.selection.performance import Judge
+from pyscreen.selection.predictive.checks import Trial, assessed
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.ensemble import Ensemble, Predictor
+from pyscreen.selection.predictive.searched import searched
 from pyscreen.selection.predictive.shapes import Shapes
 from pyscreen.selection.predictive.shortlist import Shortlists
 from pyscreen.selection.predictive.stacking import discriminants
@@ -27,7 +26,6 @@ from pyscreen.stats.projection import unit_columns
 
 _SIZES = (1, 2, 5, 10, 20, 50)  # of the lists whose performance is reported
 _LEAST_ROWS = 2 * MIN_ROWS
-_LEAST_GAIN = 0.001  # of the C-index
 
 
 class Stack:
@@ -46,39 +44,39 @@ class Stack:
         rng = np.random.default_rng(settings.seed)
         folds = problem.design.folds(problem.response, max(self.n_folds, 2), rng)
         self.candidates = Candidates(problem, execution, robust=True)
-        self.judge = Judge(problem)
-        self.ensemble, self.whole, self.indices = self._linear(folds)
-        self.columns = self.ensemble.columns
+        self.discriminants: Floats | None = None
+        self.searched: Trial | None = None
+        self._fit_linear(folds, winsorised=True)
+        cut_off = self.ensemble.cut_off(self.whole)
+        far_values_dominate = cut_off[-1].std() > self.indices[-1].std()
+        if cut_off.any():
+            self._try_far_values(cut_off)
         if (terms := self._terms())[-1]:
             self._blend(self.ensemble.predictors(terms))
-        self.discriminants = None
         if problem.response.kind == "classes":
             training, completed = self.ensemble.training, self.ensemble.completed(self.indices)
             held_out = training.held_out(completed)
             self.discriminants = discriminants(held_out, self.ensemble.targets, training.masks)
+        elif far_values_dominate:
+            honest = self._held_out(self.indices)
+            self.searched = searched(problem, settings, self.columns, folds, honest)
 
-    def _linear(self, folds: Positions) -> tuple[Ensemble, list[Predictor], Floats]:
-        """On winsorised columns, unless their far values are signal rather than outliers."""
+    def _fit_linear(self, folds: Positions, *, winsorised: bool) -> None:
+        self.columns = Columns(self.candidates, winsorised=winsorised)
+        self.ensemble = Ensemble(self.problem, self.columns, folds, self.n_folds)
+        self.whole = self.ensemble.predictors()
+        self.indices = self.ensemble.indices(self.whole)
 
-        def fitted(*, winsorised: bool) -> tuple[Ensemble, list[Predictor], Floats]:
-            columns = Columns(self.candidates, winsorised=winsorised)
-            ensemble = Ensemble(self.problem, columns, folds, self.n_folds)
-            return ensemble, (whole := ensemble.predictors()), ensemble.indices(whole)
-
-        ensemble, whole, indices = first = fitted(winsorised=True)
-        if not len(self.candidates.limits.positions):
-            return first
-
-        def judged(indices: Floats) -> Concordance:
-            return self.judge(_by_row(ensemble.training.held_out(ensemble.completed(indices))))
-
+    def _try_far_values(self, cut_off: Floats) -> None:
+        """Refit without winsorising, if what it takes from the indices is signal."""
+        judge = Judge(self.problem)
+        cut = judge(self._held_out(self.indices))
         # The same coefficients on the whole values show whether a second fit is worth its time.
-        cut, uncut = judged(indices), judged(indices + ensemble.cut_off(whole))
-        std_error = float(np.linalg.norm(uncut.influence - cut.influence))
-        if uncut.value - cut.value < max(std_error, _LEAST_GAIN):
-            return first
-        second = fitted(winsorised=False)
-        return second if judged(second[2]).value > cut.value else first
+        if judge(self._held_out(self.indices + cut_off)).beats(cut):
+            before = self.columns, self.ensemble, self.whole, self.indices
+            self._fit_linear(self.ensemble.training.folds, winsorised=False)
+            if judge(self._held_out(self.indices)).value <= cut.value:
+                self.columns, self.ensemble, self.whole, self.indices = before
 
     def _terms(self) -> list[tuple[Term, ...]]:
         """For each set, those that improve on the linear stack."""
@@ -119,13 +117,23 @@ class Stack:
         most = self.settings.max_features
         return None if most is None or most >= max(map(self.size, self.whole)) else most
 
+    def _held_out(self, indices: Floats) -> Floats:
+        return _by_row(self.ensemble.training.held_out(self._completed(indices)))
+
     def final(self) -> Index:
+        if self.searched is not None:
+            return self.searched.index
         limit = self._limit()
         return self.index(self.whole[-1] if limit is None else self.shortlists(-1, limit).of(limit))
 
     def assessed(self) -> tuple[Index, dict[str, Any]]:
         """The final index, and the record's `calibration` and `performance`."""
-        ensemble, limit, judge = self.ensemble, self._limit(), self.judge
+        trial = self.searched or self._trial()
+        alone = None if self.problem.given is None else self._held_out(0 * self.indices)
+        return trial.index, assessed(self.problem, trial, alone)
+
+    def _trial(self) -> Trial:
+        ensemble, limit = self.ensemble, self._limit()
         sizes = [size for size in _SIZES if size < (limit or self.size(self.whole[-1]))]
         longest, sets = limit or max(sizes, default=1), self.n_folds + (limit is not None)
         lists = [self.shortlists(k, longest) for k in range(sets)]
@@ -133,34 +141,13 @@ class Stack:
         if limit is not None:
             final = [each.of(limit) for each in lists]
             indices = ensemble.indices(final)
-
-        def held_out(indices: Floats) -> Floats:
-            return _by_row(ensemble.training.held_out(self._completed(indices)))
-
-        honest = held_out(indices)
-        calibration = calibrated(self.problem.response, honest, ensemble.targets)
-        whole = judge(honest)
-        by_fit = [judge(_by_row(index)).influence for index in self._completed(indices)[:-1]]
-        std_error = cross_validated_error(whole.influence, np.array(by_fit))
         lists = [*lists[: self.n_folds], lists[0]]  # the last set has no rows held out
-        shorter = [judge(held_out(ensemble.indices([each.of(k) for each in lists]))) for k in sizes]
-        inflation = std_error / (float(np.linalg.norm(whole.influence)) or 1)
-        performance = Performance(
-            concordance=whole.value,
-            std_error=std_error,
-            given_concordance=judge(held_out(0 * indices)).value if self.problem.given else 0.5,
-            n_folds=self.n_folds,
-            sizes=np.array([*sizes, self.size(final[-1])]),
-            concordances=np.array([each.value for each in (*shorter, whole)]),
-            std_errors=np.array([np.linalg.norm(each.influence) for each in (*shorter, whole)])
-            * max(inflation, 1),
-            **binned(self.problem.response, calibration, honest),
+        return Trial(
+            self.index(final[-1]),
+            self._held_out(indices),
+            list(map(_by_row, self._completed(indices))),
+            {k: self._held_out(ensemble.indices([each.of(k) for each in lists])) for k in sizes},
         )
-        return self.index(final[-1]), {
-            "calibration": calibration,
-            "performance": performance,
-            "concordance": judge(_by_row(self._completed(indices)[-1])).value,
-        }
 
     def index(self, predictor: Predictor) -> Index:
         """In the units of X."""
