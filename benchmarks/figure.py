@@ -1,15 +1,30 @@
-"""Draws docs/figure.png, the README's figure: `python -m benchmarks.figure`."""
+"""Draws the manual's figures: `python -m benchmarks.figure`.
+
+An image in a guide is what the block of Python just above it draws.
+"""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from PIL import Image
 
 import pyscreen as ps
 
-if __name__ == "__main__":
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n!\[[^\n]*\]\((\S+)\))?", re.MULTILINE | re.DOTALL)
+
+
+def save(figure: Figure, path: Path, dpi: int) -> None:
+    figure.savefig(drawn := io.BytesIO(), dpi=dpi)
+    small = Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    small.save(path, optimize=True)
+
+
+def front_page() -> Figure:
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (600, 20_000))
     line, curve, wave = X[:, [2500, 9000, 16_000]].T
@@ -22,6 +37,21 @@ if __name__ == "__main__":
     panels = result.plot("features", ax=list(axes.values()), X=X, y=y)
     for ax, pattern in zip(panels, result.patterns[result.selected], strict=False):
         ax.set_xlabel(f"{ax.get_xlabel()}: {pattern}")
-    figure.savefig(drawn := io.BytesIO(), dpi=130)
-    small = Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    small.save(Path(__file__).resolve().parents[1] / "docs" / "figure.png", optimize=True)
+    return figure
+
+
+def illustrate(guide: Path) -> None:
+    blocks, variables = BLOCK.findall(guide.read_text("utf-8")), {}
+    while any(image for _, image in blocks):
+        source, image = blocks.pop(0)
+        exec(source, variables)
+        if image:
+            save(pyplot.gcf(), guide.with_name(image), dpi=100)
+        pyplot.close("all")
+
+
+if __name__ == "__main__":
+    pyplot.switch_backend("agg")
+    save(front_page(), DOCS / "figure.png", dpi=130)
+    for guide in sorted(DOCS.glob("guides/*.md")):
+        illustrate(guide)

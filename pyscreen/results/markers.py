@@ -126,9 +126,8 @@ class MarkerResult(FeatureRecord):
         heading = self._data_lines(
             f"Compared each class with {against} in {len(self.tested):,} features"
         )
-        heading.append(
-            f"Higher in a class at a 5% FDR: {counts.min():,} to {counts.max():,} features"
-        )
+        span = " to ".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
+        heading.append(f"Features that are higher in a class, at a 5% FDR: {span}")
         order = "Ranked by the test's z. A p-value also allows for the feature's ties and skew."
         return Report(heading, table, [order, *self.notes])
 
