@@ -1,7 +1,8 @@
 """Out-of-fold predictions beside what was observed: a predictor's link and its performance."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ _MOST_TIMES = 100
 _RISK_GROUPS = 3
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True)
+class Trial:
     """A final index, and what its folds predicted. Arrays have the rows of X."""
 
     index: Index

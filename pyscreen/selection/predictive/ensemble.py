@@ -106,7 +106,7 @@ class Ensemble:
         coef = np.zeros((len(predictors), len(self.targets), self.columns.p))
         for own, each in zip(coef, predictors, strict=True):
             own[:, each.slots] = each.coef
-        return self.columns.cut_off(np.vstack(coef)).reshape(*coef.shape[:2], -1)
+        return self.columns.cut_off(coef.reshape(-1, coef.shape[2])).reshape(*coef.shape[:2], -1)
 
     def completed(self, indices: Floats) -> Floats:
         """With the constant and the covariates fitted to what each set's index leaves."""
