@@ -12,6 +12,7 @@ from kernels.conditional.scored cimport (
 from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, Chunk, Column, column_at, is_tie_free, open_chunk
 )
+from kernels.ordering.values cimport invert
 from kernels.rank_tests.oriented_column cimport OrientedColumn, allocate_column, orient
 from kernels.rank_tests.scores cimport Polynomials, Side, scores_at, set_scores
 from kernels.simd.vectors cimport LANES, PADDING, keep_scalar, lanes, lanes_at, padded
@@ -112,8 +113,7 @@ cdef class RankScorer:
         cdef Py_ssize_t i, a, n = self.x.rows, width = self.table.shape[1]
         cdef int32_t* ranks = self.x.blocks
         cdef const double* scores = &self.table[0, 0]
-        for i in range(n):
-            ranks[order[i]] = <int32_t>i
+        invert(order, n, ranks)
         x.listed, x.count, x.is_continuous = n, self.x.side.scores.degree, True
         if 2 * ranks[2 * ranks[0] == n - 1] < n - 1:
             x.sign = -1

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from kernels.ordering.values cimport HAND, Values, cells_per_unit, from_ordinal
-from kernels.simd.vectors cimport inlined
+from kernels.simd.vectors cimport PREFETCH, TO_L2, inlined, keep_scalar
 
 cdef enum:
     MOST_CELLS = 16384
@@ -133,6 +133,21 @@ cdef inline inlined count_hand(const int32_t* cells, int count, int32_t* counts)
         counts[hand[k]] += 1
 
 
+cdef inline int32_t number_hand(
+    const int32_t* counts, int count, int32_t blocks, int32_t* block_of, int32_t* sizes
+) noexcept nogil:
+    """Give each cell the next block, and return how many are then in use."""
+    cdef int32_t hand[HAND]
+    cdef int k
+    for k in range(count):
+        keep_scalar()
+        hand[k] = counts[k]
+    for k in range(count):  # an empty cell's size is overwritten by the next
+        block_of[k], sizes[blocks] = blocks, hand[k]
+        blocks += hand[k] > 0
+    return blocks
+
+
 cdef inline inlined look_up_hand(
     const int32_t* slots, int count, const int32_t* cells, const int32_t* block_of, int32_t* index
 ) noexcept nogil:
@@ -152,7 +167,7 @@ cdef inline Py_ssize_t count_cells(
     cdef int32_t* counts = counter.counts
     cdef int32_t* block_of = counter.block_of
     cdef Py_ssize_t i, count = column.count
-    cdef int32_t cell, size, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
+    cdef int32_t cell, blocks = 0, n_cells = <int32_t>min(count // 2, MOST_CELLS)
     cdef double scale = cells_per_unit(column, n_cells)
     cdef int32_t most = <int32_t>min(2 * count, MOST_CELLS)
     cdef int32_t numbers = whole_cells(counter, column, most)
@@ -165,12 +180,13 @@ cdef inline Py_ssize_t count_cells(
         return 0
     memset(counts, 0, <uint32_t>n_cells * sizeof(int32_t))
     for i in range(count // HAND):
+        PREFETCH(<size_t>(column.values + count + i * HAND), TO_L2)  # most often the next column
         count_hand(cells + i * HAND, HAND, counts)
     count_hand(cells + count - count % HAND, count % HAND, counts)
-    for cell in range(n_cells):  # an empty cell's size is overwritten by the next
-        size = counts[cell]
-        block_of[cell], out.sizes[blocks] = blocks, size
-        blocks += size > 0
+    for i in range(n_cells // HAND):
+        blocks = number_hand(counts + i * HAND, HAND, blocks, block_of + i * HAND, out.sizes)
+    i = n_cells - n_cells % HAND
+    blocks = number_hand(counts + i, n_cells % HAND, blocks, block_of + i, out.sizes)
     if blocks > count // 2:
         return 0
     for cell in range(n_cells if out.levels != NULL else 0):

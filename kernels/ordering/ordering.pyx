@@ -20,7 +20,7 @@ from kernels.ordering.sorting cimport settle_collisions, sort_column, sort_posit
 from kernels.ordering.tie_blocks cimport (
     BLOCKS, LISTED, OBSERVED, RUNS, START, ZERO_BLOCK, is_tie_free
 )
-from kernels.ordering.values cimport INFINITE, Values, bits_of, find_range, ordinal
+from kernels.ordering.values cimport INFINITE, Values, bits_of, find_range, invert, ordinal
 from kernels.simd.vectors cimport SIDE, narrow
 
 import numpy as np
@@ -83,8 +83,8 @@ def rank(const double[::1] values):
     with nogil:
         find_range(&column)
         tied = sort_column(&sorter, &column, &rows[0]) > 0
+        invert(&rows[0], n, &positions[0])
         for i in range(n):
-            positions[rows[i]] = i
             ranks[i] = i + 1
         if tied:
             for i in range(n - 1, 0, -1):
@@ -263,10 +263,13 @@ cdef class Orderer:
                 continue
             column.lowest, column.highest = ordinal(batch.lowest[k]), ordinal(batch.highest[k])
             self.begin_header(&column, header)
-            self.write_sorted(
-                &column, header, self.runs,
-                settle_collisions(&self.sorter, &column, order, collisions),
-            )
+            if collisions or self.counter.wants_levels:
+                self.write_sorted(
+                    &column, header, self.runs,
+                    settle_collisions(&self.sorter, &column, order, collisions),
+                )
+            else:
+                header[BLOCKS] = n
         self.batch_pause = BATCH_PAUSE if 2 * failures > SIDE else 0
         return True
 

@@ -4,7 +4,10 @@ from libc.string cimport memcpy
 
 from kernels.ordering.tie_blocks cimport BLOCKS, LISTED
 from kernels.ordering.values cimport HAND
-from kernels.simd.vectors cimport inlined
+from kernels.simd.vectors cimport inlined, keep_scalar
+
+cdef enum:
+    SWAPS = HAND // 2  # each has two addresses to keep in registers
 
 
 cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
@@ -46,27 +49,40 @@ cdef inline void deal(
         bits = next_random(&state)
         draws[2 * row], draws[2 * row + 1] = <uint32_t>bits, bits >> 32
     for row in range(listed // HAND):
-        shuffle_hand(codes, draws, row * HAND, HAND, starts, cursors, index)
-    shuffle_hand(codes, draws, listed - listed % HAND, listed % HAND, starts, cursors, index)
+        place_hand(codes + row * HAND, draws + row * HAND, HAND, starts, cursors)
+    row = listed - listed % HAND
+    place_hand(codes + row, draws + row, listed % HAND, starts, cursors)
+    for row in range(listed // SWAPS):
+        swap_hand(codes, draws, row * SWAPS, SWAPS, index)
+    swap_hand(codes, draws, listed - listed % SWAPS, listed % SWAPS, index)
 
 
-cdef inline inlined shuffle_hand(
-    const int32_t* codes, const uint32_t* draws, Py_ssize_t first, int count,
-    const int32_t* starts, int32_t* cursors, int32_t* index
+cdef inline inlined place_hand(
+    int32_t* codes, uint32_t* draws, int count, const int32_t* starts, int32_t* cursors
 ) noexcept nogil:
+    """Turn each row's block into that block's last slot so far, and its draw into its own slot."""
     cdef uint32_t blocks[HAND]
-    cdef uint32_t lasts[HAND]
-    cdef uint32_t slots[HAND]
-    cdef uint32_t start
+    cdef uint32_t start, last
     cdef int k
     for k in range(count):
-        blocks[k] = codes[first + k]
+        keep_scalar()
+        blocks[k] = codes[k]
     for k in range(count):
-        lasts[k] = cursors[blocks[k]]
-        cursors[blocks[k]] = lasts[k] + 1
+        keep_scalar()
+        start, last = starts[blocks[k]], cursors[blocks[k]]
+        cursors[blocks[k]], codes[k] = last + 1, last
+        draws[k] = start + (draws[k] * <uint64_t>(last + 1 - start) >> 32)
+
+
+cdef inline inlined swap_hand(
+    const int32_t* lasts, const uint32_t* slots, Py_ssize_t first, int count, int32_t* index
+) noexcept nogil:
+    cdef uint32_t last[SWAPS]
+    cdef uint32_t slot[SWAPS]
+    cdef int k
     for k in range(count):
-        start = starts[blocks[k]]
-        slots[k] = start + (draws[first + k] * <uint64_t>(lasts[k] + 1 - start) >> 32)
+        keep_scalar()
+        last[k], slot[k] = lasts[first + k], slots[first + k]
     for k in range(count):
-        index[lasts[k]] = index[slots[k]]
-        index[slots[k]] = <int32_t>(first + k)
+        index[last[k]] = index[slot[k]]
+        index[slot[k]] = <int32_t>(first + k)

@@ -1,9 +1,9 @@
 # A column's values before they are ordered, and their range.
 from libc.math cimport isnan
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from kernels.simd.vectors cimport LANES, across, lane_of, lanes, lanes_max, lanes_min
+from kernels.simd.vectors cimport LANES, across, keep_scalar, lane_of, lanes, lanes_max, lanes_min
 
 
 cdef extern from *:
@@ -52,6 +52,20 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
             bits += shift
         shift >>= 1
     return bits + <int>value
+
+
+cdef inline void invert(const int32_t* order, Py_ssize_t count, int32_t* places) noexcept nogil:
+    """places[order[i]] = i."""
+    cdef uint32_t hand[HAND]
+    cdef Py_ssize_t i, k
+    for i in range(count // HAND):
+        for k in range(HAND):
+            keep_scalar()
+            hand[k] = order[i * HAND + k]
+        for k in range(HAND):
+            places[hand[k]] = <int32_t>(i * HAND + k)
+    for i in range(count - count % HAND, count):
+        places[order[i]] = <int32_t>i
 
 
 cdef inline void find_range(Values* column) noexcept nogil:

@@ -7,8 +7,9 @@ from libc.string cimport memcpy, memset
 
 from kernels.nulls.mantel cimport MatrixSummary
 from kernels.ordering.tie_blocks cimport BLOCKS, LISTED, OBSERVED, RUNS, ZERO_BLOCK, Column
+from kernels.ordering.values cimport HAND
 from kernels.rank_tests.neighbour_null cimport Ends, ResponseNull, neighbour_summary
-from kernels.simd.vectors cimport add_three, line_aligned
+from kernels.simd.vectors cimport add_three, inlined, keep_scalar, line_aligned
 
 cdef enum:
     STRETCH = 240  # rows whose counts fit in a byte
@@ -22,7 +23,7 @@ ctypedef fused sum_t:
 
 
 cdef inline uint32_t distance(int32_t a, int32_t b) noexcept nogil:
-    return a - b if a > b else b - a
+    return max(a - b, b - a)
 
 
 cdef inline int64_t neighbour_sum(const int32_t* ranks, Py_ssize_t n) noexcept nogil:
@@ -137,6 +138,23 @@ cdef inline void visit_few_blocks(
             balance[block] += 2 * (seen >> 8 * block & 255)
 
 
+cdef inline inlined visit_hand(
+    const int32_t* index, const int32_t* ranks, int count, double* balances, double* sums
+) noexcept nogil:
+    cdef size_t hand[HAND]
+    cdef size_t block
+    cdef double own
+    cdef int k
+    for k in range(count):
+        keep_scalar()
+        hand[k] = <uint32_t>index[k]
+    for k in range(count):
+        block = hand[k]
+        own = balances[block + 1]
+        add_three(sums + 4 * block, balances[block], own + 1, balances[block + 2], <double>ranks[k])
+        balances[block + 1] = own + 2
+
+
 cdef inline void visit_some_blocks(
     const Column* column, const int32_t* y_ranks, double* within, double* link
 ) noexcept nogil:
@@ -145,17 +163,15 @@ cdef inline void visit_some_blocks(
     cdef double* sums = <double*>line_aligned(room)
     cdef double balances[SOME_BLOCKS + 2]  # block k's is at k + 1
     cdef const int32_t* index = column.index
-    cdef Py_ssize_t i, k, blocks = column.header[BLOCKS]
-    cdef double own
+    cdef Py_ssize_t i, k, blocks = column.header[BLOCKS], listed = column.header[LISTED]
     memset(sums, 0, 4 * blocks * sizeof(double))
     balances[0] = balances[blocks + 1] = 0
     for k in range(blocks):
         balances[k + 1] = -column.sizes[k]
-    for i in range(column.header[LISTED]):
-        k = index[i]
-        own = balances[k + 1]
-        add_three(sums + 4 * k, balances[k], own + 1, balances[k + 2], <double>y_ranks[i])
-        balances[k + 1] = own + 2
+    for i in range(listed // HAND):
+        visit_hand(index + i * HAND, y_ranks + i * HAND, HAND, balances, sums)
+    i = listed - listed % HAND
+    visit_hand(index + i, y_ranks + i, listed % HAND, balances, sums)
     for k in range(blocks - 1):
         within[k], link[k] = sums[4 * k + 1], sums[4 * k + 2] + sums[4 * k + 4]
     within[blocks - 1] = sums[4 * blocks - 3]

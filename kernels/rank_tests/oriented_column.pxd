@@ -3,6 +3,7 @@ from libc.math cimport fabs, frexp, ldexp
 from libc.stdint cimport int32_t, int64_t
 
 from kernels.ordering.tie_blocks cimport BLOCKS, LISTED, OBSERVED, ZERO_BLOCK, Column, is_tie_free
+from kernels.ordering.values cimport invert
 from kernels.rank_tests.scores cimport Side, set_midranks
 from kernels.simd.vectors cimport PADDING
 
@@ -40,8 +41,7 @@ cdef inline void orient(OrientedColumn* x, const Column* column) noexcept nogil:
     for i in range(listed):
         x.positions[i] = <int32_t>i if complete else column.positions[i]
     if tie_free:
-        for i in range(listed):
-            blocks[index[i]] = <int32_t>i
+        invert(index, listed, blocks)
     else:
         for i in range(listed):
             blocks[i] = index[i]

@@ -16,6 +16,7 @@ START, OBSERVED, LISTED, BLOCKS, ZERO_BLOCK, RUNS = range(6)
 
 _CHUNK_CELLS = 1 << 18  # enough to hide Python's overhead, few enough to stay in the cache
 _TALL_CHUNK_CELLS = 1 << 23
+_SIDE_BY_SIDE = 16  # short columns are sorted up to so many at once
 
 
 class Chunk(NamedTuple):
@@ -84,8 +85,8 @@ def _dense_width(block: Block) -> int:
     row_stride, column_stride = block.values.strides
     if abs(column_stride) < abs(row_stride):  # use the whole of each cache line that is fetched
         width = max(width, min(128 // block.values.itemsize, _TALL_CHUNK_CELLS // n))
-    chunks = -(-p // width)
-    return -(-p // chunks)
+    width = -(-p // -(-p // width))
+    return width + -width % _SIDE_BY_SIDE if width > 4 * _SIDE_BY_SIDE else width
 
 
 def _order_dense(

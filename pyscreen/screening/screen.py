@@ -229,9 +229,9 @@ def _screen(
         log_p = measure.deflated(scores, reference)
     log_p[outcome.dropped] = 0  # a test that was abandoned finds nothing
     pvalues = np.exp(log_p)
-    qvalues = adjusted(pvalues, settings["fdr_method"])
-
     finalists = outcome.finalists[best_first(scores["strength"][outcome.finalists])]
+    qvalues = adjusted(pvalues, settings["fdr_method"], likely=finalists)
+
     passing = finalists[varies[finalists]]
     if measure.name in _RANK_METHODS:
         passing = untied(problem, scores, passing, execution)

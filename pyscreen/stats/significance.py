@@ -5,17 +5,23 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pyscreen._types import Array, Floats
+from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.ranking import best_first
 
 
-def adjusted(pvalues: Floats, method: str, tests: int | None = None) -> Floats:
+def adjusted(
+    pvalues: Floats, method: str, tests: int | None = None, likely: Positions | None = None
+) -> Floats:
     """Benjamini–Hochberg ("bh") or Benjamini–Yekutieli ("by") q-values.
 
     If there were more `tests` than these, the others count as p-values of 1. SciPy's function
-    cannot do that, and takes longer than a whole screen of a wide matrix.
+    cannot do that, and takes longer than a whole screen of a wide matrix. Half of the time goes
+    on a sort, which is spared if the p-values ascend in the `likely` order.
     """
-    order = best_first(pvalues)
+    order = best_first(pvalues) if likely is None else likely[::-1]
+    falling = pvalues[order]
+    if likely is not None and (len(likely) < len(pvalues) or (falling[1:] > falling[:-1]).any()):
+        return adjusted(pvalues, method, tests)
     ranks = np.arange(len(pvalues), 0, -1.0)
     tests = len(pvalues) if tests is None else tests
     factor = float(tests)
@@ -24,7 +30,7 @@ def adjusted(pvalues: Floats, method: str, tests: int | None = None) -> Floats:
 
         factor *= digamma(tests + 1) + np.euler_gamma  # 1 + 1/2 + ... + 1/tests
     qvalues = np.empty(len(pvalues))
-    qvalues[order] = np.minimum.accumulate(np.minimum(pvalues[order] * factor / ranks, 1))
+    qvalues[order] = np.minimum.accumulate(np.minimum(falling * factor / ranks, 1))
     return qvalues
 
 
