@@ -235,6 +235,16 @@ def test_columns_are_winsorised_only_if_that_predicts_better(far_values, rng):
     assert (fit.bounds is not None and np.isfinite(fit.bounds).any()) == (far_values == "outliers")
 
 
+def test_a_sum_of_many_skewed_features_is_predicted_from_its_order_as_well_as_from_itself(rng):
+    X = rng.lognormal(0, 1.2, (1400, 100))
+    y = X[:, :40] @ rng.uniform(0.3, 1, 40) + 3 * rng.standard_normal(1400)
+    least_squares = X[400:] @ np.linalg.lstsq(np.c_[X[:400], np.ones(400)], y[:400], None)[0][:-1]
+    found = ps.concordance(
+        predictor(X[:400], y[:400].argsort().argsort()).predict(X[400:]), y[400:]
+    )
+    assert found > ps.concordance(least_squares, y[400:]) - 0.015
+
+
 @pytest.mark.parametrize("kind", ["plain", "given and a factor", "censored"])
 def test_a_sum_of_cauchy_features_is_predicted_with_intervals_that_cover(kind, rng):
     frame = pd.DataFrame(rng.standard_cauchy((2300, 60))).add_prefix("g")

@@ -6,6 +6,8 @@ from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.response import Response
 from pyscreen.stats.curves import normal_density_at
 
+_KEPT_SHARE = 0.3  # of the old scores, which part the rows that an isotonic fit ties
+
 
 def targets_of(response: Response) -> Floats:
     """A row for each: normal scores, or an indicator for each class."""
@@ -26,6 +28,21 @@ def ordered_scores(response: Response) -> Floats:
     edges = np.concatenate([run_starts(response), [len(response)]])
     densities, sizes = normal_density_at(edges / edges[-1]), edges[1:] - edges[:-1]
     return ((densities[:-1] - densities[1:]) * edges[-1] / sizes).repeat(sizes)
+
+
+def respaced(targets: Floats, index: Floats) -> Floats:
+    """Scores in the same order and of the same sd, but spaced as the `index` rises along them.
+
+    A skewed index is then straight in them, as it would be in y if y were linear in it.
+    """
+    from scipy.optimize import isotonic_regression
+
+    if len(targets) > 1:  # classes have no order
+        return targets
+    _, runs, sizes = np.unique(targets[0], return_inverse=True, return_counts=True)
+    rising = isotonic_regression(np.bincount(runs, index) / sizes, weights=sizes).x[runs]
+    scores = (rising - rising.mean()) / (rising.std() or 1) + _KEPT_SHARE * targets / targets.std()
+    return scores * (targets.std() / scores.std())
 
 
 def run_starts(response: Response) -> Positions:

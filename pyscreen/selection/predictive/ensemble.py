@@ -12,7 +12,6 @@ from pyscreen.selection.predictive import ridges, sparse
 from pyscreen.selection.predictive.columns import Columns
 from pyscreen.selection.predictive.stacking import stacked
 from pyscreen.selection.predictive.training import Paths, Training
-from pyscreen.selection.targets import targets_of
 from pyscreen.stats.projection import unit_columns
 
 
@@ -37,13 +36,14 @@ class Predictor:
 
 
 class Ensemble:
-    def __init__(self, problem: Problem, columns: Columns, folds: Positions, count: int) -> None:
-        self.columns, n = columns, columns.n
+    def __init__(
+        self, problem: Problem, columns: Columns, targets: Floats, folds: Positions, count: int
+    ) -> None:
+        self.columns, self.targets, n = columns, targets, columns.n
         fixed = np.ones((1, n))
         if problem.given is not None:
             fixed = np.vstack([fixed, unit_columns(problem.given.values).T * n**0.5])
         self.training = Training(folds, [fixed] * (count + 1))
-        self.targets = targets_of(problem.response)
 
     def predictors(self, found: Sequence[tuple[Term, ...]] = ()) -> list[Predictor]:
         """Each set's stack, beside the covariates and the terms that were `found` for it."""

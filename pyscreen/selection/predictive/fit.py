@@ -21,6 +21,7 @@ from pyscreen.selection.predictive.shapes import Shapes
 from pyscreen.selection.predictive.shortlist import Shortlists
 from pyscreen.selection.predictive.stacking import discriminants
 from pyscreen.selection.settings import Settings
+from pyscreen.selection.targets import respaced, targets_of
 from pyscreen.selection.units import units_of
 from pyscreen.stats.projection import unit_columns
 
@@ -46,7 +47,7 @@ class Stack:
         self.candidates = Candidates(problem, execution, robust=True)
         self.discriminants: Floats | None = None
         self.searched: Trial | None = None
-        self._fit_linear(folds, winsorised=True)
+        self._fit_linear(targets_of(problem.response), folds, winsorised=True)
         cut_off = self.ensemble.cut_off(self.whole)
         far_values_dominate = cut_off[-1].std() > self.indices[-1].std()
         if cut_off.any():
@@ -61,9 +62,9 @@ class Stack:
             honest = self._held_out(self.indices)
             self.searched = searched(problem, settings, self.columns, folds, honest)
 
-    def _fit_linear(self, folds: Positions, *, winsorised: bool) -> None:
+    def _fit_linear(self, targets: Floats, folds: Positions, *, winsorised: bool) -> None:
         self.columns = Columns(self.candidates, winsorised=winsorised)
-        self.ensemble = Ensemble(self.problem, self.columns, folds, self.n_folds)
+        self.ensemble = Ensemble(self.problem, self.columns, targets, folds, self.n_folds)
         self.whole = self.ensemble.predictors()
         self.indices = self.ensemble.indices(self.whole)
 
@@ -72,9 +73,10 @@ class Stack:
         judge = Judge(self.problem)
         cut = judge(self._held_out(self.indices))
         # The same coefficients on the whole values show whether a second fit is worth its time.
-        if judge(self._held_out(self.indices + cut_off)).beats(cut):
+        if judge(uncut := self._held_out(self.indices + cut_off)).beats(cut):
             before = self.columns, self.ensemble, self.whole, self.indices
-            self._fit_linear(self.ensemble.training.folds, winsorised=False)
+            targets = respaced(self.ensemble.targets, uncut)
+            self._fit_linear(targets, self.ensemble.training.folds, winsorised=False)
             if judge(self._held_out(self.indices)).value <= cut.value:
                 self.columns, self.ensemble, self.whole, self.indices = before
 
