@@ -1,6 +1,6 @@
 """`select` beside its peers, its growth with n, and the smoothed C-statistic beside a double loop.
 
-Usage: python -m benchmarks.bench_selection [abess] [model_free] [rows] [smoothing]
+Usage: python -m benchmarks.bench_selection [abess] [model_free] [rows] [isis] [smoothing]
 """
 
 import ctypes
@@ -18,6 +18,7 @@ import pyscreen as ps
 from benchmarks.selection_designs import abess_coef, variant
 from benchmarks.term_designs import NONLINEAR, nonlinear
 from benchmarks.timing import best_times, print_table
+from pyscreen.data.cores import usable_cores
 from pyscreen.datasets import selection_design
 
 DOUBLE_LOOP = """
@@ -103,6 +104,30 @@ def selecting(n):
     return partial(ps.select, *selection_design(n=n, p=200)[:2], n_jobs=1)
 
 
+def gaussian_isis(n):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, 1000))
+    return partial(ps.select, X, X[:, :5].sum(axis=1) + rng.standard_normal(n), "isis", n_jobs=1)
+
+
+def on_a_busy_machine():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((4454, 23))
+    call = partial(ps.select, X, X[:, :12].sum(axis=1) / 3 > rng.logistic(size=len(X)), "isis")
+    times = best_times(call)
+    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 30: pass"]
+    others = [subprocess.Popen(spin) for _ in range(usable_cores())]
+    try:
+        times += best_times(call)
+        with threadpool_limits(1):
+            times += best_times(call)
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    yield [1e3 * each for each in times]
+
+
 def smoothing(n):
     z, noise = np.random.default_rng(0).standard_normal((2, n))
     return partial(ps.smoothed_concordance, z, z + noise, n ** (-1 / 3))
@@ -135,7 +160,12 @@ def beside_double_loop(n=20_000):
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["abess", "model_free", "rows", "smoothing"]
+    parts = sys.argv[1:] or ["abess", "model_free", "rows", "isis", "smoothing"]
+    if "isis" in parts:  # with BLAS's threads as a user has them
+        header = ["n", "ms", "Times the row above"]
+        print_table('Gaussian "isis" at p = 1,000', header, growth([500, 5000], gaussian_isis))
+        header = ["Idle (ms)", "Every core busy (ms)", "The same, with one BLAS thread (ms)"]
+        print_table('Binomial "isis" at 4,454 × 23', header, on_a_busy_machine())
     with threadpool_limits(1):
         if "abess" in parts:
             header = ["Design", "Shape", "adaptive (ms)", "gc-ss (ms)", "abess (ms)"]
