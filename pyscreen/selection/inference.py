@@ -25,6 +25,7 @@ from pyscreen.stats.related import related_test
 _LINK_LEVEL = 0.2  # of the test for a curved link; set by benchmarks/study_inference.py
 _LINK_ROWS = 20  # the fewest residual df with which the link is looked at
 _ROWS_FOR_BOUNDS = 50_000
+_CELLS_AT_ONCE = 1 << 20  # larger temporaries would each need fresh pages
 _MOST_REFITS = 16  # beyond them, the weakest covariates share one
 
 
@@ -145,10 +146,12 @@ class Inference:
         sandwich = Sandwich(self.model, refit, self.units)
         for width in {len(self.blocks[k]) for k in wanted} - {0}:
             alike = [k for k in wanted if len(self.blocks[k]) == width]
-            blocks: Positions = np.array([self.blocks[k] for k in alike])
-            found = sandwich.effects(blocks, standardised=self.by_ranks)
-            for field, values in zip(self.effects, found, strict=True):
-                field[alike] = values
+            most = max(_CELLS_AT_ONCE // (len(self.rows) * width), 1)
+            for some in (alike[start : start + most] for start in range(0, len(alike), most)):
+                blocks: Positions = np.array([self.blocks[k] for k in some])
+                found = sandwich.effects(blocks, standardised=self.by_ranks)
+                for field, values in zip(self.effects, found, strict=True):
+                    field[some] = values
 
     def _link_is_curved(self, design: Floats) -> bool:
         from scipy.special import chdtrc

@@ -72,23 +72,23 @@ class NormalScores(LeastSquares):
     """Least squares on the normal scores of y, which no increasing transformation of y changes."""
 
     def __init__(self, scores: Floats, starts: Positions) -> None:
-        self.scores, self.starts = scores, starts
-        super().__init__(self.scores[:, None], "normal scores")
+        from scipy.special import ndtri
+
+        super().__init__(scores[:, None], "normal scores")
+        self.starts, self.sizes = starts, np.concatenate([starts[1:], [len(scores)]]) - starts
+        levels, cuts = scores[starts], ndtri(starts[1:] / len(scores))
+        self.below, self.above = levels[:-1] - cuts, cuts - levels[1:]
 
     def rank_influence(self, directions: Floats) -> Floats:
         """A run of ties between the shares F₀ and F₁ has the score s = (φ(c₀) − φ(c₁))/(F₁ − F₀),
         with c = Φ⁻¹(F). So ∂s/∂F₁ = (c₁ − s)/(F₁ − F₀) and ∂s/∂F₀ = (s − c₀)/(F₁ − F₀), and a row
         raises by 1/n every F from its own run on.
         """
-        from scipy.special import ndtri
-
-        n, starts = len(directions), self.starts
-        scores, cuts, means = self.scores[starts], ndtri(starts[1:] / n), directions.T
+        n, starts, sizes, means = len(directions), self.starts, self.sizes, directions.T
         if is_tied := len(starts) < n:
-            sizes = np.concatenate([starts[1:], [n]]) - starts
             means = np.add.reduceat(means, starts, axis=1) / sizes
-        influence, slopes = np.zeros(means.shape), means[:, :-1] * (scores[:-1] - cuts)
-        slopes += means[:, 1:] * (cuts - scores[1:])
+        influence, slopes = np.zeros(means.shape), means[:, :-1] * self.below
+        slopes += means[:, 1:] * self.above
         slopes.cumsum(axis=1, out=influence[:, 1:])
         influence = influence.repeat(sizes, axis=1) if is_tied else influence
         influence -= influence.sum(axis=1, keepdims=True) / n
