@@ -278,10 +278,11 @@ def test_the_link_takes_the_index_of_curves_factors_and_covariates(table):
     assert np.abs(fit.predict(frame[400:], type="response") - y[400:]).mean() < 0.6
 
 
-def test_a_tall_x_is_multiplied_in_slabs(rng):
+@pytest.mark.parametrize("memory", ["50MB", "110MB"], ids=["by columns", "by rows"])
+def test_a_tall_x_is_multiplied_in_slabs(memory, rng):
     X, vectors = rng.standard_normal((3000, 800), dtype=np.float32), rng.standard_normal((2, 2500))
     problem = as_problem(X, X[:, 0]).with_rows(np.arange(500, 3000))
-    columns = Columns(Candidates(problem, as_execution(1, "100MB"), robust=False))
+    columns = Columns(Candidates(problem, as_execution(2, memory), robust=False))
     X = X[500:].astype(np.float64)
     X = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
     assert np.allclose(columns.products(vectors), vectors @ X)

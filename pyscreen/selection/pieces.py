@@ -79,7 +79,7 @@ def prepared(block: Block, tables: Tables) -> Piece:
     return Piece(values, None, scales)
 
 
-def _slabs(block: Block) -> Iterator[tuple[slice, Block]]:
+def slabs(block: Block) -> Iterator[tuple[slice, Block]]:
     """A tall dense block, a few rows at a time, so that its centred copy stays in the cache."""
     n, width = block.shape
     height = n if block.is_sparse else max(_SLAB_CELLS // width, _LEAST_HEIGHT)
@@ -96,9 +96,9 @@ def _slabs(block: Block) -> Iterator[tuple[slice, Block]]:
 
 def block_index(block: Block, tables: Tables, coef: Floats) -> Floats:
     own = coef[:, tables.positions.searchsorted(block.positions)]
-    return np.hstack([prepared(slab, tables).times(own) for _, slab in _slabs(block)])
+    return np.hstack([prepared(slab, tables).times(own) for _, slab in slabs(block)])
 
 
 def block_products(block: Block, tables: Tables, vectors: Floats) -> Floats:
-    parts = (prepared(slab, tables).products(vectors[:, rows]) for rows, slab in _slabs(block))
+    parts = (prepared(slab, tables).products(vectors[:, rows]) for rows, slab in slabs(block))
     return reduce(operator.iadd, parts)

@@ -12,18 +12,14 @@ import numpy as np
 
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
-from pyscreen.data.features import in_column_order
 from pyscreen.models.terms import Factor, Term
 from pyscreen.selection.candidates import PASS_COST, Candidates
-from pyscreen.selection.pieces import Piece, Tables, block_index, block_products, prepared
+from pyscreen.selection.pieces import Piece, Tables, block_index, prepared
+from pyscreen.selection.predictive.passes import passes_over
 from pyscreen.selection.winsorising import Limits, winsorised_field
 
 _HELD_SHARE = 1 / 8  # of the memory budget, within which X is prepared once and kept
 _SPARSE_SHARE = 0.2  # of non-zero cells, below which products are quicker without the zeros
-
-
-def _products(block: Block, tables: Tables, vectors: Floats) -> list[tuple[Positions, Floats]]:
-    return [(block.positions, block_products(block, tables, vectors).T)]
 
 
 def _cut_off(block: Block, tables: Tables, coef: Floats) -> Floats:
@@ -57,6 +53,7 @@ class Columns:
         owners = [factor.features[0] for factor in self.factors for _ in range(factor.df)]
         self.owners = np.concatenate([self.tables.positions, np.array(owners, np.intp)])
         self.p = len(self.owners)
+        self._passes = passes_over(self.features, self.tables, self.execution)
         self._held = self._hold()
         self._derived: dict[Term, Floats] = {}
 
@@ -85,17 +82,14 @@ class Columns:
             return Piece(np.empty((self.n, 0)), None, np.empty(0))
         if 8 * (cells := self.n * self.n_lines) <= budget:
             return prepared(self.features.read(positions), self.tables)
-        nonzeros = self._map(_nonzeros).sum()
+        nonzeros = self._passes.map(_nonzeros).sum()
         if 12 * nonzeros > budget or nonzeros > _SPARSE_SHARE * cells:
             return None
         from scipy import sparse
 
-        read, parts = zip(*self._map(_compressed, reduce=operator.iadd), strict=True)
+        read, parts = zip(*self._passes.map(_compressed, reduce=operator.iadd), strict=True)
         values = sparse.hstack(parts, format="csc")[:, np.concatenate(read).argsort()]
         return prepared(Block(values, positions), self.tables)
-
-    def _map(self, task: Any, **options: Any) -> Any:
-        return self.features.map(task, self.execution, self.tables.positions, PASS_COST, **options)
 
     @property
     def scales(self) -> Floats:
@@ -105,13 +99,7 @@ class Columns:
 
     def times(self, coef: Floats) -> Floats:
         """The index of each row of `coef`."""
-        own = coef[:, : self.n_lines]
-        if self._held is None:
-            index = self._map(
-                partial(block_index, tables=self.tables, coef=own), reduce=operator.iadd
-            )
-        else:
-            index = self._held.times(own)
+        index = (self._held or self._passes).times(coef[:, : self.n_lines])
         if self.indicators is not None:
             index += self.indicators.times(coef[:, self.n_lines :])
         return index
@@ -127,12 +115,7 @@ class Columns:
 
     def products(self, vectors: Floats) -> Floats:
         """Of each row of `vectors` with every column."""
-        if self._held is None:
-            task = partial(_products, tables=self.tables, vectors=vectors)
-            # As a reduction, whose blocks, and so BLAS's rounding, do not depend on the threads.
-            products = in_column_order(self._map(task, reduce=operator.iadd)).T
-        else:
-            products = self._held.products(vectors)
+        products = (self._held or self._passes).products(vectors)
         if self.indicators is None:
             return products
         return np.hstack([products, self.indicators.products(vectors)])
