@@ -3,14 +3,14 @@
 cimport cython
 from libc.math cimport M_LN2, expm1, log, log1p, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from kernels.conditional.least_squares cimport (
     Factor, add_square, allocate_factor, factorise, keep_listed, set_gram, solve, solve_back,
     subtract_fit
 )
 from kernels.conditional.scored cimport (
-    MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
+    MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out, sum_powers
 )
 from kernels.conditional.table cimport (
     Group, Table, allocate_group, begin_batch, multiply_centred, open_table
@@ -39,9 +39,14 @@ cdef class ClassProjector:
     cdef const int32_t[::1] labels
     cdef const double[::1] doubts, gates
     cdef double[:, ::1] products
-    cdef double[:, ::1] totals  # of the basis in each class, over the observed rows
-    cdef double[::1] sizes, sums, ones, scratch, cells, weights, class_variances
-    cdef double[::1] indicator, counts
+    cdef const Py_ssize_t[::1] ends  # of each class's positions; None if the classes are mixed
+    # Sums over the observed rows of each class: of 1 and of the basis, plain and times the doubts.
+    cdef double[::1] sizes, weights
+    cdef double[:, ::1] totals, weighted_totals
+    cdef double[::1] tallies  # the memory of those four
+    cdef double[::1] complete_tallies  # and what it holds for a column without gaps
+    cdef double[::1] sums, ones, scratch, cells, class_variances
+    cdef double[::1] indicator, counts, powers
     cdef double[::1] class_squares  # what the basis leaves of each class's indicator
     cdef bint is_complete  # whether the factors and totals are those of all rows
     cdef bint is_plain
@@ -53,15 +58,24 @@ cdef class ClassProjector:
         self.labels, self.doubts, self.gates = labels, doubts, gates
         self.is_plain = np.isinf(gates).all()
         classes, width = np.max(labels) + 1, self.table.width
-        self.products, self.totals = np.empty((MOST_SCORES, width)), np.empty((classes, width))
+        is_sorted = (np.diff(labels) >= 0).all()
+        self.ends = np.cumsum(np.bincount(labels)) if is_sorted else None
+        self.products = np.empty((MOST_SCORES, width))
+        self.tallies = tallies = np.zeros(2 * classes * (1 + width))
+        self.sizes, self.weights = tallies[: 2 * classes].reshape(2, classes)
+        self.totals, self.weighted_totals = tallies[2 * classes :].reshape(2, classes, width)
+        cdef Py_ssize_t at
+        with nogil:
+            for at in range(self.table.n):
+                self.tally(at, 1)
+        self.complete_tallies = tallies.copy()
         self.memory = (
             allocate_group(&self.group, &self.table), allocate_factor(&self.factor, &self.table),
             allocate_factor(&self.within, &self.table),
         )
-        self.sizes, self.sums, self.weights, self.class_variances = np.empty((4, classes))
-        self.class_squares = np.empty(classes)
+        self.sums, self.class_variances, self.class_squares = np.empty((3, classes))
         self.ones, self.scratch = np.ones((2, width))
-        self.cells, self.indicator, self.counts = np.ones((3, self.table.n + 1))
+        self.cells, self.indicator, self.counts, self.powers = np.ones((4, self.table.n + 1))
 
     def test(
         self, batch, double[:, :, :] r, double[:, :, :] log_p, double[:, :] left, double[:] df,
@@ -96,19 +110,54 @@ cdef class ClassProjector:
                         if a == 0 and r.shape[2] > 1:
                             log_p[j, 0, 1] = self.log_best_class_tail(rest, &r[j, 0, 1])
 
-    cdef inline Py_ssize_t observed_at(self, Py_ssize_t i) noexcept nogil:
-        return i if self.x.observed == self.table.n else self.x.positions[i]
+    cdef void tally(self, Py_ssize_t at, double sign) noexcept nogil:
+        """Add the row at this position to its class's sums, or take it out."""
+        cdef Py_ssize_t k, c = self.labels[at]
+        cdef const double* row = self.table.rows + at * self.table.width
+        cdef double* totals = &self.totals[c, 0]
+        cdef double* weighted = &self.weighted_totals[c, 0]
+        cdef double doubt = 0 if self.doubts is None else sign * self.doubts[at]
+        self.sizes[c] += sign
+        self.weights[c] += doubt
+        for k in range(self.table.size):
+            totals[k] += sign * row[k]
+            weighted[k] += doubt * row[k]
+
+    cdef void tally_observed(self) noexcept nogil:
+        """By way of the missing rows, if they are fewer."""
+        cdef Py_ssize_t at, c, k = 0
+        cdef bint is_listed, subtract = 2 * self.x.observed > self.table.n
+        for at in range(self.tallies.shape[0]):
+            self.tallies[at] = self.complete_tallies[at] if subtract else 0
+        for at in range(self.table.n if self.x.observed < self.table.n else 0):
+            is_listed = k < self.x.listed and self.x.positions[k] == at
+            k += is_listed
+            if is_listed != subtract:
+                self.tally(at, 1 - 2 * subtract)
+        for c in range(self.sizes.shape[0]):
+            if not self.sizes[c]:
+                self.weights[c] = 0  # and not its rounding error
+
+    cdef void sum_classes(
+        self, const double* values, const int32_t* positions, Py_ssize_t count
+    ) noexcept nogil:
+        """Add values at ascending `positions`, or at all if that is NULL, to `sums`."""
+        cdef Py_ssize_t i, c, stop, first = 0
+        cdef double powers[2]
+        if self.ends is None:
+            for i in range(count):
+                self.sums[self.labels[positions[i] if positions else i]] += values[i]
+            return
+        for c in range(self.ends.shape[0]):
+            stop = count_below(positions, count, self.ends[c]) if positions else self.ends[c]
+            sum_powers(values + first, stop - first, powers)
+            self.sums[c] += powers[0]
+            first = stop
 
     cdef void fit_observed(self) noexcept nogil:
         cdef Table* table = &self.table
-        cdef Py_ssize_t i, k, c, at
-        self.totals[:, :], self.sizes[:] = 0, 0
-        for i in range(self.x.observed):
-            at = self.observed_at(i)
-            c = self.labels[at]
-            self.sizes[c] += 1
-            for k in range(table.size):
-                self.totals[c, k] += table.rows[at * table.width + k]
+        cdef Py_ssize_t c
+        self.tally_observed()
         set_gram(table, &self.factor, &self.x, &self.ones[0])
         memcpy(self.within.cells, self.factor.cells, table.size * table.width * sizeof(double))
         self.class_df = 0
@@ -132,11 +181,10 @@ cdef class ClassProjector:
         cdef const double* values = self.x.values + a * self.x.stride
         cdef double* products = &self.scratch[0]
         cdef double between = 0, mean
-        cdef Py_ssize_t i, k, c
+        cdef Py_ssize_t k, c
         for c in range(self.sizes.shape[0]):
             self.sums[c] = self.sizes[c] * self.x.zeros[a]
-        for i in range(self.x.listed):
-            self.sums[self.labels[self.x.positions[i]]] += values[i]
+        self.sum_classes(values, self.x.positions, self.x.listed)
         memcpy(products, &self.products[a, 0], self.table.size * sizeof(double))
         for c in range(self.sizes.shape[0]):
             if self.sizes[c]:
@@ -177,9 +225,16 @@ cdef class ClassProjector:
         return max(log_p, log_shaped_tail(chi2, count, &x))
 
     cdef void read_residuals(self, Py_ssize_t a) noexcept nogil:
+        """Into `cells`, with 0 for a missing row."""
         spread_out(&self.x, a, 0, &self.cells[0], self.table.n)
         solve_back(&self.table, &self.factor, &self.products[a, 0], &self.scratch[0])
         subtract_fit(&self.table, &self.scratch[0], &self.cells[0])
+        cdef Py_ssize_t at, k = 0
+        for at in range(self.table.n if self.x.observed < self.table.n else 0):
+            if k < self.x.listed and self.x.positions[k] == at:
+                k += 1
+            else:
+                self.cells[at] = 0
 
     cdef double log_best_class_tail(self, double rest, double* best) noexcept nogil:
         """Bonferroni's p-value for the first score's largest partial correlation with a class."""
@@ -238,24 +293,23 @@ cdef class ClassProjector:
         `sums` becomes their sum in each class.
         """
         cdef Moments x = Moments(0, 0, 0, 0, 0, 0)
-        cdef double second = 0, n = self.x.observed, value, square, squares = 0, cubes = 0
-        cdef Py_ssize_t i, c, at
+        cdef double second, n = self.x.observed, value, square, squares = 0, cubes = 0
+        cdef double* cells = &self.cells[0]
+        cdef double* powers = &self.powers[0]
+        cdef Py_ssize_t i, c, rows = self.table.n
         self.sums[:] = 0
-        for i in range(self.x.observed):
-            at = self.observed_at(i)
-            value = self.cells[at]
-            square = self.cells[at] = value * value
-            self.sums[self.labels[at]] += value
-            second += square
-            x.skewness += square * value
-            x.excess += square * square
-            x.sixth += square * square * square
-        second /= n
+        self.sum_classes(cells, NULL, rows)
+        for i in range(rows):
+            powers[i] = cells[i] * cells[i] * cells[i]
+        second = dot(cells, cells, rows) / n
+        x.excess, x.sixth = dot(powers, cells, rows), dot(powers, powers, rows)
+        x.skewness = dot(powers, &self.counts[0], rows)  # those are all 1 between uses
         x.skewness /= n * second * sqrt(second)
         x.excess = x.excess / (n * second * second) - 3
         x.sixth = x.sixth / (n * second ** 3) - 15 * x.excess - 10 * x.skewness ** 2 - 15
-        for i in range(self.x.observed):
-            self.cells[self.observed_at(i)] /= second
+        value = 1 / second
+        for i in range(rows):
+            cells[i] *= cells[i] * value
         for c in range(self.sizes.shape[0]):
             if self.sizes[c]:
                 value = (1 - self.sizes[c] / n) ** 2 / self.sizes[c]
@@ -273,23 +327,13 @@ cdef class ClassProjector:
         cdef double* cells = &self.cells[0]
         cdef double* products = &self.scratch[0]
         cdef double total = 0, variance
-        cdef Py_ssize_t i, k, c, at, next_listed = 0
-        for i in range(table.n if self.x.observed < table.n else 0):
-            if next_listed < self.x.listed and self.x.positions[next_listed] == i:
-                next_listed += 1
-            else:
-                cells[i] = 0
+        cdef Py_ssize_t k, c
         for k in range(table.size):
-            products[k] = -dot(cells, table.vectors + k * table.n, table.n)
+            products[k] = dot(cells, table.vectors + k * table.n, table.n)
         solve(table, &self.factor, products, table.size)
         solve_back(table, &self.factor, products, products)
-        memset(cells, 0, table.n * sizeof(double))
-        subtract_fit(table, products, cells)
-        self.weights[:], self.class_variances[:] = 0, 0
-        for i in range(self.x.observed):
-            at = self.observed_at(i)
-            self.weights[self.labels[at]] += self.doubts[at]
-            self.class_variances[self.labels[at]] += self.doubts[at] * cells[at]
+        for c in range(self.sizes.shape[0]):
+            self.class_variances[c] = dot(&self.weighted_totals[c, 0], products, table.size)
         mean[0] = square[0] = 0
         for c in range(self.sizes.shape[0]):
             if self.weights[c] > 0:
@@ -298,6 +342,19 @@ cdef class ClassProjector:
                 square[0] += variance * variance
                 total += 1
         mean[0], square[0] = mean[0] / total, square[0] / total
+
+
+cdef inline Py_ssize_t count_below(
+    const int32_t* ascending, Py_ssize_t count, Py_ssize_t bound
+) noexcept nogil:
+    cdef Py_ssize_t middle, low = 0
+    while low < count:
+        middle = (low + count) // 2
+        if ascending[middle] < bound:
+            low = middle + 1
+        else:
+            count = middle
+    return low
 
 
 cdef struct Moments:

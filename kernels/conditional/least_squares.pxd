@@ -15,7 +15,7 @@ cdef extern from *:
     const double RIDGE "1e-12"
 
 cdef enum:
-    HELD_ROWS = 128  # that are added to a Gram matrix at once
+    HELD_ROWS = 136  # added to a Gram matrix at once; odd in cache lines, to spread them
 
 
 cdef struct Factor:

@@ -9,6 +9,7 @@
 from libc.math cimport INFINITY, M_LN2, M_SQRT1_2, erfc, exp, fabs, log, log1p, sqrt
 
 from kernels.nulls.special cimport log_normal_tail, log_skewed_tail
+from kernels.simd.vectors cimport LANES, ZEROS, across, clear, lanes
 
 
 cdef extern from *:
@@ -30,6 +31,7 @@ cdef enum:
     MOST_ATOMS = 22
     FEWEST_ROWS = 8  # for cumulants to describe a tail
     MOST_TILTS = 80
+    LONG_LIST = 32  # values, from which it pays to sum them by vectors
 
 
 cdef struct Scores:
@@ -60,13 +62,30 @@ cdef inline void describe_scores(
 ) noexcept nogil:
     """The values may come in any order, and must outlive `s` unless it is condensed."""
     cdef double n = 0, total = 0, second = 0, third = 0, fourth = 0, count, gap
-    cdef Py_ssize_t i
-    for i in range(size):
+    cdef Py_ssize_t i, vectors = size // LANES if size >= LONG_LIST else 0
+    cdef lanes sums[5]
+    cdef lanes weights, gaps
+    clear(sums, 5, size)
+    for i in range(vectors):
+        weights = (<const lanes*>counts)[i] if counts else ZEROS + 1
+        sums[0] += weights
+        sums[1] += weights * ((<const lanes*>values)[i] - values[0])
+    if vectors:
+        n, total = across(sums), across(sums + 1)
+    for i in range(vectors * LANES, size):
         count = counts[i] if counts else 1
         n += count
         total += count * (values[i] - values[0])
     s.mean = values[0] + total / n
-    for i in range(size):
+    for i in range(vectors):
+        gaps = (<const lanes*>values)[i] - s.mean
+        weights = ((<const lanes*>counts)[i] if counts else ZEROS + 1) * gaps * gaps
+        sums[2] += weights
+        sums[3] += weights * gaps
+        sums[4] += weights * gaps * gaps
+    if vectors:
+        second, third, fourth = across(sums + 2), across(sums + 3), across(sums + 4)
+    for i in range(vectors * LANES, size):
         gap = values[i] - s.mean
         count = (counts[i] if counts else 1) * gap * gap
         second += count
