@@ -120,6 +120,7 @@ def test_the_mean_of_counts_with_many_zeros_is_not_biased(data):
         ({"type": "survival"}, "times goes with"),
         ({"times": [1]}, "times goes with"),
         ({"level": 0.5}, "level has no effect"),
+        ({"given": [0]}, "given has no effect"),
     ],
 )
 def test_a_type_that_does_not_suit_is_refused(options, message, data):

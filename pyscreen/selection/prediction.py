@@ -29,6 +29,8 @@ def predict(fit: SelectResult, X: Any, given: Any, kind: str, times: Any, level:
         raise InputError('{times} goes with {type}="survival", which needs it')
     if level is not None and kind != "interval":
         raise InputError('{level} has no effect unless {type}="interval"; leave it out')
+    if not fit.layout["given"] and given is not None and np.size(given):
+        raise InputError("this fit has no covariates, so {given} has no effect; leave it out")
     if kind in ("index", "risk"):
         index = index_of(fit, X, given)
         return index if kind == "index" else 0.0 - index
