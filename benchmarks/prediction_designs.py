@@ -10,12 +10,14 @@ import pyscreen as ps
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NINE = ("alon", "shipp", "west", "gravier", "leukemia", "riboflavin", "eye", "wheat", "dlbcl")
 LARGE = ("mice", "we8there")
-CLASSES = ("sorlie", "su")
+CLASSES = {"sorlie": 6, "su": 2}  # with their repeats
 FOLDS = 5
 LINEAR = tuple(
     f"{count} {kind}" for count in (5, 20, 100) for kind in ("independent", "correlated")
 )
 CURVED = ("friedman", "additive", "products")
+HEAVY = ("cauchy", "log-normal", "outliers")
+SIMULATED = LINEAR + CURVED + HEAVY
 
 
 def real_set(name):
@@ -43,9 +45,9 @@ def rows_of(data, rows):
 
 def splits(name: str, repeats: int) -> Iterator[tuple]:
     """X and y to train on, and X and y to test on: each fold of each repeat, or each run."""
-    if name in LINEAR + CURVED:
+    if name in SIMULATED:
         for seed in range(repeats):
-            n = 400 if name in CURVED else 200
+            n = 200 if name in LINEAR else 400
             X, y = simulated(name, n + 2000, seed)
             yield X[:n], y[:n], X[n:], y[n:]
         return
@@ -74,6 +76,14 @@ def simulated(name: str, n: int, seed: int, p: int = 1000):
         return X, a + 0.7 * b**2 + np.sin(2 * c) + 1.2 * np.abs(d) + 0.5 * noise
     if name == "products":
         return X, a + a * b + c * d + 0.5 * noise
+    if name == "cauchy":
+        X = rng.standard_cauchy((n, p))
+        return X, X[:, :5].sum(axis=1) + noise
+    if name == "log-normal":
+        return np.exp(X), np.exp(X[:, :30]).sum(axis=1) + 3 * noise
+    if name == "outliers":
+        is_wrong = rng.random((n, p)) < 0.01
+        return np.where(is_wrong, 30 * rng.standard_normal((n, p)), X), a + b + c + d + noise
     count, kind = name.split()
     if kind == "correlated":  # autoregressive, 0.8
         for k in range(1, p):

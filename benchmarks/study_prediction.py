@@ -7,7 +7,9 @@ Usage: python -m benchmarks.study_prediction [real] [large] [simulations] [class
 import argparse
 import shutil
 import time
+import warnings
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,7 @@ predictor = partial(ps.select, goal="predict", n_jobs=1)
 _HEADER = ["Ours", "20 features", *PEERS, "Ours − lasso", "Its error", "Seconds", "Lasso's"]
 
 
-def compared(name, repeats, folder, peers=PEERS):
+def compared(name, repeats, folder):
     """Mean C-indices over the splits, and CPU seconds for one fit."""
     ours, short, seconds, outcomes = [], [], [], []
     for X, y, new, outcome in splits(name, repeats):
@@ -34,15 +36,15 @@ def compared(name, repeats, folder, peers=PEERS):
         ours.append(ps.concordance(fit.predict(new), outcome))
         short.append(ps.concordance(predictor(X, y, max_features=20).predict(new), outcome))
         outcomes.append(outcome)
-    fits = {peer: peer_fits(name, repeats, peer, folder) for peer in peers}
+    fits = {peer: peer_fits(name, repeats, peer, folder) for peer in PEERS}
     theirs = {
         peer: [ps.concordance(fit[0], y) for fit, y in zip(each, outcomes, strict=True)]
         for peer, each in fits.items()
     }
     gains = np.subtract(ours, theirs["lasso"])
-    independent = repeats if name in designs.LINEAR + designs.CURVED else designs.FOLDS
+    independent = repeats if name in designs.SIMULATED else designs.FOLDS
     return [
-        *(np.mean(each) for each in (ours, short, *(theirs.get(peer, np.nan) for peer in PEERS))),
+        *(np.mean(each) for each in (ours, short, *theirs.values())),
         gains.mean(),
         gains.std(ddof=1) / np.sqrt(independent),
         np.median(seconds),
@@ -73,23 +75,24 @@ def large(runs, folder):
 def simulations(runs, folder):
     title = "C-index on 2,000 new rows"
     _table(title, ((name, compared(name, runs, folder)) for name in designs.LINEAR))
-    rows = ((name, compared(name, runs // 3, folder, ["lasso"])) for name in designs.CURVED)
-    _table(title, rows)
+    for names in designs.CURVED, designs.HEAVY:
+        _table(title, ((name, compared(name, max(runs // 3, 2), folder)) for name in names))
 
 
 def classes(runs, folder):
-    def row(name):
+    def row(name, repeats):
         ours, theirs = [], []
-        peers = peer_fits(name, 2, "elastic net", folder)
-        for (X, y, new, outcome), peer in zip(splits(name, 2), peers, strict=True):
+        peers = peer_fits(name, repeats, "elastic net", folder)
+        for (X, y, new, outcome), peer in zip(splits(name, repeats), peers, strict=True):
             ours += (predictor(X, y).predict(new, type="class") == outcome).tolist()
             theirs += (np.unique(y)[peer[0].astype(int)] == outcome).tolist()
         return name, float(np.mean(ours)), float(np.mean(theirs))
 
-    print_table("Accuracy", ["Data", "Ours", "Elastic net"], map(row, designs.CLASSES))
+    print_table("Accuracy", ["Data", "Ours", "Elastic net"], starmap(row, designs.CLASSES.items()))
 
 
 def prices(runs, folder):
+    warnings.filterwarnings("ignore", ".* which the fit has not seen")
     errors, covered, peers = [], [], peer_fits("ames", 1, "lasso", folder)
     for (X, y, new, outcome), peer in zip(splits("ames", 1), peers, strict=True):
         fit = predictor(X, y)
@@ -129,7 +132,7 @@ def _calibrated(parts, goal):
 def calibration(runs, folder):
     names = dict.fromkeys((*designs.LINEAR[::2], "20 correlated", "additive"), runs)
     if designs.DATA.is_dir():
-        names |= dict.fromkeys(("alon", "west", "gravier", "riboflavin", "eye", "wheat"), 2)
+        names |= dict.fromkeys(("alon", "west", "gravier", "riboflavin", "eye", "wheat"), 4)
     rows = (
         [name, *(v for goal in ("predict", "explain") for v in _calibrated(splits(name, k), goal))]
         for name, k in names.items()
