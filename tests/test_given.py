@@ -6,8 +6,11 @@ from scipy import sparse, stats
 
 import pyscreen as ps
 from pyscreen.data.problem import as_problem
+from pyscreen.stats.conditional import independent_test
 from pyscreen.stats.cox import PartialLikelihood
+from pyscreen.stats.outcome import Outcome
 from pyscreen.stats.pairs import comparable_pairs
+from pyscreen.stats.projection import Projection
 from pyscreen.stats.related import basis_of
 
 pytestmark = pytest.mark.kernel
@@ -235,3 +238,21 @@ def test_a_column_has_the_same_bits_wherever_it_stands_in_a_block(rng):
     X = np.tile(awkward_features(rng, given[:, 0], y)[:, :23], 5)
     log_p = ps.screen(X, y, given=given).log_pvalues.reshape(5, 23)
     assert_array_equal(log_p, np.tile(log_p[0], (5, 1)))
+
+
+@pytest.mark.parametrize("arrange", [np.sort, np.copy])
+def test_classes_get_the_analysis_of_covariance_on_the_observed_rows(rng, arrange):
+    sites = np.eye(30)[np.repeat(np.arange(30), 8)]
+    labels = arrange(np.r_[[0] * 8, rng.integers(1, 5, 232)]).astype(np.int32)  # 0 is a site
+    classes, X = np.eye(5)[labels], rng.normal(size=(240, 12)) + labels[:, None] / 4
+    X[rng.random(X.shape) < np.linspace(0, 0.8, 12) ** 3] = np.nan
+    X[8:16, 1::3] = X[:8, 2::3] = np.nan
+    test = independent_test(Outcome(classes, Projection.linear(sites), labels=labels))
+    for x, found, seen in zip(X.T, test.evidence(X), ~np.isnan(X.T), strict=True):
+        squares, ranks = [], []
+        for design in sites[seen], np.hstack([sites, classes])[seen]:
+            coefficients, _, rank, _ = np.linalg.lstsq(design, x[seen], rcond=None)
+            squares.append(((x[seen] - design @ coefficients) ** 2).sum())
+            ranks.append(rank)
+        assert_allclose(found["r"][0, 0] ** 2, 1 - squares[1] / squares[0], atol=1e-7)
+        assert (found["df"], found["class_df"]) == (seen.sum() - ranks[0], ranks[1] - ranks[0])

@@ -5,9 +5,11 @@ from libc.math cimport M_LN2, expm1, log, log1p, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
+from kernels.conditional.few_gaps cimport (
+    Gaps, borrow_factor, factorise_gaps, fit, list_gaps, rank_without
+)
 from kernels.conditional.least_squares cimport (
-    Factor, add_square, allocate_factor, factorise, keep_listed, set_gram, solve, solve_back,
-    subtract_fit
+    Factor, add_square, allocate_factor, factorise, keep_listed, set_gram, solve_back, subtract_fit
 )
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out, sum_powers
@@ -35,6 +37,8 @@ cdef class ClassProjector:
     cdef Table table
     cdef Group group
     cdef Factor factor, within  # of the basis, and of what the classes leave of it
+    cdef Gaps gaps, within_gaps  # the same, for a column with few gaps
+    cdef double[:, ::1] class_rows  # what each class takes out of the Gram matrix, as a gap does
     cdef Scored x
     cdef const int32_t[::1] labels
     cdef const double[::1] doubts, gates
@@ -73,6 +77,8 @@ cdef class ClassProjector:
             allocate_group(&self.group, &self.table), allocate_factor(&self.factor, &self.table),
             allocate_factor(&self.within, &self.table),
         )
+        borrow_factor(&self.gaps, &self.factor)
+        self.class_rows = np.empty((classes, width))
         self.sums, self.class_variances, self.class_squares = np.empty((3, classes))
         self.ones, self.scratch = np.ones((2, width))
         self.cells, self.indicator, self.counts, self.powers = np.ones((4, self.table.n + 1))
@@ -101,7 +107,7 @@ cdef class ClassProjector:
                 multiply_centred(table, &columns, j, &self.group, &self.products[0, 0])
                 for a in range(self.x.count if 0 < self.class_df < self.df else 0):
                     joint = self.joint_squares(a)
-                    share = solve(table, &self.factor, &self.products[a, 0], table.size)
+                    share = self.project(&self.products[a, 0])
                     rest = self.x.observed - share
                     if joint > 0 and rest > table.in_span * self.x.observed:
                         share = min(max(joint - share, 0) / rest, 1 - 1e-15)
@@ -154,27 +160,56 @@ cdef class ClassProjector:
             self.sums[c] += powers[0]
             first = stop
 
+    cdef inline double project(self, double* products) noexcept nogil:
+        return fit(&self.table, &self.factor, &self.gaps, products)
+
     cdef void fit_observed(self) noexcept nogil:
+        cdef Py_ssize_t c, classes = 0, missing = self.table.n - self.x.observed
+        self.tally_observed()
+        for c in range(self.sizes.shape[0]):
+            classes += self.sizes[c] > 0
+        if 0 < missing < self.table.size - classes:
+            self.factorise_few_gaps()
+        else:
+            self.factorise_grams()
+        self.df = self.x.observed - self.factor.rank
+        self.class_df = classes + self.within.rank - self.factor.rank
+        self.is_complete = not missing
+        self.factor.is_identity = self.is_complete or self.gaps.count
+        for c in range(self.sizes.shape[0]):
+            self.scratch[:] = self.totals[c]
+            self.class_squares[c] = self.sizes[c] - self.project(&self.scratch[0])
+
+    cdef void factorise_grams(self) noexcept nogil:
         cdef Table* table = &self.table
         cdef Py_ssize_t c
-        self.tally_observed()
+        self.gaps.count = self.within_gaps.count = 0
         set_gram(table, &self.factor, &self.x, &self.ones[0])
         memcpy(self.within.cells, self.factor.cells, table.size * table.width * sizeof(double))
-        self.class_df = 0
         for c in range(self.sizes.shape[0]):
             if self.sizes[c]:
                 add_square(table, &self.within, &self.totals[c, 0], -1 / self.sizes[c])
-                self.class_df += 1
         factorise(table, &self.factor)
         factorise(table, &self.within)
-        self.df = self.x.observed - self.factor.rank
-        self.class_df += self.within.rank - self.factor.rank
-        self.is_complete = self.factor.is_identity = self.x.observed == table.n
+
+    cdef void factorise_few_gaps(self) noexcept nogil:
+        """The classes follow the gaps, whose own factor is then the top of theirs."""
+        cdef Table* table = &self.table
+        cdef Gaps* within = &self.within_gaps
+        cdef Py_ssize_t c, k
+        cdef double scale
+        list_gaps(table, &self.gaps, &self.x)
+        within[0] = self.gaps
         for c in range(self.sizes.shape[0]):
-            self.scratch[:] = self.totals[c]
-            self.class_squares[c] = (
-                self.sizes[c] - solve(table, &self.factor, &self.scratch[0], table.size)
-            )
+            if self.sizes[c]:
+                scale = 1 / sqrt(self.sizes[c])
+                for k in range(table.size):
+                    self.class_rows[c, k] = scale * self.totals[c, k]
+                within.rows[within.count] = &self.class_rows[c, 0]
+                within.count += 1
+        factorise_gaps(table, within)
+        self.factor.rank = rank_without(table, &self.gaps)
+        self.within.rank = rank_without(table, within)
 
     cdef double joint_squares(self, Py_ssize_t a) noexcept nogil:
         """What the classes explain of score a, and then the basis within the classes."""
@@ -192,7 +227,7 @@ cdef class ClassProjector:
                 between += mean * self.sums[c]
                 for k in range(self.table.size):
                     products[k] -= mean * self.totals[c, k]
-        return between + solve(&self.table, &self.within, products, self.table.size)
+        return between + fit(&self.table, &self.within, &self.within_gaps, products)
 
     cdef inline double chi_square(self, double odds) noexcept nogil:
         """Bartlett's form of the F test, where `odds` is R² / (1 − R²)."""
@@ -265,7 +300,7 @@ cdef class ClassProjector:
         for i in range(table.n):
             indicator[i] = self.labels[i] == c
         self.scratch[:] = self.totals[c]
-        solve(table, &self.factor, &self.scratch[0], table.size)
+        self.project(&self.scratch[0])
         solve_back(table, &self.factor, &self.scratch[0], &self.scratch[0])
         subtract_fit(table, &self.scratch[0], indicator)
         self.read_residuals(0)
@@ -330,7 +365,7 @@ cdef class ClassProjector:
         cdef Py_ssize_t k, c
         for k in range(table.size):
             products[k] = dot(cells, table.vectors + k * table.n, table.n)
-        solve(table, &self.factor, products, table.size)
+        self.project(products)
         solve_back(table, &self.factor, products, products)
         for c in range(self.sizes.shape[0]):
             self.class_variances[c] = dot(&self.weighted_totals[c, 0], products, table.size)

@@ -4,20 +4,25 @@
 # G⁻¹ = I + B'(I − BB')⁻¹B. So only a matrix with a row for each gap need be factorised.
 from libc.string cimport memcpy, memset
 
-from kernels.conditional.least_squares cimport cholesky
+from kernels.conditional.least_squares cimport Factor, cholesky, rank_of, solve
 from kernels.conditional.scored cimport Scored, dot
 from kernels.conditional.table cimport Table
 from kernels.simd.dot_products cimport add_gram
 
 
 cdef struct Gaps:
-    Py_ssize_t count, rank  # of the gaps, and of the basis without them
+    Py_ssize_t count
     const double** rows  # of the table
     double* factor  # Cholesky's, of I − BB', with reciprocals on its diagonal; as wide as the table
     double* scratch  # with an entry for each gap
 
 
-cdef inline void set_gaps(const Table* table, Gaps* gaps, const Scored* x) noexcept nogil:
+cdef inline void borrow_factor(Gaps* gaps, const Factor* factor) noexcept nogil:
+    """The gaps take the place of the factor, and so may have its memory."""
+    gaps.rows, gaps.factor, gaps.scratch = factor.vectors, factor.cells, factor.held
+
+
+cdef inline void list_gaps(const Table* table, Gaps* gaps, const Scored* x) noexcept nogil:
     cdef Py_ssize_t i, k = 0
     gaps.count = 0
     for i in range(table.n):
@@ -26,11 +31,29 @@ cdef inline void set_gaps(const Table* table, Gaps* gaps, const Scored* x) noexc
         else:
             gaps.rows[gaps.count] = table.rows + i * table.width
             gaps.count += 1
+
+
+cdef inline void factorise_gaps(const Table* table, Gaps* gaps) noexcept nogil:
+    cdef Py_ssize_t i
     for i in range(gaps.count):
         memset(gaps.factor + i * table.width, 0, gaps.count * sizeof(double))
         gaps.factor[i * table.width + i] = 1
     add_gram(gaps.rows, gaps.count, table.size, -1, gaps.factor, table.width)
-    gaps.rank = table.size - gaps.count + cholesky(table, gaps.factor, gaps.count, gaps.count)
+    cholesky(table, gaps.factor, gaps.count, gaps.count)
+
+
+cdef inline Py_ssize_t rank_without(const Table* table, const Gaps* gaps) noexcept nogil:
+    """Of the basis."""
+    return table.size - gaps.count + rank_of(table, gaps.factor, gaps.count, gaps.scratch)
+
+
+cdef inline double fit(
+    const Table* table, const Factor* factor, Gaps* gaps, double* products
+) noexcept nogil:
+    """As `solve`. With few gaps, the coordinates are coefficients, as under the identity."""
+    if gaps.count:
+        return to_coefficients(table, gaps, products)
+    return solve(table, factor, products, table.size)
 
 
 cdef inline double to_coefficients(const Table* table, Gaps* gaps, double* products) noexcept nogil:

@@ -1,7 +1,7 @@
 # Least squares on a basis, over all rows or over those in which a column is observed.
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from kernels.conditional.scored cimport Scored, dot
 from kernels.conditional.table cimport Table
@@ -13,6 +13,7 @@ cdef extern from *:
     # Curves can be dependent on a column's observed rows. Without a ridge their rounding error
     # would grow until it looked like signal.
     const double RIDGE "1e-12"
+    const double DOUBTFUL "1e-4"  # a smaller pivot may be the ridge's doing
 
 cdef enum:
     HELD_ROWS = 136  # added to a Gram matrix at once; odd in cache lines, to spread them
@@ -75,15 +76,36 @@ cdef inline void set_gram(
 
 
 cdef inline void factorise(const Table* table, Factor* factor) noexcept nogil:
-    factor.rank = cholesky(table, factor.cells, table.count, table.size)
-    factor.is_identity = False
+    cholesky(table, factor.cells, table.count, table.size)
+    factor.rank, factor.is_identity = rank_of(table, factor.cells, table.size, factor.held), False
 
 
-cdef inline Py_ssize_t cholesky(
+cdef inline Py_ssize_t rank_of(
+    const Table* table, const double* cells, Py_ssize_t size, double* scratch
+) noexcept nogil:
+    """Of the first `size` rows, once they are factorised.
+
+    A vector that those before it span, with coefficients c, is left with RIDGE (1 + |c|²).
+    """
+    cdef Py_ssize_t i, rank = 0
+    cdef const double* row
+    cdef double left
+    for i in range(size):
+        row = cells + i * table.width
+        left = 1 / (row[i] * row[i]) - RIDGE
+        if table.in_span < left < DOUBTFUL:
+            memcpy(scratch, row, i * sizeof(double))
+            substitute_back(cells, table.width, i, scratch)
+            left -= 2 * RIDGE * dot(scratch, scratch, i)  # twice, for rounding
+        rank += left > table.in_span
+    return rank
+
+
+cdef inline void cholesky(
     const Table* table, double* cells, Py_ssize_t count, Py_ssize_t size
 ) noexcept nogil:
-    """Of the first `size` of `count` rows, laid out as in a Factor. Returns the rank."""
-    cdef Py_ssize_t i, j, top, rank = 0
+    """Of the first `size` of `count` rows, laid out as in a Factor."""
+    cdef Py_ssize_t i, j, top
     cdef double* row
     cdef const double* above
     for i in range(count):
@@ -95,9 +117,7 @@ cdef inline Py_ssize_t cholesky(
             row[j] = (row[j] - dot(row, above, j)) * above[j]
         row[i] -= dot(row, row, min(i, size))
         if i < size:
-            rank += row[i] > table.in_span
             row[i] = 1 / sqrt(max(row[i], 0) + RIDGE)
-    return rank
 
 
 cdef inline void solve_rows(
@@ -141,16 +161,24 @@ cdef inline void solve_back(
     const Table* table, const Factor* factor, const double* coordinates, double* coefficients
 ) noexcept nogil:
     """Turn coordinates into coefficients of the basis."""
+    cdef Py_ssize_t j
+    for j in range(table.size):
+        coefficients[j] = coordinates[j]
+    if not factor.is_identity:
+        substitute_back(factor.cells, table.width, table.size, coefficients)
+
+
+cdef inline void substitute_back(
+    const double* cells, Py_ssize_t width, Py_ssize_t size, double* values
+) noexcept nogil:
     cdef Py_ssize_t j, k
     cdef const double* row
     cdef double value
-    for j in range(table.size):
-        coefficients[j] = coordinates[j]
-    for j in range(-1 if factor.is_identity else table.size - 1, -1, -1):
-        row = factor.cells + j * table.width
-        value = coefficients[j] = coefficients[j] * row[j]
+    for j in range(size - 1, -1, -1):
+        row = cells + j * width
+        value = values[j] = values[j] * row[j]
         for k in range(j):
-            coefficients[k] -= value * row[k]
+            values[k] -= value * row[k]
 
 
 cdef inline void subtract_fit(

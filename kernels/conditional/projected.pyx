@@ -5,9 +5,12 @@ from libc.math cimport M_LN2, expm1, log1p, sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from kernels.conditional.few_gaps cimport Gaps, refit_residual, set_gaps, to_coefficients
+from kernels.conditional.few_gaps cimport (
+    Gaps, borrow_factor, factorise_gaps, fit, list_gaps, rank_without, refit_residual,
+    to_coefficients
+)
 from kernels.conditional.least_squares cimport (
-    Factor, allocate_factor, factorise, keep_listed, set_gram, solve, solve_back, subtract_fit
+    Factor, allocate_factor, factorise, keep_listed, set_gram, solve_back, subtract_fit
 )
 from kernels.conditional.scored cimport (
     MOST_SCORES, Batch, Scored, describe_raw, dot, open_batch, scored_at, spread_out
@@ -67,9 +70,8 @@ cdef class Projector:
             allocate_group(&self.group, &self.table), allocate_factor(&self.factor, &self.table)
         )
         self.totals = np.append(np.ones(size), (table.vectors[size:] ** 2).sum(axis=1))
-        self.coefficients, self.counts = np.empty(2 * size), np.ones(n + 1)
-        self.gaps.rows, self.gaps.factor = self.factor.vectors, self.factor.cells
-        self.gaps.scratch = &self.coefficients[size]
+        self.coefficients, self.counts = np.empty(size), np.ones(n + 1)
+        borrow_factor(&self.gaps, &self.factor)
         self.x_residuals, self.y_residuals, self.excess = np.empty((3, n + 1))
         self.shapes = np.zeros((2 * (count - size), sizeof(Scores)), np.uint8)
         for b in range(count - size):
@@ -112,10 +114,7 @@ cdef class Projector:
                 multiply_centred(table, &columns, j, &self.group, &self.products[0, 0])
                 for a in range(self.x.count if self.df >= 2 else 0):
                     products = &self.products[a, 0]
-                    rest = self.x.observed - (
-                        to_coefficients(table, &self.gaps, products) if self.gaps.count
-                        else solve(table, &self.factor, products, table.size)
-                    )
+                    rest = self.x.observed - fit(table, &self.factor, &self.gaps, products)
                     if not rest > table.in_span * self.x.observed or self.is_constant(a):
                         continue
                     left[j, a] = rest / self.x.observed
@@ -140,9 +139,10 @@ cdef class Projector:
         if missing >= table.size:
             set_gram(table, &self.factor, &self.x, &self.totals[0])
             factorise(table, &self.factor)
-        elif missing:  # the coordinates are then coefficients, as under the identity
-            set_gaps(table, &self.gaps, &self.x)
-            self.factor.rank = self.gaps.rank
+        elif missing:
+            list_gaps(table, &self.gaps, &self.x)
+            factorise_gaps(table, &self.gaps)
+            self.factor.rank = rank_without(table, &self.gaps)
             for at in range(table.size, table.count):
                 self.gram_row(at)[at] = self.totals[at] - refit_residual(
                     table, &self.gaps, at, self.gram_row(at), &self.coefficients[0]
