@@ -6,6 +6,7 @@ from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats
 
 _HIGHEST_DEGREE = 48
+_KEPT_CELLS = 1 << 15  # so small a set of curves is kept for the next round
 
 
 def midranks(values: Array) -> Floats:
@@ -42,6 +43,7 @@ class Variable:
     def __init__(self, values: Floats, degree: int) -> None:
         self.values, self.degree, self.is_refined = np.ascontiguousarray(values), degree, False
         self.highest = 0  # of the degrees that were needed
+        self._curves: tuple[Floats, Array] | None = None
 
     @cached_property
     def ties(self) -> tuple[Array, Array]:
@@ -73,11 +75,15 @@ class Variable:
         cubes, and Legendre's polynomials in the ranks.
         """
         degree = min(self.degree, self.levels - 1)
+        if self._curves is not None and len(self._curves[0]) == 5 + degree:
+            return self._curves
         rows = np.empty((5 + degree, len(self.values)))
         rows[0], rows[1], rows[2] = self.scores, self.values**2, self.scores**2
         rows[3], rows[4] = rows[1] * self.values, rows[2] * self.scores
         _fill_legendre(rows[5:], self.ranks)
-        return unit_rows(rows), np.array([0, 0, 0, 3, 3, *range(1, degree + 1)])
+        curves = unit_rows(rows), np.array([0, 0, 0, 3, 3, *range(1, degree + 1)])
+        self._curves = curves if rows.size <= _KEPT_CELLS else None
+        return curves
 
     def factors(self) -> Floats:
         """The few curves that may be multiplied by another variable's; the values come first."""

@@ -128,7 +128,7 @@ def _penalties(variables: list[Variable], df: int, is_bent: bool) -> Penalties:
 
 
 def _best(offers: Iterable[Offer]) -> list[Offer]:
-    return heapq.nlargest(_SHORTLIST, offers, key=lambda offer: round(offer.merit, 7))
+    return heapq.nlargest(_SHORTLIST, offers, key=lambda offer: round(float(offer.merit), 7))
 
 
 def _curve_offers(

@@ -14,6 +14,7 @@ IN_SPAN = 1e-10
 _WELL_CONDITIONED = 20
 _LARGEST_EXPONENT = 1023
 _SMALL_TRIANGLE = 64
+_LITTLE_LOST = 0.5  # the share of its squares with which a projected vector keeps its digits
 _FEW_VECTORS, _LARGE_BASIS = 4, 1 << 17
 
 
@@ -49,7 +50,7 @@ def orthonormal(columns: Floats, shortest: float) -> Floats:
         # Cholesky's way is thrice as quick as Householder's, but squares the condition number.
         inverse = _inverse_of_lower(np.linalg.cholesky(gram))
         if np.abs(inverse).max(initial=0) < _WELL_CONDITIONED:
-            return (inverse @ columns.T).T
+            return _times_lower(inverse, columns.T).T
     vectors, triangle = np.linalg.qr(columns)
     if (np.abs(triangle.diagonal()) <= shortest).any():
         rotation, lengths, _ = np.linalg.svd(triangle, full_matrices=False)
@@ -66,6 +67,15 @@ def _inverse_of_lower(triangle: Array) -> Array:
     inverse[half:, half:] = second = _inverse_of_lower(triangle[half:, half:])
     inverse[half:, :half] = -second @ (triangle[half:, :half] @ first)
     return inverse
+
+
+def _times_lower(triangle: Array, rows: Floats) -> Floats:
+    """triangle @ rows, in bands that skip most of its zeros."""
+    product = np.empty(rows.shape)
+    for top in range(0, len(triangle), 2 * _SMALL_TRIANGLE):
+        stop = top + 2 * _SMALL_TRIANGLE
+        np.matmul(triangle[top:stop, :stop], rows[:stop], out=product[top:stop])
+    return product
 
 
 def project_off(basis: Floats, values: Floats) -> Floats:
@@ -116,9 +126,12 @@ class Projection:
 
     def extended(self, columns: Floats) -> "Projection":
         """On these columns too, less any that add nothing. The present basis stays in front."""
-        new = orthonormal(project_off(self.basis, unit_columns(columns)), IN_SPAN**0.5)
-        # Once more, as normalising has magnified what rounding left of the basis.
-        return Projection(np.vstack([self.basis.T, project_off(self.basis, new).T]).T)
+        left = project_off(self.basis, unit_columns(columns))
+        new = orthonormal(left, IN_SPAN**0.5)
+        if np.linalg.eigvalsh(left.T @ left).min(initial=1) < _LITTLE_LOST:
+            # Once more, as normalising has magnified what rounding left of the basis.
+            new = project_off(self.basis, new)
+        return Projection(np.vstack([self.basis.T, new.T]).T)
 
 
 def equivalent_z(z: Floats, df: float | Floats) -> Floats:

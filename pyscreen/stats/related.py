@@ -42,7 +42,8 @@ def basis_of(problem: Problem) -> Basis:
 
 def _by_position(problem: Problem, covariates: Floats, targets: Floats) -> Projection:
     ranking = problem.response.ranking
-    return Projection(basis_of(problem).explaining(targets[ranking.positions]).basis[ranking.rows])
+    basis = basis_of(problem).explaining(targets[ranking.positions]).basis
+    return Projection(basis.T.take(ranking.rows, axis=1).T)
 
 
 def _sampled_scores(problem: Problem) -> Floats | None:
