@@ -87,7 +87,7 @@ def beside_model_free_peers():
         for peer in boruta_seconds, foci_seconds:
             try:
                 row += [seconds := peer(X, y), seconds / ours]
-            except (ImportError, OSError, subprocess.CalledProcessError):
+            except ImportError, OSError, subprocess.CalledProcessError:
                 row += ["not installed", ""]
         yield row
 

@@ -1,11 +1,11 @@
 """Array types shared by the whole package."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
-Positions: TypeAlias = NDArray[np.intp]
+type Array = NDArray[Any]
+type Bools = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Positions = NDArray[np.intp]

@@ -152,7 +152,7 @@ def screening_model(name: str = "1.a", *, n: int = 100, p: int = 2000, seed: int
     """
     is_index = choice("name", name, SCREENING_MODELS) in _INDEX_MODELS
     support = np.arange(5) if is_index else np.array(_OTHER_MODELS[name][0])
-    X, rng = _independent_features(n, p, support[-1] + 1, seed)
+    X, rng = _independent_features(n, p, int(support[-1]) + 1, seed)
     X[:, 1:] *= np.sqrt(0.75)
     for column in range(1, X.shape[1]):
         X[:, column] += 0.5 * X[:, column - 1]

@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   - rpy2>=3.6
   - r-base=4.5

@@ -149,7 +149,6 @@ def test_permuted_equals_scoring_a_shuffled_x(rng, store):
         )
 
 
-@pytest.mark.skipif(not hasattr(stats, "chatterjeexi"), reason="needs SciPy 1.15")
 @pytest.mark.parametrize("n", [50, 2000, 70_000])
 @pytest.mark.parametrize("decimals", [0, 15])
 def test_equals_scipy(rng, n, decimals):

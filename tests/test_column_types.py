@@ -158,7 +158,7 @@ def test_a_default_index_beside_a_shuffle_of_it_is_ambiguous():
 def visits(rng):
     seconds = rng.integers(10**8, size=30)
     return {
-        "seen": np.datetime64("2020-01-01", "s") + seconds,
+        "seen": np.datetime64("2020-01-01", "s") + seconds.astype("m8[s]"),
         "waited": (60 * seconds[::-1]).astype("m8[s]"),
         "y": rng.normal(size=30),
     }

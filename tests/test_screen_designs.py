@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import threading
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -271,9 +270,3 @@ def test_a_fork_while_another_thread_screens(monkeypatch):
     code = child.exitcode
     child.kill()
     assert code == 0
-
-
-def test_no_module_uses_the_cached_property_that_locks():
-    for path in Path(ps.__file__).parent.rglob("*.py"):
-        for line in path.read_text("utf-8").splitlines():
-            assert not ("functools" in line and "cached_property" in line), path

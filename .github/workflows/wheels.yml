@@ -22,8 +22,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
-      - run: python -m pip install "cibuildwheel>=3.1,<4"
+          python-version-file: .python-version
+      - run: python -m pip install "cibuildwheel>=4.4,<5"
       # pyproject.toml says which Pythons to build for, and tests each wheel.
       - run: python -m cibuildwheel --output-dir wheelhouse
       - uses: actions/upload-artifact@v4

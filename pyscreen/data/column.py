@@ -61,7 +61,7 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
-    def with_rows(self, rows: Positions | None) -> "Column":
+    def with_rows(self, rows: Positions | None) -> Column:
         if rows is None:
             return self
         missing, no_response = (
@@ -71,7 +71,7 @@ class Column:
             self, values=self.values[rows], missing=missing, no_response=no_response, samples=None
         )
 
-    def without(self, absent: Bools | None) -> "Column":
+    def without(self, absent: Bools | None) -> Column:
         """The same column, with these rows missing too."""
         if absent is None:
             return self

@@ -11,9 +11,7 @@ from typing import Any
 
 
 def usable_cores() -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return max(1, math.ceil(min(cores, cpu_quota())))
+    return max(1, math.ceil(min(os.process_cpu_count() or 1, cpu_quota())))
 
 
 @functools.cache

@@ -49,7 +49,7 @@ class Design:
         parts = response.values, response.event
         return all((part == part[firsts]).all() for part in parts if part is not None)
 
-    def with_rows(self, rows: Positions) -> "Design":
+    def with_rows(self, rows: Positions) -> Design:
         groups = (
             None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         )
@@ -66,7 +66,7 @@ class Design:
             return np.arange(self.n_rows) * min(count, self.n_rows) // self.n_rows
         return self.groups
 
-    def permutations(self, count: int, rng: "np.random.Generator") -> Positions:
+    def permutations(self, count: int, rng: np.random.Generator) -> Positions:
         """`count` random permutations of the rows, one in each row of the array.
 
         The rows of a group, or of one of some √n stretches of time, stay together and in order.
@@ -82,7 +82,7 @@ class Design:
         )
         return permutations
 
-    def folds(self, response: Response, count: int, rng: "np.random.Generator") -> Positions:
+    def folds(self, response: Response, count: int, rng: np.random.Generator) -> Positions:
         """Each row's fold. Of independent rows, each run of `count` by y is dealt out."""
         n, groups = self.n_rows, self._units(count)
         units = n if groups is None else int(groups.max()) + 1
@@ -102,9 +102,7 @@ class Design:
             loads[folds[group]] += sizes[group]
         return folds[groups]
 
-    def subsample(
-        self, response: Response, fraction: float, rng: "np.random.Generator"
-    ) -> Positions:
+    def subsample(self, response: Response, fraction: float, rng: np.random.Generator) -> Positions:
         """About `fraction` of the rows, evenly over y; or of the groups or times. Ascending."""
         groups = self._units(_SUBSAMPLED_STRETCHES)
         units = self.n_rows if groups is None else int(groups.max()) + 1
@@ -114,7 +112,7 @@ class Design:
         edges = np.linspace(0, units, size + 1).astype(np.intp)
         return np.sort(_shuffled_order(response, rng)[rng.integers(edges[:-1], edges[1:])])
 
-    def arrivals(self, response: Response, rng: "np.random.Generator") -> Positions:
+    def arrivals(self, response: Response, rng: np.random.Generator) -> Positions:
         """When each row joins a growing subsample. Rare classes and events join early."""
         strata = _strata(response)
         sizes = np.bincount(strata)
@@ -190,7 +188,7 @@ def as_kinship(kinship: Any, n: int, samples: Any, rows: Positions | None) -> Ar
     return matrix
 
 
-def _shuffled_order(response: Response, rng: "np.random.Generator") -> Positions:
+def _shuffled_order(response: Response, rng: np.random.Generator) -> Positions:
     """The rows by event and then y, with ties in random order."""
     keys = [rng.random(len(response)), response.values]
     return np.lexsort(keys if response.event is None else [*keys, response.event])

@@ -4,13 +4,10 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pyscreen._options import flag, whole_number
 from pyscreen.data.cores import serial_blas, usable_cores
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", re.IGNORECASE)
 _worker = threading.local()
@@ -23,13 +20,15 @@ class Execution:
     memory: int = 256 << 20  # bytes that blocks copied out of X may take at one time
     progress: bool = False
 
-    def run(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    def run[Item, Outcome](
+        self, work: Callable[[Item], Outcome], items: Sequence[Item]
+    ) -> list[Outcome]:
         """The outcome of each item, in order."""
         outcomes: list[Outcome] = []
         self._feed(work, items, outcomes.append, ahead=len(items))
         return outcomes
 
-    def fold(
+    def fold[Item, Outcome](
         self,
         work: Callable[[Item], Outcome],
         items: Sequence[Item],
@@ -45,7 +44,7 @@ class Execution:
         return total[0]
 
     @serial_blas
-    def _feed(
+    def _feed[Item, Outcome](
         self,
         work: Callable[[Item], Outcome],
         items: Sequence[Item],
@@ -73,7 +72,7 @@ class Execution:
         for helper in helpers:
             helper.join()
 
-    def tracked(self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
+    def tracked[Outcome](self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
         """`outcomes`, with a progress bar if one was asked for and they are slow to come."""
         if not self.progress or total <= 1:
             return outcomes
@@ -89,7 +88,7 @@ def stop_if_abandoned() -> None:
         raise KeyboardInterrupt
 
 
-class _SharedPass(Generic[Item, Outcome]):
+class _SharedPass[Item, Outcome]:
     """Threads claim items in turn, at most `ahead` of the outcome that `take` is waiting for."""
 
     def __init__(

@@ -126,7 +126,7 @@ class Features(ABC):
         execution = replace(execution, threads=min(execution.threads, affordable))
         return self.sweep(Sweep(task, cost, plan, reduce), columns, execution)
 
-    def sweep(self, sweep: "Sweep", columns: Positions, execution: Execution) -> Any:
+    def sweep(self, sweep: Sweep, columns: Positions, execution: Execution) -> Any:
         """The merged outcomes of one pass over `columns`."""
         return sweep.merged(
             lambda at: sweep.outcome(marked(self.read(at), self.classes)),

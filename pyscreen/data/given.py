@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._messages import InputError, InputTypeError, Text, about_argument
 from pyscreen._options import whole_number
 from pyscreen._types import Bools, Floats, Positions

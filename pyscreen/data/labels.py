@@ -30,7 +30,7 @@ def _plain(values: Any) -> Array:
             return values.astype(object)
     try:
         column = as_column(values, "a description")
-    except (TypeError, ValueError):  # anything can be shown
+    except TypeError, ValueError:  # anything can be shown
         return np.array([str(value) for value in values], dtype=object)
     if column.levels is None:
         return np.array(column.numbers())

@@ -41,7 +41,7 @@ class ManyProblems:
             batch = responses[first : first + width]
             yield batch, self.values(batch)
 
-    def without_copies(self, execution: Execution) -> "ManyProblems":
+    def without_copies(self, execution: Execution) -> ManyProblems:
         """With one row for each set that agrees in X, the covariates and a spread of responses."""
         shared, step = self.shared, -(-len(self.responses) // _COMPARED_RESPONSES)
         values = np.nan_to_num(self.values(self.responses[::step]), nan=np.inf)

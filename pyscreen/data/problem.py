@@ -32,7 +32,7 @@ class Problem:
     n_dropped: int = 0  # rows left out for a missing y or covariate
     notes: tuple[str, ...] = ()  # what the user should be told about the data
 
-    def with_rows(self, rows: Positions) -> "Problem":
+    def with_rows(self, rows: Positions) -> Problem:
         """The same problem on these rows, given in ascending order."""
         return replace(
             self,

@@ -1,11 +1,11 @@
 """The response y, in the one form that every method reads."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._messages import InputError, InputTypeError
 from pyscreen._types import Array, Bools, Positions
 from pyscreen.data.column import Column, listing
@@ -62,7 +62,7 @@ class Response:
     def __len__(self) -> int:
         return len(self.values)
 
-    def with_rows(self, rows: Positions) -> "Response":
+    def with_rows(self, rows: Positions) -> Response:
         event = None if self.event is None else self.event[rows]
         return replace(self, values=self.values[rows], event=event)
 
@@ -70,7 +70,7 @@ class Response:
     def ranking(self) -> Ranking:
         return rank_response(self.values, self.event)
 
-    def as_classes(self) -> "Response | None":
+    def as_classes(self) -> Response | None:
         """The same y as classes, in the same order, if its numbers may be codes of classes."""
         if not self.is_guessed or not self.ranking.tied:
             return None

@@ -37,7 +37,7 @@ class Grid:
             for cell in (self.exact[column] if column in self.exact else self.text(column))
         ]
 
-    def with_rows(self, rows: slice | Positions) -> "Grid":
+    def with_rows(self, rows: slice | Positions) -> Grid:
         words, exact = (
             {k: text[rows] for k, text in each.items()} for each in (self.words, self.exact)
         )

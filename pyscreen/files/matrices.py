@@ -20,7 +20,7 @@ def damaged(kind: str) -> Iterator[None]:
     """A library meets a damaged file with whatever error comes first."""
     try:
         yield
-    except (ImportError, MemoryError, PermissionError):
+    except ImportError, MemoryError, PermissionError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
@@ -56,7 +56,9 @@ def read_mat(request: Request) -> Table:
     with request.open(binary=True) as stream, damaged("MATLAB file"):
         if matlab.matfile_version(stream)[0] == 2:
             raise ValueError("version 7.3 is HDF5: save it with -v7, or open it with h5py")
-        content = {k: v for k, v in loadmat(stream).items() if not k.startswith("__")}
+        content = {
+            k: v for k, v in loadmat(stream, spmatrix=False).items() if not k.startswith("__")
+        }
     matrices = {k: v for k, v in content.items() if v.ndim == 2 and v.dtype.kind in "biuf"}
     name = request.layer or max(matrices, key=lambda k: np.prod(matrices[k].shape), default="X")
     if name not in matrices:
@@ -99,7 +101,7 @@ def read_matrix_market(request: Request) -> Table:
     from scipy.io import mmread
 
     with request.open(binary=True) as stream, damaged("Matrix Market file"):
-        values = mmread(stream)
+        values = mmread(stream, spmatrix=False)
     if len(beside := companions(request.path)) < 2:
         return Table(values.T if request.features_in_rows else values)
     features, cells = (_fields(replace(request, path=path)) for path in beside)

@@ -1,8 +1,9 @@
 """Concordance screening (C-SS): the slope of the smoothed C-statistic in each feature at β = 0."""
 
+from functools import cached_property
+
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.products import observed_pair_sums
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block

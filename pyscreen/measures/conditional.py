@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.tiers import combine_pairs
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
@@ -133,7 +133,7 @@ def _indicators(column: Block) -> Block | None:
     if len(levels) <= 2:
         return None
     levels = levels[sizes * _MOST_LEVELS >= sizes.sum()]
-    values = np.where(seen, codes == np.append(levels, np.nan), np.float32(np.nan))
+    values = np.where(seen, codes == np.append(levels, [np.nan]), np.float32(np.nan))
     return replace(
         column, values=values, positions=np.arange(len(levels) + 1), rows=None, columns=None
     )

@@ -1,10 +1,10 @@
 """The conditional measures that use x's values, which one product with X mostly settles."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.measures.conditional import Conditional
@@ -24,7 +24,7 @@ class ConditionalValues(Conditional):
     """
 
     more_fields = (*SLOPE_FIELDS, ("sd", np.float64))
-    least_squares: "ConditionalValues | None" = None
+    least_squares: ConditionalValues | None = None
 
     def score(self, block: Block) -> Array:
         evidence, moments, unsettled = self._at_a_glance(block)

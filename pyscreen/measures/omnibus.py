@@ -1,11 +1,11 @@
 """The omnibus screen, and its first term alone, Spearman's correlation."""
 
 import math
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._kernels.omnibus import Scanner, order_rows
 from pyscreen._types import Array, Bools, Floats, Positions

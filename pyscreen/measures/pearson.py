@@ -1,8 +1,9 @@
 """Sure independence screening (SIS) by the absolute Pearson correlation."""
 
+from functools import cached_property
+
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.response import Response

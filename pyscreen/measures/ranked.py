@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Bools
 from pyscreen.data.block import Block
 from pyscreen.measures.measure import SCORES, Measure

@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
         """Which columns are complete and tie-free, so that `index` lists all n positions by x."""
         return (self.header[:, BLOCKS] == n) & (self.header[:, LISTED] == n)
 
-    def permuted(self, permutations: Positions) -> Iterator["Chunk"]:
+    def permuted(self, permutations: Positions) -> Iterator[Chunk]:
         """The chunk for each permutation, with the row at position i moved to permutation[i]."""
         moved = self._replace(
             positions=np.empty_like(self.positions), index=np.empty_like(self.index)
@@ -42,7 +42,7 @@ class Chunk(NamedTuple):
             permute(self, permutation, moved.positions, moved.index)
             yield moved
 
-    def reranked(self, old: Ranking, new: Ranking) -> "Chunk":
+    def reranked(self, old: Ranking, new: Ranking) -> Chunk:
         """The chunk for another response, without a second sort."""
         if new is old or np.array_equal(new.rows, old.rows):
             return self

@@ -13,11 +13,11 @@ neighbours. As Σ size · d = 0, the first term is the squares of K − 1 runnin
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.many_xi import (
     SERIES_WIDTH,
     SHORT_ROWS,

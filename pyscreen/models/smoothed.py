@@ -20,7 +20,7 @@ class SmoothedLoss:
     """−C_s of the index Xβ over its sd, √(β'Sβ), for S = `metric`. `columns` is X'."""
 
     def __init__(
-        self, sweep: Sweep, columns: Floats, metric: Floats, sample: "SmoothedLoss | None" = None
+        self, sweep: Sweep, columns: Floats, metric: Floats, sample: SmoothedLoss | None = None
     ) -> None:
         """The same loss on a `sample` of the rows may supply the Hessian, which costs the most."""
         self.sweep, self.columns, self.metric, self.sample = sweep, columns, metric, sample

@@ -65,9 +65,7 @@ class Term(ABC):
     def _with_means(self, sources: Sources) -> Self:
         values = self.derive(sources)
         known = ~np.isnan(values[:, :1]).any(axis=1)
-        return replace(
-            self, means=tuple((values[known].sum(axis=0) / max(known.sum(), 1)).tolist())
-        )
+        return replace(self, means=tuple((values[known].sum(axis=0) / (known.sum() or 1)).tolist()))
 
 
 @dataclass(frozen=True, kw_only=True)

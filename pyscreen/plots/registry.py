@@ -1,15 +1,15 @@
 """The figures of each kind of result. Any file of this folder adds one with `figure`."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pyscreen.plots.marks import Request
 
-Draw = TypeVar("Draw", bound=Callable[[Any, Any, Request], None])
+type Draw = Callable[[Any, Any, Request], None]
 
 
 class Drawing(NamedTuple):
-    draw: Callable[[Any, Any, Request], None]
+    draw: Draw
     size: tuple[float, float]
     needs_data: bool
     panels: Callable[[Any], int] | None

@@ -69,7 +69,8 @@ def draw_manhattan(ax: Axes, result: ScreenResult, request: Request) -> None:
     dots(ax, place[kept], height[kept], BLUE, 4, label=f"kept ({len(result.selected):,})")
     ax.axhline(math.log10(result.n_tested / 0.05), label="Bonferroni 5%", **RULE)
     if (found := result.qvalues <= 0.05).any():
-        ax.axhline(_fdr_height(result, found.sum()), color=ORANGE, linewidth=0.8, label="FDR 5%")
+        cutoff = _fdr_height(result, int(found.sum()))
+        ax.axhline(cutoff, color=ORANGE, linewidth=0.8, label="FDR 5%")
     ax.set_ylabel(SURPRISE)
     ax.margins(x=0.01, y=0.08)
     ax.set_ylim(bottom=0)

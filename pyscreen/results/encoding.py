@@ -65,6 +65,6 @@ def _array(dtype: Any, shape: Any, items: Any, name: str) -> Any:
         # NumPy would read null as NaN and 1.5 as the position 1.
         if set(map(type, items)) <= _ITEM_TYPES[np.dtype(dtype).kind]:
             return np.array(items, dtype=dtype).reshape(shape)
-    except (KeyError, OverflowError, TypeError, ValueError):
+    except KeyError, OverflowError, TypeError, ValueError:
         raise damaged(f"{name} is not an array of its stated type and shape") from None
     raise damaged(f"{name} holds a null, or another value that is not of its type")

@@ -142,7 +142,7 @@ class InteractionResult(FeatureRecord):
             "effect": self.listed_effects[:count],
             "pvalue": np.exp(self.listed_log_pvalues[:count]),
             "qvalue": self.listed_qvalues[:count],
-            "pattern": list(map(self._pattern, range(count), *names)),
+            "pattern": list(map(self._pattern, range(count), *names, strict=True)),
         }
 
     def _pattern(self, k: int, first: str, second: str) -> str:

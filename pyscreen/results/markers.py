@@ -1,11 +1,11 @@
 """The result of `markers`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._options import whole_number
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.results.features import FeatureRecord

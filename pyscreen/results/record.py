@@ -22,7 +22,7 @@ class Record(ABC):
     """
 
     kind: ClassVar[str]
-    _classes: ClassVar[dict[str, type["Record"]]] = {}
+    _classes: ClassVar[dict[str, type[Record]]] = {}
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):

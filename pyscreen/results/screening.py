@@ -1,11 +1,11 @@
 """The result of `screen`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats, Positions
 from pyscreen.results.features import FeatureRecord
 from pyscreen.results.report import Report

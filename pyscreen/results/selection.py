@@ -1,12 +1,12 @@
 """The result of `select`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._messages import joined
 from pyscreen._options import number
 from pyscreen._types import Array, Floats, Positions

@@ -1,7 +1,5 @@
 """BanditCR-SIS: halve the field on nested subsamples, then score the survivors on all rows."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable

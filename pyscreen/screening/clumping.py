@@ -33,7 +33,7 @@ class _Spans(NamedTuple):
     def parts(self) -> list[Any]:
         return [self.numbers] if self.indicators is None else [self.numbers, self.indicators]
 
-    def only(self, kept: Any) -> "_Spans":
+    def only(self, kept: Any) -> _Spans:
         columns, split = kept[self.owners], self.numbers.shape[1]
         return _Spans(
             self.numbers[:, columns[:split]],

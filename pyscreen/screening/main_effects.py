@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyscreen._kernels.own_effects import polynomial_products
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Array, Bools, Floats, Positions
 from pyscreen.screening.sides import Sides, common_levels
 from pyscreen.stats.conditional import ScoreTest
 from pyscreen.stats.curves import normal_scores
@@ -56,7 +56,7 @@ def main_effects(
 
 def _most_promising(
     sides: Sides, residuals: Floats, entered: list[int], level: float
-) -> tuple[Positions, Positions]:
+) -> tuple[Positions, Bools]:
     """A side of each of the best columns, and whether its curve does better than its line."""
     weights = np.zeros((residuals.shape[1], sides.stride))
     weights[:, : sides.n] = unit_columns(residuals).T * math.sqrt(sides.n)
@@ -106,7 +106,7 @@ def _log_chi2_tail(chi2: Floats, df: int | Positions) -> Floats:
 def _columns(values: Floats, is_factor: bool) -> Floats:
     gaps = np.isnan(values)
     if is_factor:
-        columns = values[:, None] == common_levels(values)
+        columns: Array = values[:, None] == common_levels(values)
     else:
         columns = values.copy()
         if np.isinf(values).any():

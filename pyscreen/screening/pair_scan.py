@@ -30,7 +30,7 @@ class Found(NamedTuple):
     sides: Positions  # a row for each pair, with the lower side first
     z: Floats
 
-    def best(self, count: int) -> "Found":
+    def best(self, count: int) -> Found:
         """The `count` largest in size, best first."""
         sides, z = self
         if len(z) > count:
@@ -108,7 +108,7 @@ class PairScan:
         rounded[: len(values)] = np.rint(values * (LARGEST_WEIGHT / np.abs(values).max()))
         return rounded
 
-    def _tiles(self, emphasis: Array) -> Iterator[list[tuple["_Run", "_Run"]]]:
+    def _tiles(self, emphasis: Array) -> Iterator[list[tuple[_Run, _Run]]]:
         """For each two parts of the sides, the tiles that reach above the diagonal."""
         shrink = min(math.sqrt(_TILE_WORK / (self.sides.n * _TILE[0] * _TILE[1])), 1)
         height, width = max(int(_TILE[0] * shrink), 96), max(int(_TILE[1] * shrink) & -32, 32)
@@ -123,7 +123,7 @@ class PairScan:
             for later in self.sides.parts(part.stop):
                 yield tiles(left, self._run(*later, emphasis))
 
-    def _run(self, part: slice, codes: Array, emphasis: Array) -> "_Run":
+    def _run(self, part: slice, codes: Array, emphasis: Array) -> _Run:
         # A rare value is held to a score of n^¼, or one row that had two would make a large z.
         largest = self.sides.n**0.25 / LARGEST_CODE
         squares, means, grades = weighted_moments(codes, emphasis) / emphasis.sum(dtype=np.int64)
@@ -140,7 +140,7 @@ class _Run(NamedTuple):
     grade_scales: Array  # for their coarser grades, which the right side of a product has
     means: Array  # of those grades
 
-    def cut(self, size: int) -> list["_Run"]:
+    def cut(self, size: int) -> list[_Run]:
         return [
             _Run(self.start + k, *(each[k : k + size] for each in self[1:]))
             for k in range(0, len(self.codes), size)

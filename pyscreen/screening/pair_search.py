@@ -94,7 +94,7 @@ class PairSearch:
             wanted = [queue.more(z, keep) for queue in queues]
             if not any(map(len, wanted)):
                 break
-            batches = [tested, *map(self._tested, wanted, range(len(queues)))]
+            batches = [tested, *map(self._tested, wanted, range(len(queues)), strict=True)]
         if any(queue.is_cut for queue in queues):
             self.notes = (Text(_CUT, count=most * len(queues)),)
         if passed >= _MANY and (factor := self._inflation()) > _HIGH_INFLATION:

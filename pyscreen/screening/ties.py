@@ -44,7 +44,7 @@ def _effects(problem: Problem, columns: Positions, execution: Execution) -> Floa
     """
     response, n = problem.response, len(problem.response)
     if response.kind == "classes":
-        design = response.values[:, None] == np.unique(response.values)[1:]
+        design: Array = response.values[:, None] == np.unique(response.values)[1:]
     else:
         design = response.ranking.ranks[response.ranking.positions, None]
     covariates = np.empty((n, 0)) if problem.given is None else problem.given.values

@@ -127,7 +127,7 @@ def _chances(index: Floats, codes: Array) -> Chances:
     centres, weights = index.sum(axis=1) / len(codes), np.ones(len(codes))
     if counts.max() > _MOST_ROWS:
         order, starts = np.argsort(codes, kind="stable"), counts.cumsum() - counts
-        picks = [a + _spaced(m, _MOST_ROWS) for a, m in zip(starts, counts, strict=True)]
+        picks = [a + _spaced(m, _MOST_ROWS) for a, m in zip(starts, counts.tolist(), strict=True)]
         rows = order[np.concatenate(picks)]
         index, codes = index.take(rows, axis=1), codes[rows]
         weights = np.maximum(counts / _MOST_ROWS, 1)[codes]
@@ -170,7 +170,8 @@ def _chances(index: Floats, codes: Array) -> Chances:
 def _smoothed(counts: Array) -> Floats:
     """What a row of each class counts as. Every two classes trade alike, so none changes size."""
     present = np.outer(counts > 0, counts > 0)
-    traded = present * (2 * _STRAYS / (present.trace() * max(present.trace() - 1, 1)))
+    classes = int(present.trace())
+    traded = present * (2 * _STRAYS / (classes * max(classes - 1, 1)))
     shares = traded / np.maximum(counts, 1)[:, None]
     return shares + np.diag(1 - shares.sum(axis=1))
 

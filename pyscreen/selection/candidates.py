@@ -5,11 +5,10 @@ k-th candidate column, a line or a factor; those derived later follow; and covar
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.shapes import standardise, winsorise
 from pyscreen._messages import InputError
 from pyscreen._types import Array, Floats, Positions
@@ -104,12 +103,12 @@ class Candidates:
         return kurtosis * self.n / np.maximum(self.moments["observed"], 1)
 
     @property
-    def sample(self) -> tuple["Candidates", Positions | slice]:
+    def sample(self) -> tuple[Candidates, Positions | slice]:
         """These candidates on the rows that serve for shortlists, and those rows' positions."""
         return (self, slice(None)) if self.n <= 2 * SAMPLE_ROWS else self._sample
 
     @cached_property
-    def _sample(self) -> tuple["Candidates", Positions]:
+    def _sample(self) -> tuple[Candidates, Positions]:
         starts = np.linspace(0, self.n - _SAMPLE_RUN, SAMPLE_ROWS // _SAMPLE_RUN).astype(np.intp)
         rows = (starts[:, None] + np.arange(_SAMPLE_RUN)).ravel()
         sample = Candidates(self.problem.with_rows(rows), self.execution, robust=self.robust)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
@@ -26,7 +26,7 @@ _TWO_TESTS = 2 * math.log(2)  # the allowance for taking the better of two
 
 
 class ClassFit:
-    def __init__(self, model: "ClassModel", support: Support) -> None:
+    def __init__(self, model: ClassModel, support: Support) -> None:
         self.matrix = matrix = model.matrix(support)
         self.loss = loss = MultinomialLoss(model.indicators, matrix.values)
         self.sizes = [size * model.n_indices for size in matrix.sizes]

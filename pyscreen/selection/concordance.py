@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
@@ -43,7 +43,7 @@ _SAMPLED_SEARCH_TOLERANCE, _SAMPLED_FINAL_TOLERANCE = 3e-2, 5e-3
 class Fit:
     """The unpenalised maximum on some terms, from a like fit or least squares on the ranks of y."""
 
-    def __init__(self, model: "ConcordanceModel", matrix: ModelMatrix) -> None:
+    def __init__(self, model: ConcordanceModel, matrix: ModelMatrix) -> None:
         self.matrix, self.marginal = matrix, model.marginal
         self.is_clumped = all(part.is_coarse for part in matrix.parts)
         self.is_stretched = self.is_clumped and model.is_continuous
@@ -60,7 +60,7 @@ class Fit:
         sweep.local_ranks(z, self.point.weights, self.is_stretched, self.residuals)
         self.is_perfect = model.puts_in_order(z)
 
-    def _start(self, near: "Fit | None") -> tuple[Floats, Floats | None]:
+    def _start(self, near: Fit | None) -> tuple[Floats, Floats | None]:
         """A β of length 1, and a guess at the Hessian there."""
         matrix, hessian = self.matrix, None
         if near is None:

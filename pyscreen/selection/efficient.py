@@ -1,8 +1,9 @@
 """The adaptive method's model: PSC, with a second look at each term through a working model."""
 
+from functools import cached_property
+
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Floats
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem

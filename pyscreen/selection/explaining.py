@@ -1,6 +1,7 @@
 """The final fit of a search: its index, its tests, and its link to y."""
 
 import math
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Explanation:
         self.found, self.fitted, terms = found, fitted, found.terms
         self.problem: Problem = found.model.problem
         ends = np.cumsum([term.df for term in terms], dtype=int).tolist()
-        self.blocks = list(map(slice, [0, *ends], ends))
+        self.blocks = list(starmap(slice, pairwise([0, *ends])))
         lines = [k for k, term in enumerate(terms) if isinstance(term, Line)]
         others = [k for k, term in enumerate(terms) if not isinstance(term, Line)]
         self.order = lines + others

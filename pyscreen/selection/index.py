@@ -68,7 +68,7 @@ class Index:
             "lines": self.lines,
             "bounds": self.bounds,
             "coef": coef,
-            "derived": tuple(map(_derived, self.terms, self.term_coef)),
+            "derived": tuple(map(_derived, self.terms, self.term_coef, strict=True)),
             "given_coef": self.given_coef,
             "intercept": self.intercept,
         }

@@ -1,10 +1,10 @@
 """The model matrix of a support: the covariates' standardised columns, then its terms'."""
 
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.matrices import invert, project_off
 from pyscreen._types import Bools, Floats, Positions
 from pyscreen.selection.candidates import Candidates, Support
@@ -23,7 +23,7 @@ class ModelMatrix:
         candidates: Candidates,
         support: Support,
         covariates: Floats,
-        earlier: "ModelMatrix | None" = None,
+        earlier: ModelMatrix | None = None,
     ) -> None:
         """`covariates` are orthonormal rows that span the covariates and their curves.
 
@@ -44,7 +44,7 @@ class ModelMatrix:
         self.sizes = sizes[len(candidates.given) :]  # of each term of `support`
         self.n_given = len(self.gram) - sum(self.sizes)
 
-    def _gram(self, earlier: "ModelMatrix | None") -> Floats:
+    def _gram(self, earlier: ModelMatrix | None) -> Floats:
         columns, k = self.winsorised, len(self.winsorised)
         if earlier is not None and k * k * self.n > _WORTH_SHARING:
             own, theirs, new = self._shared(earlier)
@@ -63,18 +63,18 @@ class ModelMatrix:
         keys = firsts.repeat(sizes) + np.arange(sizes.sum())
         return keys if self.live is None else keys[self.live]
 
-    def _shared(self, other: "ModelMatrix") -> tuple[Positions, Positions, Positions]:
+    def _shared(self, other: ModelMatrix) -> tuple[Positions, Positions, Positions]:
         """Where the columns of both are, here and in `other`; and where the rest are here."""
         own, theirs = (self._keys()[:, None] == other._keys()).nonzero()
         is_new = np.ones(len(self.winsorised), bool)
         is_new[own] = False
         return own, theirs, is_new.nonzero()[0]
 
-    def fitted_to(self, other: "ModelMatrix", beta: Floats) -> Floats:
+    def fitted_to(self, other: ModelMatrix, beta: Floats) -> Floats:
         """The coefficients of least squares on the index that `beta` makes of `other`."""
         return self.precision.dot(self.winsorised.dot(beta.dot(other.winsorised))) / self.n
 
-    def inherited(self, other: "ModelMatrix", hessian: Floats) -> Floats:
+    def inherited(self, other: ModelMatrix, hessian: Floats) -> Floats:
         """A guess at a loss's Hessian in these columns, from that in `other`'s.
 
         A new column is a combination B of the shared ones, whose Hessian is H, plus a remainder

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem

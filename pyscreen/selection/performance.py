@@ -22,7 +22,7 @@ class Concordance(NamedTuple):
     value: float
     influence: Floats  # of each independent unit: a row, a group or a stretch of time
 
-    def beats(self, other: "Concordance") -> bool:
+    def beats(self, other: Concordance) -> bool:
         """By more than the standard error of the difference, and by enough to matter."""
         std_error = float(np.linalg.norm(self.influence - other.influence))
         return self.value - other.value > max(std_error, _LEAST_GAIN)
@@ -43,7 +43,8 @@ class Judge:
         columns = index.reshape(len(index), -1)
         if columns.shape[1] > 1:
             columns = log_softmax(columns.T).T
-        values, influences = zip(*map(_concordance, columns.T, self.pairs), strict=True)
+        found = map(_concordance, columns.T, self.pairs, strict=True)
+        values, influences = zip(*found, strict=True)
         influence = np.mean(influences, axis=0)
         if self.units is not None:
             influence = np.bincount(self.units, influence)
@@ -52,7 +53,7 @@ class Judge:
 
 def _concordance(index: Floats, pairs: Pairs) -> tuple[float, Floats]:
     net, count = pair_counts(index[pairs.rows], pairs)
-    total = max(count.sum(dtype=np.int64), 1)
+    total = count.sum(dtype=np.int64) or 1
     somers = net.sum(dtype=np.int64) / total
     influence = np.empty(len(index))
     influence[pairs.rows] = (net - somers * count) / total

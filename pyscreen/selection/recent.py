@@ -2,14 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from pyscreen.selection.candidates import Support
 
-Kept = TypeVar("Kept")
 
-
-class Recent(Generic[Kept]):
+class Recent[Kept]:
     """What `make` gave for the supports that were last asked for, within a budget of columns."""
 
     def __init__(self, most_columns: int) -> None:

@@ -34,9 +34,9 @@ def has_signs_of_more(scores: Floats, n: int) -> bool:
 
     Σz² has a mean of p + n·R², and under the null a variance of 2p(1 + p/n) (Dicker 2014).
     """
-    p, squares = np.count_nonzero(scores), scores * scores
-    most_left = squares.sum() - p + 2 * math.sqrt(2 * p * (1 + p / n))
-    excess = np.maximum(squares - 4, 0).sum() - p * _EXCESS_MEAN
+    p, squares = int(np.count_nonzero(scores)), scores * scores
+    most_left = float(squares.sum()) - p + 2 * math.sqrt(2 * p * (1 + p / n))
+    excess = float(np.maximum(squares - 4, 0).sum()) - p * _EXCESS_MEAN
     return most_left > _LEAST_HIDDEN_SHARE * n and excess > _SIGN * math.sqrt(p * _EXCESS_VARIANCE)
 
 

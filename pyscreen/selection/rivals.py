@@ -196,7 +196,7 @@ def _credible(deviances: Floats, is_selected: Bools) -> tuple[Positions, Floats]
     shares = np.exp((deviances - deviances.max()) / 2)
     shares /= shares.sum()
     order = np.argsort(-shares, kind="stable")
-    last = order[min(shares[order].cumsum().searchsorted(CONFIDENCE), len(order) - 1)]
+    last = order[shares[order[:-1]].cumsum().searchsorted(CONFIDENCE)]
     is_kept = shares[order] >= shares[last] * (1 - 1e-6)
     is_kept[MOST_STAND_INS:] = False
     kept = order[is_kept | is_selected[order]]

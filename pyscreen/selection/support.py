@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Floats, Positions
 from pyscreen.data.execution import Execution
 from pyscreen.data.problem import Problem
@@ -58,7 +58,7 @@ class Fitted:
     converged: bool
 
 
-def find_support(problem: Problem, settings: Settings, execution: Execution) -> "Selection":
+def find_support(problem: Problem, settings: Settings, execution: Execution) -> Selection:
     model_type, rule_type = _METHODS[settings.method, settings.variant]
     if problem.response.kind == "classes":
         model_type = ClassModel

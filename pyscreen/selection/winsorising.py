@@ -56,7 +56,7 @@ def _sparse_bounds(block: Block) -> Floats:
     # One more zero than there are other cells keeps the median at 0.
     lengths = np.minimum(2 * counts + 1, block.shape[0])
     classes = np.frexp(lengths)[1]
-    cells = np.append(block.values.data, 0).astype(np.float64, copy=False)
+    cells = np.concatenate([block.values.data, [0]], dtype=np.float64)
     for exponent in np.unique(classes).tolist():
         alike = np.flatnonzero(classes == exponent)
         for some in np.array_split(

@@ -87,7 +87,8 @@ class NormalScores(LeastSquares):
         n, starts, sizes, means = len(directions), self.starts, self.sizes, directions.T
         if is_tied := len(starts) < n:
             means = np.add.reduceat(means, starts, axis=1) / sizes
-        influence, slopes = np.zeros(means.shape), means[:, :-1] * self.below
+        influence: Floats = np.zeros(means.shape)
+        slopes = means[:, :-1] * self.below
         slopes += means[:, 1:] * self.above
         slopes.cumsum(axis=1, out=influence[:, 1:])
         influence = influence.repeat(sizes, axis=1) if is_tied else influence

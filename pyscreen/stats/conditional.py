@@ -59,10 +59,10 @@ class ScoreTest(ABC):
         """With scratch space for one thread."""
 
     @abstractmethod
-    def permuted(self, permutation: Positions) -> "ScoreTest":
+    def permuted(self, permutation: Positions) -> ScoreTest:
         """The test of a y that has been parted from the features by this shuffle."""
 
-    def pooled(self, evidence: Array) -> "ScoreTest":
+    def pooled(self, evidence: Array) -> ScoreTest:
         """The test once it has learnt from the evidence on all the features."""
         return self
 
@@ -113,7 +113,7 @@ class Table(NamedTuple):
     in_span: float = 10 * IN_SPAN  # a refit on the observed rows keeps a digit less
 
     @classmethod
-    def of(cls, basis: Floats, residuals: Floats, first: Floats | None = None) -> "Table":
+    def of(cls, basis: Floats, residuals: Floats, first: Floats | None = None) -> Table:
         """`first` takes the constant's place."""
         n, size = len(basis), 1 + basis.shape[1]
         count = size + residuals.shape[1]

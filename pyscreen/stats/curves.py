@@ -1,8 +1,9 @@
 """Scores of a variable's ranks, and the curves in one covariate that a basis is built from."""
 
+from functools import cached_property
+
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Floats
 
 _HIGHEST_DEGREE = 48

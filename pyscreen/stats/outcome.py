@@ -42,7 +42,7 @@ class Outcome:
     labels: Array | None = None  # each position's class, counted from 0 without gaps
     absorbed: int = 0  # df that have been taken out beside the projection
 
-    def one_against_rest(self) -> "Outcome":
+    def one_against_rest(self) -> Outcome:
         """With a score for each class, for the tests that cannot take them jointly."""
         if self.labels is None:
             return self

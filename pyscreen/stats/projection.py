@@ -94,7 +94,7 @@ class Projection:
     basis: Floats
 
     @classmethod
-    def linear(cls, covariates: Floats) -> "Projection":
+    def linear(cls, covariates: Floats) -> Projection:
         """On the covariates as they are. `stats.basis.condition_on` lets their effects bend."""
         return cls(orthonormal_basis(covariates))
 
@@ -124,7 +124,7 @@ class Projection:
         is_real = fitted > np.maximum(noise, IN_SPAN * (values**2).sum(axis=0))
         return pattern, np.where(is_real, 1 - noise / np.maximum(fitted, 1e-300), 0)
 
-    def extended(self, columns: Floats) -> "Projection":
+    def extended(self, columns: Floats) -> Projection:
         """On these columns too, less any that add nothing. The present basis stays in front."""
         left = project_off(self.basis, unit_columns(columns))
         new = orthonormal(left, IN_SPAN**0.5)

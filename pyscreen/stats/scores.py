@@ -26,7 +26,7 @@ class Batch(NamedTuple):
     zeros: Floats
 
     @classmethod
-    def empty(cls, columns: int, cells: int, degree: int) -> "Batch":
+    def empty(cls, columns: int, cells: int, degree: int) -> Batch:
         """With room for `degree` scores of so many cells in all."""
         return cls(
             np.empty((columns, CONTINUOUS + 1), np.int64),
@@ -36,7 +36,7 @@ class Batch(NamedTuple):
         )
 
     @classmethod
-    def of(cls, values: Array) -> "Batch":
+    def of(cls, values: Array) -> Batch:
         """From values[j, i], or scores values[a, j, i], with NaN where column j lacks row i."""
         values = np.ascontiguousarray(values if values.ndim == 3 else values[None])
         degree, columns, n = values.shape
@@ -48,10 +48,10 @@ class Batch(NamedTuple):
     def columns(self) -> int:
         return len(self.header)
 
-    def first(self, columns: int) -> "Batch":
+    def first(self, columns: int) -> Batch:
         return self.part(0, columns)
 
-    def part(self, first: int, count: int) -> "Batch":
+    def part(self, first: int, count: int) -> Batch:
         columns = slice(first, first + count)
         return self._replace(header=self.header[columns], zeros=self.zeros[columns])
 

@@ -97,7 +97,7 @@ class GuardedPrior(NamedTuple):
     trust: Floats  # at each of those
 
     @classmethod
-    def fitted(cls, variances: Floats, df: float) -> "GuardedPrior":
+    def fitted(cls, variances: Floats, df: float) -> GuardedPrior:
         from scipy.special import fdtrc
 
         known = np.sort(variances[np.isfinite(variances)])

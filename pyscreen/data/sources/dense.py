@@ -37,7 +37,7 @@ class DenseFeatures(Features):
 
 
 class MaskedFeatures(Features):
-    def __init__(self, values: "np.ma.MaskedArray") -> None:
+    def __init__(self, values: np.ma.MaskedArray) -> None:
         super().__init__((values.shape[0], values.shape[1]))
         self.values, self.mask = np.asarray(values.data), np.asarray(values.mask)
 

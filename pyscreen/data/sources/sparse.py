@@ -1,12 +1,12 @@
 """Features held in a SciPy sparse matrix, which is never made dense."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from pyscreen._caching import cached_property
 from pyscreen._types import Array, Positions
 from pyscreen.data.block import Block
 from pyscreen.data.column import kernel_dtype

@@ -48,7 +48,7 @@ class ExactTests:
         for batch, wanted in self._batches(requests):
             yield self._test(batch, wanted, whole)
 
-    def on_shared_basis(self) -> "ExactTests":
+    def on_shared_basis(self) -> ExactTests:
         """The same tests, but without the terms that each response adds to the covariates' basis.
 
         Choosing those takes most of the time.

@@ -1,11 +1,11 @@
 """The sieves for ξ and for the omnibus, whose terms are each brought to the scale of z."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyscreen._caching import cached_property
 from pyscreen._kernels.neighbours import Neighbours
 from pyscreen._types import Array, Floats
 from pyscreen.data.block import Block
@@ -98,7 +98,7 @@ class _OmnibusTile(NamedTuple):
     scores: Packed
     degrees: Array
     xi: _XiTile | None
-    gaps: "_OmnibusTile | None"  # the indicators of missing cells
+    gaps: _OmnibusTile | None  # the indicators of missing cells
     incomplete: Array  # the columns that those belong to
 
 

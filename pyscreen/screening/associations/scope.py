@@ -164,7 +164,7 @@ def _columns(option: Any, features: Features, what: Text) -> Mapping[str, Array]
         ):
             at = [rows.get(name, -1) for name in features.names]
             return {
-                key: np.append(values, "" if values.dtype.kind in "UO" else np.nan)[at]
+                key: np.append(values, ["" if values.dtype.kind in "UO" else np.nan])[at]
                 for key, values in columns.items()
             }
     if table.n_rows != features.n_columns:

@@ -86,7 +86,7 @@ def rank_scores(
     gaps = np.isnan(ranks) if (observed < n).any() else None
     if gaps is not None:
         ranks[gaps] = 0
-    values = np.empty((max(degrees.max(), 1), count, n), np.float32)
+    values = np.empty((degrees.max(initial=1), count, n), np.float32)
     _scale(ranks, degrees > 0, values[0])
     for power in range(1, len(values)):  # Stieltjes's recurrence, which suits float32
         score = _centred(values[power - 1] * ranks, gaps, observed)

@@ -53,7 +53,7 @@ class Rule:
         if self.fdr is None:
             return float(deepest)
         passing = np.flatnonzero(pvalues <= self.fdr * np.arange(1, len(pvalues) + 1) / self.tests)
-        return min(float(deepest), self.level_for(passing.max(initial=-1) + 2))
+        return min(float(deepest), self.level_for(int(passing.max(initial=-1)) + 2))
 
     def kept(self, pairs: Array) -> tuple[Array, Floats]:
         """Best first, with their q-values."""
@@ -73,7 +73,7 @@ class _Candidates(NamedTuple):
     searched: Floats  # its log p-value, allowing for the search
 
     @classmethod
-    def of(cls, sifted: Sifted, sieve: Sieve, scope: Scope) -> "_Candidates":
+    def of(cls, sifted: Sifted, sieve: Sieve, scope: Scope) -> _Candidates:
         pairs = np.concatenate([*sifted.candidates, sifted.best[sifted.best["feature"] >= 0]])
         pairs = pairs[np.unique(_keys(pairs), return_index=True)[1]]
         z, tops = sieve.z_of(pairs["evidence"]), np.full(len(scope.counts), -np.inf)

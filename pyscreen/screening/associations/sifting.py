@@ -42,7 +42,7 @@ class Sifted:
     features_left_out: Positions
     has_gaps: bool
 
-    def merged(self, other: "Sifted", limits: Limits) -> "Sifted":
+    def merged(self, other: Sifted, limits: Limits) -> Sifted:
         self.candidates += other.candidates
         self.floor, self.has_gaps = max(self.floor, other.floor), self.has_gaps or other.has_gaps
         self.features_left_out = np.union1d(self.features_left_out, other.features_left_out)
@@ -57,7 +57,7 @@ class Sifted:
             self.candidates = [np.concatenate(self.candidates)]
             self.pruned(limits)
 
-    def pruned(self, limits: Limits) -> "Sifted":
+    def pruned(self, limits: Limits) -> Sifted:
         if sum(map(len, self.candidates)) > 1.5 * limits.most:
             held = np.concatenate(self.candidates)
             if np.count_nonzero(held["evidence"] >= limits.passing) > limits.most / 2:

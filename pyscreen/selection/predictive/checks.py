@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyscreen._types import Floats, Positions
+from pyscreen._types import Array, Floats, Positions
 from pyscreen.data.problem import Problem
 from pyscreen.data.response import Response
 from pyscreen.models import links
@@ -56,7 +56,7 @@ def _binned(response: Response, calibration: Calibration, index: Floats) -> dict
     """The fields of `Performance` that compare predictions with outcomes, for the plots."""
     eta = links.latent(calibration, index)
     fields: dict[str, Any] = {"horizon": np.nan, "times": np.empty(0), "survival": np.empty((0, 0))}
-    outcomes = response.values.astype(np.float64)
+    outcomes: Array = response.values.astype(np.float64)
     if (hazards := calibration.hazards) is not None:
         horizon = float(np.median(response.values[response.event]))
         predicted = links.survival(hazards, eta, np.array([horizon]))[:, 0]

@@ -24,7 +24,7 @@ class Predictor:
     terms: tuple[Term, ...]  # curves, products and gaps
     term_coef: tuple[Floats, ...]  # for each, targets by its columns, in their units
 
-    def towards(self, other: "Predictor", share: float) -> "Predictor":
+    def towards(self, other: Predictor, share: float) -> Predictor:
         """The weighted mean of this one, which has no terms, and another."""
         if not share:
             return self

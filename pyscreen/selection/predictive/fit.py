@@ -98,7 +98,7 @@ class Stack:
             training.masks @ (change * each).sum(axis=0) for each in (left, change)
         )
         shares = np.clip(products / (squares + 1e-100), 0, 1)
-        self.whole = list(map(Predictor.towards, self.whole, curved, shares))
+        self.whole = list(map(Predictor.towards, self.whole, curved, shares, strict=True))
         self.indices += shares[:, None, None] * changes
 
     def _completed(self, indices: Floats) -> Floats:

@@ -22,7 +22,7 @@ install_pyscreen <- function(source, ...) {
 }
 
 # An environment cannot change its Python, so a new one replaces it, but only if that succeeds.
-install_afresh <- function(source, ..., version = ">=3.11") {
+install_afresh <- function(source, ..., version = ">=3.14") {
   folder <- file.path(reticulate::virtualenv_root(), default_environment)
   aside <- tempfile(default_environment, dirname(folder))
   had_one <- dir.exists(folder)

@@ -3,7 +3,7 @@
 \title{Connect to Python}
 \description{
 Installs the Python package into the virtual environment \code{"r-pyscreen"}, where this and every
-later R session finds it. Building it takes Python 3.11 or later, a C compiler and a few minutes.
+later R session finds it. Building it takes Python 3.14 or later, a C compiler and a few minutes.
 }
 \usage{
 install_pyscreen(source, ...)
