@@ -6,7 +6,7 @@ TREE := setup.py pyproject.toml README.md LICENSE kernels pyscreen r_bridge test
 PY := $(CURDIR)/$(BIN)/python
 BUILD := $(PY) setup.py -q build_ext --inplace
 PYTEST := $(PY) -m pytest -q -n auto
-KERNEL_TESTS := $(PYTEST) -m kernel $(shell grep -l mark.kernel tests/*.py)
+KERNEL_TESTS := $(PYTEST) -m kernel
 # The instruction sets that this CPU runs, other than its widest and the one-lane fallback.
 NARROWER = $(shell $(PY) -c "from pyscreen._kernels import cpu; print(*cpu.runnable_targets()[1:-1])")
 # A checkout needs only its own CPU's kernels.

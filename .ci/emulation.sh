@@ -21,8 +21,9 @@ install_wheels() {
     local folder=$1 version=$2 wanted
     shift 2
     wanted=$("$python" -c 'import tomllib
-print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")
-print("pytest", "pytest-xdist", "pandas", "scikit-learn", "colorama", "tzdata", sep="\n")')
+found = tomllib.load(open("pyproject.toml", "rb"))
+print(*found["project"]["dependencies"], *found["dependency-groups"]["kernel-test"], sep="\n")
+print("colorama", "tzdata", sep="\n")')  # for Windows, as pip reads markers for this machine
     [ "$wanted" = "$(cat "$folder/wanted.txt" 2>/dev/null)" ] && return
     "$python" -m pip install -q --no-compile --no-warn-conflicts --only-binary :all: --upgrade \
         --python-version "$version" --target "$folder" "$@" -r <(echo "$wanted")
@@ -33,7 +34,7 @@ print("pytest", "pytest-xdist", "pandas", "scikit-learn", "colorama", "tzdata", 
 run_tests() {
     local emulated=$1 targets target
     shift
-    [ $# -gt 0 ] || set -- -m kernel $(grep -l mark.kernel tests/*.py)
+    [ $# -gt 0 ] || set -- -m kernel
     targets=$("$emulated" -c 'from pyscreen._kernels import SUPPORTED; print(*SUPPORTED, end="")')
     "$emulated" -m pyscreen demo
     for target in $targets; do

@@ -7,6 +7,13 @@ import pytest
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_ignore_collect(collection_path, config):
+    """The kernels' tests run where the libraries of the others have no build."""
+    if config.option.markexpr == "kernel" and collection_path.match("test_*.py"):
+        return "mark.kernel" not in collection_path.read_text("utf-8") or None
+    return None
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "data").is_dir():
