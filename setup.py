@@ -89,8 +89,6 @@ def compiled_for(target: str, kernel: Extension) -> Extension:
     if not wrapper.exists() or wrapper.read_text() != text:
         wrapper.write_text(text)
     flags = [*COMMON_FLAGS, *(f"-m{feature}" for feature in FEATURES[target]), *MODE_FLAGS[MODE]]
-    if USES_ZIG and target == "avx512":
-        flags.append("-mevex512")  # Zig turns 512-bit registers off unless they are named
     if kernel.name == RUNTIME:
         flags.append("-O1")  # it has no loops that matter
     return Extension(
