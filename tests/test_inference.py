@@ -158,6 +158,21 @@ def test_an_increasing_transformation_of_y_changes_nothing(rng):
         assert first[name] == pytest.approx(second[name])
 
 
+@pytest.mark.parametrize("alpha", [0, 0.5])
+def test_errors_of_counts_are_those_of_their_true_variance(alpha):
+    ratios = []
+    for rng in map(np.random.default_rng, range(30)):
+        X = rng.standard_normal((200, 2))
+        mean = np.exp(1.5 * X[:, 0] + 0.5 * X[:, 1])
+        y = rng.poisson(mean * (rng.gamma(1 / alpha, alpha, 200) if alpha else 1))
+        fit = ps.select(X, y, "isis", family="poisson", given=[1])
+        design = np.column_stack([X / X.std(axis=0), np.ones(200)])
+        along = design @ np.linalg.inv((design.T * mean) @ design)
+        ratios.append(fit.std_errors[0] / np.sqrt(along[:, 0] ** 2 @ (mean + alpha * mean**2)))
+    assert 0.9 < np.median(ratios) < 1.3
+    assert max(ratios) < 3
+
+
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
 def test_isis_with_gaps_and_an_empty_column_is_finite_and_silent(family, rng):
     X = rng.standard_normal((150, 30))

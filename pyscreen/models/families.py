@@ -11,6 +11,7 @@ from pyscreen._types import Floats
 from pyscreen.data.response import Response
 from pyscreen.stats.cox import PartialLikelihood
 
+_MOMENT_STEPS = 8
 _LARGEST_EXPONENT = 300
 _LARGEST_Y = 1e140
 
@@ -48,6 +49,10 @@ class Family(ABC):
 
     def hessian(self, design: Floats, index: Floats, curvature: Floats) -> Floats:
         return (design.T * curvature).dot(design)
+
+    def overdispersion(self, residuals: Floats, curvature: Floats, df: int) -> Floats | None:
+        """Each row's variance beyond the family's own, if its law allows any."""
+        return None
 
     def shares(self, design: Floats, index: Floats, residual: Floats) -> Floats:
         """Each row's share of the score."""
@@ -119,6 +124,15 @@ class Poisson(Family):
         mean = np.exp(np.minimum(index, _LARGEST_EXPONENT))
         residual = self.y - mean
         return self.y.dot(self.log_y - index) - residual.sum(), residual, mean
+
+    def overdispersion(self, residuals: Floats, curvature: Floats, df: int) -> Floats | None:
+        """The αμ² of a negative binomial law, by moments weighted for their variance."""
+        mean, alpha = curvature, 1.0
+        excess = residuals**2 * (len(mean) / max(df, 1)) - mean
+        for _ in range(_MOMENT_STEPS):
+            weights = (1 + alpha * mean) ** -2
+            alpha = max(weights @ excess / (weights @ mean**2 + 1e-300), 0)
+        return alpha * mean**2
 
 
 class Cox(Family):

@@ -77,6 +77,8 @@ class Sandwich:
         influence = influence.reshape(-1, *coef.shape).transpose(1, 2, 0) / np.sqrt(self.left)
         robust = influence @ influence.transpose(0, 2, 1)
         own = np.einsum("bij,kl->bikjl", inverse, refit.dispersion).reshape(robust.shape)
+        if refit.overdispersion is not None:
+            own = own + np.einsum("nbi,n,nbj->bij", directions, refit.overdispersion, directions)
         z, pvalues = _wald(coef, own, robust, error_df)
 
         lengths = estimates = coef[:, 0]

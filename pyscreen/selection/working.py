@@ -31,6 +31,7 @@ class Refit:
     weights: Floats  # each row's curvature
     dispersion: Floats  # responses by responses; the model's own covariance is H⁻¹ ⊗ this
     influence: Callable[[Floats], Floats]  # of each row, from some columns of `directions`
+    overdispersion: Floats | None = None  # each row's variance beyond its curvature
 
 
 class WorkingModel(ABC):
@@ -118,6 +119,7 @@ class MaximumLikelihood(WorkingModel):
             weights,
             np.ones((1, 1)),
             lambda along: family.shares(along, point.z, residuals)[:, :, None],
+            family.overdispersion(residuals, weights, len(design) - k - 1),
         )
 
 
