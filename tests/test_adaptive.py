@@ -105,7 +105,8 @@ def test_classes_get_the_chances_of_a_multinomial_fit(rng):
     X, y, _ = nonlinear("four classes", 0, p=30)
     fit = ps.select(X, y)
     standard = (X[:, :3] - X[:, :3].mean(axis=0)) / X[:, :3].std(axis=0)
-    peer = LogisticRegression(C=10, tol=1e-8).fit(standard, y)
+    standard *= 10**0.5  # for a tenth of the default ridge
+    peer = LogisticRegression(tol=1e-8).fit(standard, y)
     index = fit.predict(X)[:, np.argsort(fit.classes)]
     chances = np.exp(index) / np.exp(index).sum(axis=1, keepdims=True)
     assert np.allclose(chances, peer.predict_proba(standard), atol=0.01)
