@@ -67,7 +67,8 @@ class Conditional(Measure):
             evidence["design_effect"][scores["is_nominal"]] = np.nan
             self.test = self.test.pooled(evidence)
             self.test.revise(evidence)
-            evidence[scores["is_nominal"]] = scores["evidence"][scores["is_nominal"]]
+            is_nominal = scores["is_nominal"]
+            evidence[is_nominal] = scores["evidence"][is_nominal]
             self.fill(scores, evidence)
             scores["pattern"] = patterns
         return scores

@@ -98,7 +98,9 @@ class ModeratedGroups(ConditionalValues):
 
     def fill(self, scores: Array, evidence: Array) -> None:
         super().fill(scores, evidence)
-        scores["score"] = np.nan_to_num(np.sqrt(np.fmax.reduce(evidence["f"][:, 0], axis=1)))
+        ratios = evidence["f"][:, 0]
+        largest = np.fmax.reduce(ratios, axis=1)
+        scores["score"] = np.nan_to_num(np.sqrt(largest))
         with np.errstate(all="ignore"):
             unit = scores["sd"] / evidence["sd_ratio"]
             scores["slope"] = evidence["r"][:, 0, 0] * unit

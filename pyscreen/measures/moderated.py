@@ -54,7 +54,8 @@ class Moderated(Measure):
         evidence[finite] = found
         r, left = evidence["r"][:, 0, 0], evidence["left"][:, 0] * (moments["observed"] - 1)
         scores["unit"], scores["observed"] = moments["spread"], moments["observed"]
-        y_length = evidence["sd_ratio"] * np.sqrt(evidence["left"][:, 0] * moments["observed"])
+        x_squares = evidence["left"][:, 0] * moments["observed"]
+        y_length = evidence["sd_ratio"] * np.sqrt(x_squares)
         scores["y_unit"] = moments["spread"] / y_length
         scores["score"] = 0 * moments["spread"]  # NaN marks ±inf
         scores["explained"], scores["residual"] = left * r * r, left * np.maximum(1 - r * r, 0)

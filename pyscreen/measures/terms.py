@@ -169,7 +169,8 @@ def _add_further_terms(scores: Array, log_p: Floats) -> None:
     scores["log_p"][columns], scores["strength"][columns] = combined, -combined
     scores["score"][columns] = np.abs(combined / math.log(10))
     winners = np.nanargmin(log_p[columns] - np.log(_WEIGHTS), axis=1)
-    scores["pattern"][columns[winners > 0]] = _PART_PATTERNS[winners[winners > 0]]
+    is_won = winners > 0
+    scores["pattern"][columns[is_won]] = _PART_PATTERNS[winners[is_won]]
 
 
 def _is_missing(cells: Array) -> Array:

@@ -70,7 +70,9 @@ def grown(
             penalties = penalties._replace(
                 fills=False, base=_SHARED_CHI2, scale=squares.max() / totals[0]
             )
-        residuals = residuals[:, squares > IN_SPAN] / np.sqrt(totals[squares > IN_SPAN])
+        is_left = squares > IN_SPAN
+        lengths = np.sqrt(totals[is_left])
+        residuals = residuals[:, is_left] / lengths
         residuals *= math.sqrt(projection.df)  # so that a product with a unit column is a z
         offers = _best(_curve_offers(indices + bending, residuals, penalties))
         if len(variables) > _FEW_VARIABLES:
